@@ -1,0 +1,53 @@
+# `make` builds build/perfd and installs nothing. Each other goal has its file in mk/.
+
+VERSION := 0.1.0
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+PKG_CONFIG ?= pkg-config
+
+# Debian 12 packages, by what needs them.
+BUILD_PACKAGES := gcc make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
+	libzydis-dev libiberty-dev libglib2.0-dev libsqlite3-dev libjansson-dev libzstd-dev \
+	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev
+TEST_PACKAGES := libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19
+LINT_PACKAGES := clang-format clang-tidy shellcheck
+BENCH_PACKAGES := linux-perf python3-dbg lammps lammps-examples hpcc
+
+LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror
+PERFD_CPPFLAGS := -D_GNU_SOURCE -DPERFD_VERSION='"$(VERSION)"' -iquote . -isystem $(BUILD)/generated \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+PERFD_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) \
+	-lZydis -liberty -lm
+COMPILE = $(CC) -std=gnu17 $(WARNINGS) $(PERFD_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+
+LAYERS := base symbolize analyze store daemon cli
+SOURCES := $(sort $(shell find $(LAYERS) -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+MAIN_OBJECT := $(BUILD)/obj/cli/main.o
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/perfd
+
+$(BUILD)/perfd: $(MAIN_OBJECT) $(BUILD)/libperfd.a
+	$(LINK) -o $@ $^ $(PERFD_LIBS)
+
+$(BUILD)/libperfd.a: $(filter-out $(MAIN_OBJECT),$(OBJECTS))
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,143 @@
+#include "analyze/function.h"
+
+Function *function_create(void)
+{
+	Function *function = g_new0(Function, 1);
+
+	function->aliases = g_new0(char *, 1);
+	function->ranges = g_array_new(FALSE, FALSE, sizeof(ElfRange));
+	function->code = g_byte_array_new();
+	function->blocks = g_array_new(FALSE, FALSE, sizeof(Block));
+	function->successors = g_array_new(FALSE, FALSE, sizeof(guint32));
+	function->loops = g_array_new(FALSE, FALSE, sizeof(Loop));
+	function->strings = g_ptr_array_new_with_free_func(g_free);
+	function->locations = g_array_new(FALSE, FALSE, sizeof(Location));
+	function->lines = g_array_new(FALSE, FALSE, sizeof(Mark));
+	function->callees = g_array_new(FALSE, FALSE, sizeof(Mark));
+	return function;
+}
+
+void function_destroy(Function *function)
+{
+	if (!function)
+		return;
+	g_free(function->name);
+	g_free(function->linkage_name);
+	g_strfreev(function->aliases);
+	g_free(function->file);
+	g_free(function->producer);
+	g_array_unref(function->ranges);
+	g_byte_array_unref(function->code);
+	g_array_unref(function->blocks);
+	g_array_unref(function->successors);
+	g_array_unref(function->loops);
+	g_ptr_array_unref(function->strings);
+	g_array_unref(function->locations);
+	g_array_unref(function->lines);
+	g_array_unref(function->callees);
+	g_free(function);
+}
+
+const Location *function_location(const Function *function, gint index)
+{
+	return index == NO_INDEX ? NULL : &g_array_index(function->locations, Location, index);
+}
+
+const char *function_string(const Function *function, gint index)
+{
+	return index == NO_INDEX ? NULL : g_ptr_array_index(function->strings, index);
+}
+
+bool function_contains(const Function *function, ElfVaddr address)
+{
+	for (guint i = 0; i < function->ranges->len; i++)
+		if (elf_range_contains(g_array_index(function->ranges, ElfRange, i), address))
+			return true;
+	return false;
+}
+
+const guint8 *function_code(const Function *function, ElfVaddr address, gsize *size_bytes)
+{
+	gsize offset = 0;
+
+	if (function->code->len == 0)
+		return NULL;
+	for (guint i = 0; i < function->ranges->len; i++) {
+		ElfRange range = g_array_index(function->ranges, ElfRange, i);
+
+		if (elf_range_contains(range, address)) {
+			gsize into_bytes = address.value - range.start.value;
+
+			*size_bytes = range.size_bytes - into_bytes;
+			return function->code->data + offset + into_bytes;
+		}
+		offset += range.size_bytes;
+	}
+	return NULL;
+}
+
+/* The last element at or before an address, in a sorted array whose elements begin with theirs. */
+static gint find_at_or_before(GArray *array, ElfVaddr address)
+{
+	gsize stride = g_array_get_element_size(array);
+	guint low = 0;
+	guint high = array->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+		const ElfVaddr *start = (const ElfVaddr *)(array->data + middle * stride);
+
+		if (start->value <= address.value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (gint)low - 1;
+}
+
+gint function_find_block(const Function *function, ElfVaddr address)
+{
+	gint index = find_at_or_before(function->blocks, address);
+
+	if (index == NO_INDEX)
+		return NO_INDEX;
+	const Block *block = function_block(function, index);
+	return address.value - block->address.value < block->size_bytes ? index : NO_INDEX;
+}
+
+gint function_find_location(const Function *function, ElfVaddr address)
+{
+	gint index = find_at_or_before(function->lines, address);
+
+	return index == NO_INDEX ? NO_INDEX
+				 : (gint)g_array_index(function->lines, Mark, index).index;
+}
+
+const char *function_find_callee(const Function *function, ElfVaddr address)
+{
+	gint index = find_at_or_before(function->callees, address);
+
+	if (index == NO_INDEX)
+		return NULL;
+	const Mark *call = &g_array_index(function->callees, Mark, index);
+	return call->address.value == address.value ? function_string(function, (gint)call->index)
+						    : NULL;
+}
+
+LoopLevel function_loop_level(const Function *function, guint loop)
+{
+	/* Loops are in preorder, so a first child follows its parent at once. */
+	bool has_child = loop + 1 < function->loops->len &&
+			 function_loop(function, loop + 1)->parent == (gint)loop;
+
+	if (function_loop(function, loop)->parent == NO_INDEX)
+		return has_child ? LOOP_OUTERMOST : LOOP_SINGLE;
+	return has_child ? LOOP_IN_BETWEEN : LOOP_INNERMOST;
+}
+
+bool function_loop_contains(const Function *function, guint outer, gint inner)
+{
+	while (inner > (gint)outer)
+		inner = function_loop(function, inner)->parent;
+	return inner == (gint)outer;
+}

@@ -1,0 +1,25 @@
+/* analyze/instruction.h
+ *
+ * x86-64 instructions, decoded from a Function's code.
+ */
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include "analyze/function.h"
+
+typedef struct {
+	ElfVaddr address;
+	ZydisDecodedInstruction info;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+} Instruction;
+
+/* False if the bytes are no instruction. */
+bool instruction_decode(Instruction *instruction, ElfVaddr address, const guint8 *code,
+			gsize size_bytes);
+
+/* Appends a block's Instructions to an array. */
+void instruction_decode_block(const Function *function, const Block *block, GArray *instructions);
+
+/* In AT&T syntax, as compilers and objdump write it. The caller frees it. */
+char *instruction_format(const Instruction *instruction);

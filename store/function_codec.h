@@ -1,0 +1,12 @@
+/* store/function_codec.h
+ *
+ * A Function as bytes. The one form serves the reader's answers, the cache and the profile.
+ */
+#pragma once
+
+#include "analyze/function.h"
+
+GBytes *function_encode(const Function *function);
+
+/* The bytes may be hostile. Every index and range in the result has been checked. */
+Function *function_decode(GBytes *bytes, GError **error);

@@ -1,0 +1,73 @@
+/* store/rows.h
+ *
+ * The plain values that a profile holds, as both its writer and its readers see them. Ids count
+ * from 0 in the order in which rows were added; NO_INDEX stands for none.
+ */
+#pragma once
+
+#include "analyze/function.h"
+
+typedef enum {
+	EVENT_CPU_CLOCK,    /* Weights are nanoseconds. */
+	EVENT_CYCLES,	    /* Weights are cycles. */
+	EVENT_INSTRUCTIONS, /* Weights are instructions. */
+} ProfileEvent;
+
+typedef struct {
+	char *name;
+	char *command; /* The first target's name. */
+	guint pid;
+	char *host;
+	char *cpu_vendor; /* CPUID's, with the family and model; "" and 0 off x86. */
+	guint cpu_family;
+	guint cpu_model;
+	double clock_hz; /* The measured core clock; 0 if unknown. */
+
+	ProfileEvent event; /* The one that stands for time. */
+	bool precise;	    /* Samples point at the instruction that was slow, not past it. */
+	double rate_hz;	    /* Samples of that event in a second of CPU time. */
+	double cost;	    /* The estimated fraction of a CPU's time that sampling takes. */
+
+	gint64 started_us; /* Since the epoch. */
+	double elapsed_seconds;
+	guint64 lost;	       /* Samples that were taken and could not be kept. */
+	double missed_seconds; /* CPU time for which no sample was taken, as when throttled. */
+	bool complete;
+	char *ending; /* Why it ended, such as "stopped"; NULL if it runs, or was killed. */
+} SessionRow;
+
+typedef enum {
+	MODULE_FILE,
+	MODULE_VDSO,
+	MODULE_KERNEL,
+	MODULE_ANONYMOUS, /* Code in no file, or at an address that nothing was seen to map. */
+} ModuleKind;
+
+typedef struct {
+	ModuleKind kind;
+	char *path;	/* Or "[vdso]", "[kernel]", "[anonymous]", "[unknown]". */
+	char *build_id; /* NULL if it has none. */
+	gint64 modified_us;
+	char *note; /* What could not be read, for the user; or NULL. */
+} ModuleRow;
+
+typedef struct {
+	guint pid;
+	guint tid; /* 0 for a row that sums the threads past the limit. */
+	char *name;
+} ThreadRow;
+
+/* A place in the code. */
+typedef struct {
+	guint module;
+	gint function;	  /* NO_INDEX until it is known, or where there is none. */
+	ElfVaddr address; /* The file offset, for as long as the module is unread. */
+} SiteRow;
+
+typedef struct {
+	ProfileEvent event;
+	guint thread;
+	guint site;
+	guint64 count;
+	guint64 weight;
+} SampleRow;

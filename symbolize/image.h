@@ -1,0 +1,73 @@
+/* symbolize/image.h
+ *
+ * One ELF file with whatever debug information can be found for it. It answers which function an
+ * address is in, and from which source lines it came. Indexes are built lazily, for the parts that
+ * are asked about. Strings live as long as the Image, and are bytes from a hostile file.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/address.h"
+
+typedef struct Image Image;
+
+typedef struct {
+	int fd;		  /* Borrowed; the Image keeps a copy. */
+	const char *path; /* As the target sees it: for messages, and to find debug files. */
+	int root_fd;	  /* The target's root, under which other files are sought; -1 for ours. */
+} ImageSource;
+
+typedef struct {
+	const char *name;	  /* Demangled; NULL where a stripped file gives only the range. */
+	const char *linkage_name; /* As in the symbol table, or NULL. */
+	const char *const *aliases; /* Other names for the same code, NULL-terminated. */
+	ElfVaddr entry;
+	const ElfRange *ranges; /* The one with the entry first, then `.cold` parts. */
+	guint range_count;
+	const char *file; /* Of its definition, or NULL. */
+	guint line;
+	const char *producer; /* The compiler and its flags, or NULL. */
+} ImageFunction;
+
+typedef struct {
+	const char *function; /* Demangled, or NULL. */
+	const char *file;     /* NULL if unknown. */
+	guint line;	      /* 0 if the code belongs to no line. */
+	guint column;
+} ImageFrame;
+
+Image *image_create(const ImageSource *source, GError **error);
+Image *image_create_from_path(const char *path, GError **error);
+void image_destroy(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_destroy)
+
+/* An EM_ constant. */
+guint image_machine(const Image *image);
+/* In hexadecimal, or NULL. */
+const char *image_build_id(const Image *image);
+/* What is missing and how to get it, as one line for the user, or NULL. */
+const char *image_note(Image *image);
+
+/* False if no loadable segment holds the offset. */
+bool image_find_vaddr(const Image *image, FileOffset offset, ElfVaddr *vaddr);
+
+/* The file's bytes from an address to the end of its segment, or NULL. */
+const guint8 *image_bytes(const Image *image, ElfVaddr address, gsize *size_bytes);
+
+/* The address that a pointer at `slot` holds once loaded, relative relocations applied. */
+bool image_read_pointer(Image *image, ElfVaddr slot, ElfVaddr *value);
+
+/* The linkage name of the symbol that a GOT slot is bound to, or NULL. */
+const char *image_find_slot_name(Image *image, ElfVaddr slot);
+
+/* NULL if no symbol, unwind entry or PLT stub covers the address. A stub is `name@plt`. */
+const ImageFunction *image_find_function(Image *image, ElfVaddr address);
+
+/* Every function, by address, as `const ImageFunction *`. The caller frees the array only. */
+GPtrArray *image_list_functions(Image *image);
+
+/* Replaces the contents of `frames` with the ImageFrames of an address, innermost first. Returns
+ * the next address at which the answer may differ. */
+ElfVaddr image_find_frames(Image *image, ElfVaddr address, GArray *frames);

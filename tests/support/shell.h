@@ -1,0 +1,34 @@
+/* tests/support/shell.h
+ *
+ * Runs commands for a test, in a scratch folder of the test's own.
+ *
+ * Commands see ROOT (the repository), BUILD (the build folder), and PERFD_DIR (inside the scratch
+ * folder), and find the `perfd` under test first on their PATH. The scratch folder is the current
+ * folder, and goes when the test ends.
+ */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+typedef struct {
+	int status; /* The exit status, or 128 plus the signal. */
+	char *out;
+	char *err;
+} Outcome;
+
+void outcome_deinit(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_deinit)
+
+/* A suite's fixtures: TestSuite(name, .init = scratch_enter, .fini = scratch_leave). */
+void scratch_enter(void);
+void scratch_leave(void);
+
+Outcome shell_try(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* These fail the test unless the command exits with 0. */
+void shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+char *shell_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
+json_t *shell_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
