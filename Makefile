@@ -11,7 +11,7 @@ BUILD_PACKAGES := gcc make pkg-config clang bpftool libbpf-dev libelf-dev libdw-
 	libzydis-dev libiberty-dev libglib2.0-dev libsqlite3-dev libjansson-dev libzstd-dev \
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev
 TEST_PACKAGES := libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19
-LINT_PACKAGES := clang-format clang-tidy shellcheck
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
 BENCH_PACKAGES := linux-perf python3-dbg lammps lammps-examples hpcc
 
 LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp
@@ -25,12 +25,16 @@ PERFD_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/n
 COMPILE = $(CC) -std=gnu17 $(WARNINGS) $(PERFD_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
+# On every CPU, unless the caller chose a number of jobs.
+MAKE_IN_PARALLEL = $(MAKE) --no-print-directory --output-sync=target \
+	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
 LAYERS := base symbolize analyze store daemon cli
 SOURCES := $(sort $(shell find $(LAYERS) -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 MAIN_OBJECT := $(BUILD)/obj/cli/main.o
 
-.PHONY: all clean
+.PHONY: all clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/perfd
@@ -42,9 +46,17 @@ $(BUILD)/libperfd.a: $(filter-out $(MAIN_OBJECT),$(OBJECTS))
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
+
+# This file changes only when the compiler or its flags do. It knows a compiler by its version
+# and target rather than by name, so that a wrapper such as ccache rebuilds nothing.
+$(BUILD)/settings: export SETTINGS = $(filter -%,$(COMPILE)) $(PERFD_CPPFLAGS) $(LDFLAGS)
+$(BUILD)/settings: FORCE
+	@mkdir -p $(@D)
+	@now="$$($(CC) -dumpversion) $$($(CC) -dumpmachine) $$SETTINGS"; \
+		[ "$$now" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$now" >$@
 
 clean:
 	rm -rf $(BUILD)

@@ -7,7 +7,7 @@
 #define FORMAT_COMMAND(command, format)                                                            \
 	va_list args;                                                                              \
 	va_start(args, format);                                                                    \
-	g_autofree char *command = g_strdup_vprintf(format, args);                                 \
+	g_autofree char *(command) = g_strdup_vprintf(format, args);                               \
 	va_end(args)
 
 void outcome_deinit(Outcome *outcome)
@@ -59,7 +59,9 @@ static char *run_or_fail(const char *command)
 
 void scratch_leave(void)
 {
-	g_auto(Outcome) outcome = run("cd / && rm -rf \"${SCRATCH:?}\"");
+	Outcome outcome = run("cd / && rm -rf \"${SCRATCH:?}\"");
+
+	outcome_deinit(&outcome);
 }
 
 Outcome shell_try(const char *format, ...)
