@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/command.h"
 
 #define EXIT_USAGE 2
@@ -77,7 +78,8 @@ int main(int argc, char **argv)
 		error_set_errno(&error, "cannot write to standard output");
 	if (!error)
 		return status;
-	fprintf(stderr, "perfd: %s\n", error->message);
+	g_autofree char *message = text_printable(error->message);
+	fprintf(stderr, "perfd: %s\n", message);
 	return error->code == PERFD_ERROR_USAGE && error->domain == PERFD_ERROR ? EXIT_USAGE
 										: EXIT_FAILURE;
 }

@@ -15,6 +15,9 @@ ProfileWriter *profile_writer_create(const char *path, const SessionRow *session
 void profile_writer_destroy(ProfileWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileWriter, profile_writer_destroy)
 
+/* Commits, and moves the file within its file system. Without `replace`, fails if `path` exists. */
+bool profile_writer_rename(ProfileWriter *writer, const char *path, bool replace, GError **error);
+
 /* Each adds the row with this id, or replaces it. */
 void profile_writer_put_session(ProfileWriter *writer, const SessionRow *session);
 void profile_writer_put_module(ProfileWriter *writer, guint id, const ModuleRow *module);

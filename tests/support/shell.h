@@ -9,9 +9,8 @@
 #pragma once
 
 #include <glib.h>
-#include <jansson.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+#include "cli/json/value.h"
 
 typedef struct {
 	int status; /* The exit status, or 128 plus the signal. */
