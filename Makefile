@@ -12,7 +12,7 @@ BUILD_PACKAGES := gcc make pkg-config clang bpftool libbpf-dev libelf-dev libdw-
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev
 TEST_PACKAGES := libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
-BENCH_PACKAGES := linux-perf python3-dbg lammps lammps-examples hpcc
+BENCH_PACKAGES := python3 linux-perf python3-dbg lammps lammps-examples hpcc
 
 LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp
 

@@ -1,0 +1,16 @@
+# `make bench` runs every benchmark beside its peer; `make bench BENCH='a b'`, some of them.
+# SCALE=10 runs ten times as long, for narrower error bars.
+
+SCALE ?= 1
+BENCH_SOURCES := $(wildcard tests/bench/*.c)
+BENCH_PROGRAMS := $(BENCH_SOURCES:tests/bench/%.c=$(BUILD)/bench/%)
+
+$(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libperfd.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(PERFD_LIBS)
+
+.PHONY: bench
+bench: $(BUILD)/perfd $(BENCH_PROGRAMS) workloads
+	python3 -B tests/bench/run.py --build $(BUILD) --scale $(SCALE) $(BENCH)
+
+-include $(BENCH_SOURCES:%.c=$(BUILD)/obj/%.d)
