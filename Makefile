@@ -7,7 +7,7 @@ BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 PKG_CONFIG ?= pkg-config
 
 # Debian 12 packages, by what needs them.
-BUILD_PACKAGES := gcc make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
+BUILD_PACKAGES := gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
 	libzydis-dev libiberty-dev libglib2.0-dev libsqlite3-dev libjansson-dev libzstd-dev \
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev
 TEST_PACKAGES := libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19
@@ -15,6 +15,8 @@ LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
 BENCH_PACKAGES := python3 linux-perf python3-dbg lammps lammps-examples hpcc
 
 LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp
+# Of the libraries that pkg-config does not know.
+LIBRARY_HEADERS := Zydis/Zydis.h libiberty/demangle.h
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
@@ -24,10 +26,6 @@ PERFD_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/n
 	-lZydis -liberty -lm
 COMPILE = $(CC) -std=gnu17 $(WARNINGS) $(PERFD_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
-
-# On every CPU, unless the caller chose a number of jobs.
-MAKE_IN_PARALLEL = $(MAKE) --no-print-directory --output-sync=target \
-	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 LAYERS := base symbolize analyze store daemon cli
 SOURCES := $(sort $(shell find $(LAYERS) -name '*.c'))
@@ -53,8 +51,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 # This file changes only when the compiler or its flags do. It knows a compiler by its version
 # and target rather than by name, so that a wrapper such as ccache rebuilds nothing.
 $(BUILD)/settings: export SETTINGS = $(filter -%,$(COMPILE)) $(PERFD_CPPFLAGS) $(LDFLAGS)
-$(BUILD)/settings: FORCE
-	@mkdir -p $(@D)
+$(BUILD)/settings: FORCE | $(BUILD)/requirements
 	@now="$$($(CC) -dumpversion) $$($(CC) -dumpmachine) $$SETTINGS"; \
 		[ "$$now" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$now" >$@
 

@@ -10,7 +10,9 @@ $(BENCH_PROGRAMS): $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libpe
 	$(LINK) -o $@ $^ $(PERFD_LIBS)
 
 .PHONY: bench
-bench: $(BUILD)/perfd $(BENCH_PROGRAMS) workloads
-	python3 -B tests/bench/run.py --build $(BUILD) --scale $(SCALE) $(BENCH)
+bench:
+	@$(call provide_packages,$(TEST_PACKAGES) $(BENCH_PACKAGES))
+	+@$(MAKE_FOR_CALLER) --silent all workloads $(BENCH_PROGRAMS)
+	@python3 -B tests/bench/run.py --build $(BUILD) --scale $(SCALE) $(BENCH)
 
 -include $(BENCH_SOURCES:%.c=$(BUILD)/obj/%.d)

@@ -14,7 +14,7 @@ $(BUILD)/lint/workloads/%.c.tidy: TIDY_FLAGS += -fopenmp
 
 .PHONY: lint lint-all lint-includes lint-python lint-shell
 lint:
-	+@$(MAKE_IN_PARALLEL) --keep-going lint-all
+	+@$(MAKE_FOR_CALLER) --keep-going lint-all
 
 lint-all: lint-includes $(if $(LINT_PYTHON),lint-python) $(if $(LINT_SHELL),lint-shell) $(LINT_STAMPS)
 
