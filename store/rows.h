@@ -57,6 +57,11 @@ typedef struct {
 	char *name;
 } ThreadRow;
 
+typedef struct {
+	guint module;
+	GBytes *encoded; /* From function_encode. */
+} FunctionRow;
+
 /* A place in the code. */
 typedef struct {
 	guint module;

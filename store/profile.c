@@ -1,0 +1,180 @@
+#include "store/profile.h"
+
+#include "store/function_codec.h"
+#include "store/snapshot.h"
+
+/* Real functions unpack to about four times their size. */
+#define MAX_UNPACK_RATIO 64
+#define UNPACK_ALLOWANCE_BYTES ((guint64)32 << 20)
+
+static GArray *create_rows(TableId table)
+{
+	return g_array_new(FALSE, TRUE, schema_row_size(table));
+}
+
+static void destroy_rows(TableId table, GArray *rows)
+{
+	for (guint i = 0; i < rows->len; i++)
+		schema_clear_row(table, rows->data + i * schema_row_size(table));
+	g_array_unref(rows);
+}
+
+static Profile *profile_create(void)
+{
+	Profile *profile = g_new0(Profile, 1);
+
+	profile->modules = create_rows(TABLE_MODULES);
+	profile->threads = create_rows(TABLE_THREADS);
+	profile->sites = create_rows(TABLE_SITES);
+	profile->function_rows = create_rows(TABLE_FUNCTIONS);
+	profile->functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy);
+	profile->samples = create_rows(TABLE_SAMPLES);
+	return profile;
+}
+
+void profile_destroy(Profile *profile)
+{
+	if (!profile)
+		return;
+	schema_clear_row(TABLE_SESSION, &profile->session);
+	destroy_rows(TABLE_MODULES, profile->modules);
+	destroy_rows(TABLE_THREADS, profile->threads);
+	destroy_rows(TABLE_SITES, profile->sites);
+	destroy_rows(TABLE_FUNCTIONS, profile->function_rows);
+	g_ptr_array_unref(profile->functions);
+	destroy_rows(TABLE_SAMPLES, profile->samples);
+	g_free(profile);
+}
+
+static bool read_session(Snapshot *snapshot, SessionRow *session, GError **error)
+{
+	GArray *rows = create_rows(TABLE_SESSION);
+	bool done = snapshot_read_table(snapshot, TABLE_SESSION, rows, error);
+
+	if (done && rows->len == 1 && g_array_index(rows, SessionRow, 0).event <= EVENT_CYCLES) {
+		*session = g_array_index(rows, SessionRow, 0);
+		g_array_set_size(rows, 0);
+	} else if (done) {
+		done = snapshot_error_damaged(error, "no session");
+	}
+	destroy_rows(TABLE_SESSION, rows);
+	return done;
+}
+
+static bool read_rows(Snapshot *snapshot, Profile *profile, GError **error)
+{
+	return snapshot_read_table(snapshot, TABLE_MODULES, profile->modules, error) &&
+	       snapshot_read_table(snapshot, TABLE_THREADS, profile->threads, error) &&
+	       snapshot_read_table(snapshot, TABLE_SITES, profile->sites, error) &&
+	       snapshot_read_table(snapshot, TABLE_FUNCTIONS, profile->function_rows, error) &&
+	       snapshot_read_table(snapshot, TABLE_SAMPLES, profile->samples, error);
+}
+
+static bool code_is_sound(const Profile *profile)
+{
+	for (guint i = 0; i < profile->modules->len; i++)
+		if (g_array_index(profile->modules, ModuleRow, i).kind > MODULE_ANONYMOUS)
+			return false;
+	for (guint i = 0; i < profile->function_rows->len; i++)
+		if (g_array_index(profile->function_rows, FunctionRow, i).module >=
+		    profile->modules->len)
+			return false;
+	for (guint i = 0; i < profile->sites->len; i++) {
+		const SiteRow *site = &g_array_index(profile->sites, SiteRow, i);
+
+		if (site->module >= profile->modules->len ||
+		    site->function >= (gint64)profile->function_rows->len)
+			return false;
+	}
+	return true;
+}
+
+static bool samples_are_sound(const Profile *profile)
+{
+	guint64 count = 0;
+	guint64 weight = 0;
+
+	for (guint i = 0; i < profile->samples->len; i++) {
+		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
+
+		count += sample->count;
+		weight += sample->weight;
+		if (sample->event > EVENT_INSTRUCTIONS || sample->thread >= profile->threads->len ||
+		    sample->site >= profile->sites->len || count > G_MAXINT64 ||
+		    weight > G_MAXINT64)
+			return false;
+	}
+	return true;
+}
+
+static bool decode_functions(Profile *profile, guint64 file_bytes, GError **error)
+{
+	const GArray *rows = profile->function_rows;
+	guint64 allowed_bytes = UNPACK_ALLOWANCE_BYTES + MAX_UNPACK_RATIO * file_bytes;
+
+	for (guint i = 0; i < rows->len; i++) {
+		gsize size_bytes =
+			function_unpacked_size(g_array_index(rows, FunctionRow, i).encoded);
+
+		if (size_bytes > allowed_bytes)
+			return snapshot_error_damaged(error, "its functions are too large");
+		allowed_bytes -= size_bytes;
+	}
+	for (guint i = 0; i < rows->len; i++) {
+		g_autoptr(GError) cause = NULL;
+		Function *function =
+			function_decode(g_array_index(rows, FunctionRow, i).encoded, &cause);
+
+		if (!function)
+			return snapshot_error_damaged(error, cause->message);
+		g_ptr_array_add(profile->functions, function);
+	}
+	return true;
+}
+
+static bool fill(Profile *profile, const char *path, bool whole, GError **error)
+{
+	g_autoptr(Snapshot) snapshot = snapshot_create(path, error);
+
+	if (!snapshot || !read_session(snapshot, &profile->session, error) ||
+	    (whole && !read_rows(snapshot, profile, error)))
+		return false;
+	guint64 file_bytes = snapshot_size_bytes(snapshot);
+
+	/* The writer need not wait for the rest. */
+	g_clear_pointer(&snapshot, snapshot_destroy);
+	if (!code_is_sound(profile) || !samples_are_sound(profile))
+		return snapshot_error_damaged(error, "a row is out of range");
+	return decode_functions(profile, file_bytes, error);
+}
+
+static Profile *load(const char *path, bool whole, GError **error)
+{
+	g_autoptr(Profile) profile = profile_create();
+
+	if (fill(profile, path, whole, error))
+		return g_steal_pointer(&profile);
+	g_prefix_error(error, "cannot read %s: ", path);
+	return NULL;
+}
+
+Profile *profile_load(const char *path, GError **error)
+{
+	return load(path, true, error);
+}
+
+Profile *profile_load_session(const char *path, GError **error)
+{
+	return load(path, false, error);
+}
+
+const char *profile_event_name(ProfileEvent event)
+{
+	static const char *const names[] = {
+		[EVENT_CPU_CLOCK] = "cpu-clock",
+		[EVENT_CYCLES] = "cycles",
+		[EVENT_INSTRUCTIONS] = "instructions",
+	};
+
+	return names[event];
+}

@@ -1,0 +1,28 @@
+/* store/profile.h
+ *
+ * A profile as data in memory: what was observed, and nothing derived. Every id in it has been
+ * checked, and no sum of its counts or weights passes 2^63.
+ */
+#pragma once
+
+#include "store/rows.h"
+
+typedef struct {
+	SessionRow session;
+	GArray *modules;       /* ModuleRow, by id, as are the next four. */
+	GArray *threads;       /* ThreadRow. */
+	GArray *sites;	       /* SiteRow. */
+	GArray *function_rows; /* FunctionRow. */
+	GPtrArray *functions;  /* Function, decoded from those. */
+	GArray *samples;       /* SampleRow. */
+} Profile;
+
+/* Reads the file as of its last commit, and lets go of it. */
+Profile *profile_load(const char *path, GError **error);
+/* Only `session` is filled, which is quick; the arrays are empty. */
+Profile *profile_load_session(const char *path, GError **error);
+void profile_destroy(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
+
+/* As perf names it: "cpu-clock", "cycles" or "instructions". */
+const char *profile_event_name(ProfileEvent event);
