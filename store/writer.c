@@ -35,6 +35,9 @@ static bool check(ProfileWriter *writer, int status)
 	int cause = sqlite3_system_errno(writer->database);
 	const char *reason = sqlite3_errstr(status);
 
+	/* A failed commit leaves its errno with the file alone. */
+	if (!cause && primary == SQLITE_IOERR)
+		sqlite3_file_control(writer->database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
 	if (primary == SQLITE_FULL)
 		reason = "the disk is full; free some space, or write it elsewhere";
 	else if (sqlite3_extended_errcode(writer->database) == SQLITE_READONLY_DBMOVED)

@@ -1,0 +1,92 @@
+/* perfd annotate: source lines and instructions with their shares, and loops in the margin. */
+#include "cli/text/annotate/annotate.h"
+
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/json/documents.h"
+
+enum {
+	OPTION_FUNCTION = 0x100,
+	OPTION_FILE,
+	OPTION_ASM,
+	OPTION_SOURCE_MAP
+};
+
+typedef struct {
+	ViewOptions view;
+	AnnotationRequest request;
+} Options;
+
+static const struct argp_option option_list[] = {
+	{ "function", OPTION_FUNCTION, "NAME", 0, "Show all of this function", 0 },
+	{ "file", OPTION_FILE, "PATH", 0, "Show all of this source file", 0 },
+	{ "asm", OPTION_ASM, NULL, 0, "Show the instructions, with their source lines", 0 },
+	{ "source-map", OPTION_SOURCE_MAP, "OLD=NEW", 0,
+	  "Seek source that was built under the folder OLD under NEW; may be repeated", 0 },
+	{ 0 },
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	Options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->view;
+		return 0;
+	case OPTION_FUNCTION:
+		options->request.function = argument;
+		return 0;
+	case OPTION_FILE:
+		options->request.file = argument;
+		return 0;
+	case OPTION_ASM:
+		options->request.assembly = true;
+		return 0;
+	case OPTION_SOURCE_MAP:
+		if (!sources_add_map(options->request.sources, argument))
+			argp_failure(state, argp_err_exit_status, 0,
+				     "--source-map needs OLD=NEW, as in /build/app=/home/me/app");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp parser = {
+	.options = option_list,
+	.parser = parse_option,
+	.args_doc = "[NAME|FILE]",
+	.doc = "Shows the hottest source, with each line's share of the time and the hot loops in "
+	       "the margin. Where there is no source, it shows the instructions.\v"
+	       "A line's Time includes the code that was inlined there; its Self does not.\n\n"
+	       "Examples:\n"
+	       "  perfd annotate\n"
+	       "  perfd annotate --function relax --asm\n"
+	       "  perfd annotate run.perfd --file heat.c --source-map /build=$HOME/src",
+	.children = view_options_children,
+};
+
+int command_annotate(int argc, char **argv, GError **error)
+{
+	g_autoptr(Sources) sources = sources_create();
+	Options options = { .request.sources = sources };
+
+	argp_parse(&parser, argc, argv, 0, NULL, &options);
+	g_autoptr(View) view = view_options_open(&options.view, error);
+	g_autoptr(GPtrArray) functions =
+		view ? annotation_find_functions(&options.request, view, error) : NULL;
+
+	if (!functions)
+		return EXIT_FAILURE;
+	if (options.view.json) {
+		g_autoptr(json_t) document =
+			json_from_annotation(view, &options.request, functions);
+
+		json_print(document);
+	} else {
+		annotate_print(view, &options.view, &options.request, functions);
+	}
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,42 @@
+/* perfd report: the summary, the loop tree and the functions. */
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/json/documents.h"
+#include "cli/text/page.h"
+
+static const struct argp parser = {
+	.args_doc = "[NAME|FILE]",
+	.doc = "Shows where a session's time went: its hot loops, functions and lines.\v"
+	       "A loop's Self is the time in its own code; its Nest adds the loops inside it. "
+	       "Loop 1 is the one with the most Self.\n\n"
+	       "Examples:\n"
+	       "  perfd report                     your latest session, even if it runs\n"
+	       "  perfd report -i heat-4242 --top 30\n"
+	       "  perfd report run.perfd --json",
+	.children = view_options_children,
+};
+
+static SectionFunc *const sections[] = {
+	section_summary, section_loops, section_functions, section_lines, section_modules,
+	section_threads, section_notes, section_next,	   NULL,
+};
+
+int command_report(int argc, char **argv, GError **error)
+{
+	ViewOptions options = { 0 };
+
+	argp_parse(&parser, argc, argv, 0, NULL, &options);
+	g_autoptr(View) view = view_options_open(&options, error);
+
+	if (!view)
+		return EXIT_FAILURE;
+	if (options.json) {
+		g_autoptr(json_t) document = json_from_report(view);
+
+		json_print(document);
+	} else {
+		page_print(view, &options, sections);
+	}
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,81 @@
+#include "cli/json/parts.h"
+
+json_t *json_start_document(const View *view)
+{
+	json_t *document = json_object();
+
+	json_put(document, "schema", json_integer(JSON_SCHEMA));
+	json_put(document, "event", json_string(profile_event_name(view->session->event)));
+	json_put(document, "samples", json_integer((json_int_t)view->total.samples));
+	json_put(document, "lost", json_integer((json_int_t)view->session->lost));
+	json_put(document, "complete", json_boolean(view->session->complete));
+	json_put(document, "cpu_seconds", json_real(view_seconds(view, view->total)));
+	return document;
+}
+
+json_t *json_from_list(const View *view, const GPtrArray *items, JsonItemFunc *convert)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < items->len; i++)
+		json_array_append_new(list, convert(view, g_ptr_array_index(items, i)));
+	return list;
+}
+
+json_t *json_from_share(const View *view, Tally tally)
+{
+	return json_real(view_share(view, tally));
+}
+
+json_t *json_from_loop_id(const LoopView *loop)
+{
+	return json_from_nonzero(loop ? loop->id : 0);
+}
+
+json_t *json_from_function(const View *view, const void *item)
+{
+	const FunctionView *function = item;
+	const Function *code = function->code;
+	json_t *object = json_object();
+	json_t *aliases = json_array();
+
+	for (char **alias = code->aliases; *alias; alias++)
+		json_array_append_new(aliases, json_from_bytes(*alias));
+	json_put(object, "name", json_from_bytes(function->name));
+	json_put(object, "aliases", aliases);
+	json_put(object, "module", json_from_bytes(function->module->row->path));
+	json_put(object, "address", function->known ? json_from_address(code->entry) : json_null());
+	json_put(object, "file", json_from_bytes(code->file));
+	json_put(object, "line", json_from_nonzero(code->line));
+	json_put(object, "samples", json_integer((json_int_t)function->self.samples));
+	json_put(object, "self", json_from_share(view, function->self));
+	json_put(object, "total", json_null());
+	return object;
+}
+
+json_t *json_from_loop(const View *view, const void *item)
+{
+	const LoopView *loop = item;
+	json_t *object = json_object();
+
+	json_put(object, "id", json_from_loop_id(loop));
+	json_put(object, "parent", json_from_loop_id(loop->parent));
+	json_put(object, "function", json_from_bytes(loop->function->name));
+	json_put(object, "module", json_from_bytes(loop->function->module->row->path));
+	json_put(object, "address", json_from_address(loop->address));
+	json_put(object, "level", json_string(loop_level_name(loop->level)));
+	json_put(object, "irreducible", json_boolean(loop->loop->irreducible));
+	json_put(object, "file", json_from_bytes(loop->file));
+	json_put(object, "line", json_from_nonzero(loop->line));
+	json_put(object, "first_line", json_from_nonzero(loop->first_line));
+	json_put(object, "last_line", json_from_nonzero(loop->last_line));
+	json_put(object, "self", json_from_share(view, loop->self));
+	json_put(object, "nest", json_from_share(view, loop->nest));
+	json_put(object, "total", json_null());
+	json_put(object, "iterations", json_null());
+	json_put(object, "trips", json_null());
+	json_put(object, "cycles_per_iteration", json_null());
+	json_put(object, "paths", json_array());
+	json_put(object, "advice", json_array());
+	return object;
+}

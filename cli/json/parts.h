@@ -1,0 +1,28 @@
+/* cli/json/parts.h
+ *
+ * The pieces that several JSON documents share. Each function returns a new reference.
+ */
+#pragma once
+
+#include "cli/json/value.h"
+#include "cli/view/view.h"
+
+typedef json_t *JsonItemFunc(const View *view, const void *item);
+
+/* An object with the members that begin every document: the schema and the totals. */
+json_t *json_start_document(const View *view);
+
+json_t *json_from_list(const View *view, const GPtrArray *items, JsonItemFunc *convert);
+json_t *json_from_share(const View *view, Tally tally);
+/* Null for NULL. */
+json_t *json_from_loop_id(const LoopView *loop);
+
+/* JsonItemFuncs, for a FunctionView and a LoopView. */
+json_t *json_from_function(const View *view, const void *item);
+json_t *json_from_loop(const View *view, const void *item);
+
+/* Takes the value. */
+static inline void json_put(json_t *object, const char *name, json_t *value)
+{
+	json_object_set_new_nocheck(object, name, value);
+}

@@ -1,0 +1,79 @@
+#include "cli/text/format.h"
+
+#include <inttypes.h>
+
+#include "cli/view/name.h"
+
+#define WARM_SHARE 0.02
+#define HOT_SHARE 0.10
+
+Figure format_count(guint64 count)
+{
+	char digits[24];
+	int length = g_snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	Figure figure = { "" };
+	char *next = figure.text;
+
+	for (int i = 0; i < length; i++) {
+		if (i > 0 && (length - i) % 3 == 0)
+			*next++ = ',';
+		*next++ = digits[i];
+	}
+	return figure;
+}
+
+Figure format_share(double share)
+{
+	Figure figure = { "<0.1%" };
+
+	if (share <= 0 || share >= 0.0005)
+		g_snprintf(figure.text, sizeof(figure.text), "%.1f%%", 100 * share);
+	return figure;
+}
+
+Figure format_seconds(double seconds)
+{
+	Figure figure;
+
+	if (seconds < 1)
+		g_snprintf(figure.text, sizeof(figure.text), "%.0f ms", 1000 * seconds);
+	else
+		g_snprintf(figure.text, sizeof(figure.text), "%.1f s", seconds);
+	return figure;
+}
+
+const char *format_plural(guint64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+Style format_heat(double share)
+{
+	if (share >= HOT_SHARE)
+		return STYLE_HOT;
+	return share >= WARM_SHARE ? STYLE_WARM : STYLE_PLAIN;
+}
+
+void format_add_share(Table *table, double share)
+{
+	table_add_styled(table, format_heat(share), "%s", format_share(share).text);
+}
+
+char *format_line(const char *file, guint line)
+{
+	if (!file)
+		return g_strdup("");
+	return line ? g_strdup_printf("%s:%u", name_of_file(file), line)
+		    : g_strdup(name_of_file(file));
+}
+
+char *format_loop_place(const LoopView *loop)
+{
+	if (!loop->line)
+		return g_strdup_printf("%s+0x%" PRIx64, loop->function->module->name,
+				       loop->address.value);
+	if (loop->first_line == loop->last_line)
+		return format_line(loop->file, loop->line);
+	return g_strdup_printf("%s:%u-%u", name_of_file(loop->file), loop->first_line,
+			       loop->last_line);
+}

@@ -1,0 +1,30 @@
+/* cli/text/format.h
+ *
+ * How figures and places are written, the same on every page.
+ */
+#pragma once
+
+#include "cli/text/table.h"
+#include "cli/view/view.h"
+
+/* A short text, returned by value: printf("%s", format_count(n).text). */
+typedef struct {
+	char text[32];
+} Figure;
+
+/* "489,113" */
+Figure format_count(guint64 count);
+/* "91.4%"; "<0.1%" for a trace, and "0.0%" for nothing. */
+Figure format_share(double share);
+/* "61.2 s", "40 ms" */
+Figure format_seconds(double seconds);
+/* "" for 1, else "s". */
+const char *format_plural(guint64 count);
+
+Style format_heat(double share);
+void format_add_share(Table *table, double share);
+
+/* "heat.c:41", or the file's name alone for line 0. The caller frees each of these. */
+char *format_line(const char *file, guint line);
+/* "heat.c:41-45"; without lines, the module and address. */
+char *format_loop_place(const LoopView *loop);

@@ -1,0 +1,48 @@
+#include "cli/text/page.h"
+
+#define LEAST_SHARE 0.001
+
+void page_print(const View *view, const ViewOptions *options, SectionFunc *const *sections)
+{
+	g_autoptr(Terminal) terminal = terminal_create();
+	Page page = { view, options, terminal };
+
+	section_header(&page);
+	for (; view->total.samples && *sections; sections++)
+		(*sections)(&page);
+}
+
+static Tally tally_at(const GPtrArray *list, guint index, gsize offset)
+{
+	return *(const Tally *)((const char *)g_ptr_array_index(list, index) + offset);
+}
+
+guint page_row_count(const Page *page, const GPtrArray *list, gsize offset, guint usual)
+{
+	guint count = view_options_limit(page->options, usual, list->len);
+
+	while (!page->options->top && count > 1 &&
+	       view_share(page->view, tally_at(list, count - 1, offset)) < LEAST_SHARE)
+		count--;
+	return count;
+}
+
+void page_print_table(const Page *page, const Table *table)
+{
+	terminal_separate(page->terminal);
+	table_print(table, page->terminal);
+}
+
+void page_print_rest(const Page *page, const GPtrArray *list, gsize offset, guint shown,
+		     const char *noun)
+{
+	Tally rest = { 0 };
+	guint count = list->len - shown;
+
+	for (guint i = shown; i < list->len; i++)
+		tally_add(&rest, tally_at(list, i, offset));
+	if (rest.samples)
+		terminal_paragraph(page->terminal, STYLE_FAINT, " … and %s in %s more %s%s",
+				   format_share(view_share(page->view, rest)).text,
+				   format_count(count).text, noun, format_plural(count));
+}

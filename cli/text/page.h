@@ -1,0 +1,44 @@
+/* cli/text/page.h
+ *
+ * A page of text about a profile, and the sections that pages are made of. A section is a file of
+ * its own. It sets itself apart from the one before, and prints nothing if it has nothing to say.
+ */
+#pragma once
+
+#include "cli/text/format.h"
+#include "cli/view/options.h"
+
+typedef struct {
+	const View *view;
+	const ViewOptions *options;
+	Terminal *terminal;
+} Page;
+
+typedef void SectionFunc(const Page *page);
+
+/* What was sampled and how, and whether the profile is whole. */
+SectionFunc section_header;
+/* The share of the time in loops. */
+SectionFunc section_summary;
+SectionFunc section_loops;
+SectionFunc section_functions;
+SectionFunc section_lines;
+SectionFunc section_modules;
+SectionFunc section_threads;
+/* What could not be read. */
+SectionFunc section_notes;
+/* The commands to try next. */
+SectionFunc section_next;
+SectionFunc section_blocks;
+
+/* Prints the header and then, unless there are no samples, each section up to a NULL. */
+void page_print(const View *view, const ViewOptions *options, SectionFunc *const *sections);
+
+/* How many of a hottest-first list to show: --top, or else up to `usual` of those that matter.
+ * Each element has its Tally at `offset`. */
+guint page_row_count(const Page *page, const GPtrArray *list, gsize offset, guint usual);
+
+void page_print_table(const Page *page, const Table *table);
+/* Says what a list's elements from `shown` on add up to, if there are any. */
+void page_print_rest(const Page *page, const GPtrArray *list, gsize offset, guint shown,
+		     const char *noun);

@@ -1,0 +1,100 @@
+#include "cli/text/page.h"
+
+/* With fewer samples than this, a share can be 10 points off. */
+#define FEW_SAMPLES 100
+#define IDLE_FRACTION 0.05
+
+static void print_title(const Page *page)
+{
+	const View *view = page->view;
+	const SessionRow *session = view->session;
+	g_autoptr(GString) title = g_string_new(session->command);
+
+	if (session->pid)
+		g_string_append_printf(title, " (pid %u)", session->pid);
+	if (view->filter.tid)
+		g_string_append_printf(title, ", thread %u", view->filter.tid);
+	else if (view->threads->len)
+		g_string_append_printf(title, ", %s thread%s",
+				       format_count(view->threads->len).text,
+				       format_plural(view->threads->len));
+	terminal_paragraph(page->terminal, STYLE_HEADING, "%s, %s, %s sample%s of %s, %s lost",
+			   title->str, format_seconds(session->elapsed_seconds).text,
+			   format_count(view->total.samples).text,
+			   format_plural(view->total.samples), profile_event_name(session->event),
+			   session->lost ? format_count(session->lost).text : "none");
+}
+
+static void print_sampling(const Page *page)
+{
+	const SessionRow *session = page->view->session;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%s of CPU time",
+			format_seconds(view_seconds(page->view, page->view->total)).text);
+	if (session->clock_hz > 0)
+		g_string_append_printf(text, " at %.2f GHz", session->clock_hz / 1e9);
+	g_string_append_printf(text, ", sampled at %.0f Hz", session->rate_hz);
+	if (session->cost > 0)
+		g_string_append_printf(text, ", estimated cost %s",
+				       format_share(session->cost).text);
+	terminal_paragraph(page->terminal, STYLE_PLAIN, "%s", text->str);
+}
+
+static void print_state(const Page *page)
+{
+	const SessionRow *session = page->view->session;
+
+	if (page->view->running)
+		terminal_paragraph(page->terminal, STYLE_WARM,
+				   "The session is still running; this is its profile so far.");
+	else if (!session->complete)
+		terminal_paragraph(page->terminal, STYLE_WARM,
+				   "The profile is incomplete (%s); this is what was saved.",
+				   session->ending ? session->ending
+						   : "its session never finished");
+	if (session->missed_seconds >= 0.001)
+		terminal_paragraph(page->terminal, STYLE_WARM,
+				   "A further %s of CPU time could not be sampled.",
+				   format_seconds(session->missed_seconds).text);
+}
+
+static void print_scarcity(const Page *page)
+{
+	const View *view = page->view;
+	const SessionRow *session = view->session;
+	const char *subject = view->filter.tid ? "thread" : "job";
+	double unsampled_seconds =
+		session->missed_seconds +
+		(session->rate_hz > 0 ? (double)session->lost / session->rate_hz : 0);
+	double busy_seconds = view_seconds(view, view->total) + unsampled_seconds;
+	bool idle = busy_seconds < IDLE_FRACTION * session->elapsed_seconds;
+
+	if (view->total.samples == 0 && view->running)
+		terminal_paragraph(page->terminal, STYLE_PLAIN,
+				   "No samples yet: the %s is idle, or the session has just begun.",
+				   subject);
+	else if (view->total.samples == 0 && unsampled_seconds <= 0 && session->complete)
+		terminal_paragraph(
+			page->terminal, STYLE_PLAIN,
+			"No samples: the %s was idle, or ended too soon. perfd sees only "
+			"time on a CPU, not time spent sleeping or waiting.",
+			subject);
+	else if (view->total.samples > 0 && idle)
+		terminal_paragraph(
+			page->terminal, STYLE_WARM,
+			"The %s was mostly idle: it was on a CPU for %s of the session, and "
+			"the shares are of that part.",
+			subject, format_share(busy_seconds / session->elapsed_seconds).text);
+	if (view->total.samples > 0 && view->total.samples < FEW_SAMPLES)
+		terminal_paragraph(page->terminal, STYLE_WARM,
+				   "With so few samples the shares are rough; sample for longer.");
+}
+
+void section_header(const Page *page)
+{
+	print_title(page);
+	print_sampling(page);
+	print_state(page);
+	print_scarcity(page);
+}

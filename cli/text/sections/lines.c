@@ -1,0 +1,31 @@
+#include "base/text.h"
+#include "cli/text/page.h"
+
+#define USUAL_ROWS 5
+
+static const Column columns[] = {
+	{ "Self", .right_aligned = true },
+	{ "Line", .shorten = text_cut_start },
+};
+
+void section_lines(const Page *page)
+{
+	const GPtrArray *lines = page->view->lines;
+	guint count = page_row_count(page, lines, offsetof(LineView, self), USUAL_ROWS);
+	g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
+	bool any_known = false;
+
+	for (guint i = 0; i < count; i++) {
+		const LineView *line = g_ptr_array_index(lines, i);
+		g_autofree char *place = format_line(line->file, line->line);
+
+		format_add_share(table, view_share(page->view, line->self));
+		if (!line->file)
+			table_add_styled(table, STYLE_FAINT, "(code without debug info)");
+		else
+			table_add(table, "%s%s", place, line->line ? "" : " (no line)");
+		any_known |= line->file != NULL;
+	}
+	if (any_known)
+		page_print_table(page, table);
+}

@@ -1,0 +1,110 @@
+/* The loop tree: the hottest loops, each under the loops around it. */
+#include "base/text.h"
+#include "cli/text/page.h"
+#include "cli/view/name.h"
+
+#define USUAL_ROWS 10
+#define MAX_INDENT 6
+
+typedef struct {
+	Column column;
+	void (*add_cell)(Table *table, const View *view, const LoopView *loop);
+} LoopColumn;
+
+static void add_id(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+{
+	int indent = (int)MIN(loop->depth, MAX_INDENT);
+
+	if (indent == 0)
+		table_add(table, "%u", loop->id);
+	else
+		table_add(table, "%*s%s %u", indent - 1, "", loop->depth > MAX_INDENT ? "…" : "└",
+			  loop->id);
+}
+
+static void add_self(Table *table, const View *view, const LoopView *loop)
+{
+	format_add_share(table, view_share(view, loop->self));
+}
+
+static void add_nest(Table *table, const View *view, const LoopView *loop)
+{
+	table_add(table, "%s", format_share(view_share(view, loop->nest)).text);
+}
+
+static void add_source(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+{
+	g_autofree char *place = format_loop_place(loop);
+
+	table_add(table, "%s", place);
+}
+
+static void add_function(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+{
+	table_add(table, "%s", loop->function->name);
+}
+
+static void add_level(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+{
+	table_add(table, "%s%s", loop_level_name(loop->level),
+		  loop->loop->irreducible ? ", irreducible" : "");
+}
+
+static const LoopColumn loop_columns[] = {
+	{ { .title = "Loop" }, add_id },
+	{ { "Self", .right_aligned = true }, add_self },
+	{ { "Nest", .right_aligned = true }, add_nest },
+	{ { "Source", .shorten = text_cut_start }, add_source },
+	{ { "Function", .shorten = name_shorten }, add_function },
+	{ { "Level", .optional = true }, add_level },
+};
+
+/* Preorder, with the hotter nest first among siblings. */
+static gint compare_in_tree(gconstpointer a, gconstpointer b)
+{
+	const LoopView *left = *(const LoopView *const *)a;
+	const LoopView *right = *(const LoopView *const *)b;
+	gint ancestor_first = (left->depth > right->depth) - (left->depth < right->depth);
+
+	while (left->depth > right->depth)
+		left = left->parent;
+	while (right->depth > left->depth)
+		right = right->parent;
+	if (left == right)
+		return ancestor_first;
+	while (left->parent != right->parent) {
+		left = left->parent;
+		right = right->parent;
+	}
+	gint order = tally_compare(left->nest, right->nest);
+	return order ? order : (left->id > right->id) - (left->id < right->id);
+}
+
+void section_loops(const Page *page)
+{
+	const GPtrArray *loops = page->view->loops;
+	guint count = page_row_count(page, loops, offsetof(LoopView, self), USUAL_ROWS);
+	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) shown = g_ptr_array_new();
+	g_autoptr(GPtrArray) hidden = g_ptr_array_new();
+	Column columns[G_N_ELEMENTS(loop_columns)];
+
+	for (guint i = 0; i < count; i++)
+		for (LoopView *loop = g_ptr_array_index(loops, i);
+		     loop && g_hash_table_add(chosen, loop); loop = loop->parent)
+			g_ptr_array_add(shown, loop);
+	for (guint i = count; i < loops->len; i++)
+		if (!g_hash_table_contains(chosen, g_ptr_array_index(loops, i)))
+			g_ptr_array_add(hidden, g_ptr_array_index(loops, i));
+	g_ptr_array_sort(shown, compare_in_tree);
+
+	for (guint i = 0; i < G_N_ELEMENTS(columns); i++)
+		columns[i] = loop_columns[i].column;
+	g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
+
+	for (guint row = 0; row < shown->len; row++)
+		for (guint i = 0; i < G_N_ELEMENTS(columns); i++)
+			loop_columns[i].add_cell(table, page->view, g_ptr_array_index(shown, row));
+	page_print_table(page, table);
+	page_print_rest(page, hidden, offsetof(LoopView, self), 0, "loop");
+}

@@ -1,0 +1,14 @@
+#include "cli/text/page.h"
+
+void section_summary(const Page *page)
+{
+	const View *view = page->view;
+
+	if (view->in_loops.samples == 0)
+		terminal_paragraph(page->terminal, STYLE_PLAIN, "No sample fell in a known loop");
+	else
+		terminal_paragraph(page->terminal, STYLE_PLAIN,
+				   "%s of the time is in loops, %s in innermost loops",
+				   format_share(view_share(view, view->in_loops)).text,
+				   format_share(view_share(view, view->in_innermost_loops)).text);
+}

@@ -1,0 +1,17 @@
+/* cli/view/name.h
+ *
+ * Shorter forms of function names and paths.
+ */
+#pragma once
+
+#include <glib.h>
+
+/* The part after the last slash, within the path itself. */
+const char *name_of_file(const char *path);
+
+/* As one would type it: without return type, parameters, template arguments and clone suffix. */
+char *name_bare(const char *name);
+
+/* Fits a printable name to a width. It gives up, in turn: the parameters, the template arguments
+ * and return type, the namespaces from the left, and the end. */
+char *name_shorten(const char *name, guint width);

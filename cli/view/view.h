@@ -1,0 +1,133 @@
+/* cli/view/view.h
+ *
+ * The figures derived from a profile, computed once. Every renderer reads these and computes none
+ * of its own. They are sums of the time event's samples, and they add up: a function's time is its
+ * instructions' and its blocks', and a loop's is its blocks'.
+ */
+#pragma once
+
+#include "store/profile.h"
+
+typedef struct {
+	guint64 samples;
+	guint64 weight;
+} Tally;
+
+static inline void tally_add(Tally *sum, Tally part)
+{
+	sum->samples += part.samples;
+	sum->weight += part.weight;
+}
+
+/* Orders the heavier one first. */
+static inline gint tally_compare(Tally a, Tally b)
+{
+	return (a.weight < b.weight) - (a.weight > b.weight);
+}
+
+typedef struct {
+	const ModuleRow *row;
+	const char *name; /* The path's last part. */
+	Tally self;
+} ModuleView;
+
+typedef struct {
+	const ThreadRow *row;
+	Tally self;
+} ThreadView;
+
+/* The time of one instruction. */
+typedef struct {
+	ElfVaddr address;
+	Tally self;
+} Charge;
+
+typedef struct FunctionView FunctionView;
+typedef struct LoopView LoopView;
+
+/* Each module also has one that holds its samples in no function; that one's `code` is empty. */
+struct FunctionView {
+	const Function *code;
+	bool known;
+	const char *name;
+	const ModuleView *module;
+	Tally self;
+	GArray *charges; /* Charge, by address, of the instructions that have time. */
+	LoopView *loops; /* One for each of code->loops. */
+};
+
+struct LoopView {
+	guint id; /* From 1, by self time over all threads, whatever the filter. */
+	const FunctionView *function;
+	const Loop *loop;
+	LoopView *parent;
+	guint depth; /* 0 without a parent. */
+	LoopLevel level;
+	ElfVaddr address; /* The header block's. */
+	const char *file; /* Of the statement; NULL and 0 if unknown, as are the lines it spans. */
+	guint line;
+	guint first_line;
+	guint last_line;
+	Tally self;
+	Tally nest;
+};
+
+typedef struct {
+	const FunctionView *function;
+	const Block *block;
+	const LoopView *loop; /* NULL outside loops. */
+	Tally self;
+} BlockView;
+
+/* A line of the innermost inline frame. */
+typedef struct {
+	const char *file; /* NULL if unknown. */
+	guint line;	  /* 0 for code that has none. */
+	Tally self;
+} LineView;
+
+typedef struct {
+	guint tid; /* 0 for all threads. */
+} ViewFilter;
+
+typedef struct {
+	Profile *profile;
+	const SessionRow *session;
+	ViewFilter filter;
+	bool running;
+
+	Tally total;
+	Tally in_loops;
+	Tally in_innermost_loops; /* Single loops too. */
+
+	/* Those that have time, hottest first by `self`. A loop has time if its nest does. */
+	GPtrArray *modules;   /* ModuleView. */
+	GPtrArray *threads;   /* ThreadView. */
+	GPtrArray *functions; /* FunctionView. */
+	GPtrArray *loops;     /* LoopView. */
+	GPtrArray *blocks;    /* BlockView. */
+	GPtrArray *lines;     /* LineView. */
+
+	/* All of them, by the profile's ids; the modules' unknown functions follow the others. */
+	ModuleView *all_modules;
+	ThreadView *all_threads;
+	FunctionView *all_functions;
+	guint function_count;
+	Function *no_code;
+} View;
+
+/* Takes the profile. */
+View *view_create(Profile *profile, ViewFilter filter);
+void view_destroy(View *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
+
+/* A fraction of the total weight, 0 to 1. */
+double view_share(const View *view, Tally tally);
+/* The CPU time that samples stand for. */
+double view_seconds(const View *view, Tally tally);
+
+/* The innermost loop that holds a block, or NULL. */
+const LoopView *function_view_loop_of(const FunctionView *function, const Block *block);
+
+/* "single", "innermost", "in-between" or "outermost". */
+const char *loop_level_name(LoopLevel level);
