@@ -36,6 +36,7 @@ typedef struct {
 	const char *file;     /* NULL if unknown. */
 	guint line;	      /* 0 if the code belongs to no line. */
 	guint column;
+	const char *recorded_file; /* `file` as the compiler wrote it, with any `.` and `..`. */
 } ImageFrame;
 
 Image *image_create(const ImageSource *source, GError **error);
@@ -47,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_destroy)
 guint image_machine(const Image *image);
 /* In hexadecimal, or NULL. */
 const char *image_build_id(const Image *image);
+/* Changes whenever the file or one of its debug files does, loose .dwo files aside. Reads no
+ * DWARF. */
+const char *image_identity(Image *image);
 /* What is missing and how to get it, as one line for the user, or NULL. */
 const char *image_note(Image *image);
 
@@ -65,9 +69,12 @@ const char *image_find_slot_name(Image *image, ElfVaddr slot);
 /* NULL if no symbol, unwind entry or PLT stub covers the address. A stub is `name@plt`. */
 const ImageFunction *image_find_function(Image *image, ElfVaddr address);
 
+/* The linkage name of the function at an address, or NULL. Unlike the above, it reads no DWARF. */
+const char *image_find_linkage_name(Image *image, ElfVaddr address);
+
 /* Every function, by address, as `const ImageFunction *`. The caller frees the array only. */
 GPtrArray *image_list_functions(Image *image);
 
-/* Replaces the contents of `frames` with the ImageFrames of an address, innermost first. Returns
- * the next address at which the answer may differ. */
+/* Replaces the contents of `frames` with the ImageFrames of an address, innermost first: always
+ * one at least. Returns the next address at which the answer may differ. */
 ElfVaddr image_find_frames(Image *image, ElfVaddr address, GArray *frames);
