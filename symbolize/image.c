@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "symbolize/debuginfod.h"
 #include "symbolize/functions.h"
 #include "symbolize/root.h"
 
@@ -135,6 +136,26 @@ static const char *without_version(Image *image, const char *symbol)
 	const char *version = symbol ? strchr(symbol, '@') : NULL;
 
 	return version ? keep(image, g_strndup(symbol, version - symbol)) : symbol;
+}
+
+bool image_fetch_debug_files(Image *image, guint limit_ms, GError **error)
+{
+	gint64 deadline_us = g_get_monotonic_time() + limit_ms * G_TIME_SPAN_MILLISECOND;
+	const char *build_id;
+
+	g_assert(!image->pieces && !image->debug_info);
+	/* The separate file may in turn want a dwz file. */
+	while (debuginfod_is_wanted() && (build_id = debug_files_wanted(debug_files(image)))) {
+		ElfFile *found = debuginfod_fetch(build_id, deadline_us, error);
+
+		if (found && debug_files_adopt(debug_files(image), found))
+			continue;
+		if (found)
+			error_set(error, "the server sent another file; check DEBUGINFOD_URLS");
+		g_prefix_error(error, "cannot download debug file %s: ", build_id);
+		return false;
+	}
+	return true;
 }
 
 guint image_machine(const Image *image)

@@ -44,6 +44,11 @@ Image *image_create_from_path(const char *path, GError **error);
 void image_destroy(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_destroy)
 
+/* Where DEBUGINFOD_URLS is set and a debug file is missing, downloads it; otherwise does nothing.
+ * It needs sockets and writes a cache, so a sandboxed process calls it first, before any question
+ * to the image. After a failure the image is as usable as before. */
+bool image_fetch_debug_files(Image *image, guint limit_ms, GError **error);
+
 /* An EM_ constant. */
 guint image_machine(const Image *image);
 /* In hexadecimal, or NULL. */
