@@ -141,3 +141,17 @@ bool function_loop_contains(const Function *function, guint outer, gint inner)
 		inner = function_loop(function, inner)->parent;
 	return inner == (gint)outer;
 }
+
+guint32 *function_find_loop_ends(const Function *function)
+{
+	guint32 *ends = g_new0(guint32, function->loops->len + 1);
+
+	for (guint i = function->loops->len; i-- > 0;) {
+		gint parent = function_loop(function, i)->parent;
+
+		ends[i] = MAX(ends[i], i + 1);
+		if (parent != NO_INDEX)
+			ends[parent] = MAX(ends[parent], ends[i]);
+	}
+	return ends;
+}

@@ -104,6 +104,11 @@ static inline const Loop *function_loop(const Function *function, guint index)
 	return &g_array_index(function->loops, Loop, index);
 }
 
+static inline guint function_successor(const Function *function, const Block *block, guint index)
+{
+	return g_array_index(function->successors, guint32, block->first_successor + index);
+}
+
 /* NULL for NO_INDEX. */
 const Location *function_location(const Function *function, gint index);
 const char *function_string(const Function *function, gint index);
@@ -121,3 +126,5 @@ const char *function_find_callee(const Function *function, ElfVaddr address);
 LoopLevel function_loop_level(const Function *function, guint loop);
 /* Whether `inner` (which may be NO_INDEX) is `outer` or lies inside it. */
 bool function_loop_contains(const Function *function, guint outer, gint inner);
+/* For each loop, the index just past the last loop inside it. The caller frees the array. */
+guint32 *function_find_loop_ends(const Function *function);

@@ -30,3 +30,12 @@ static inline _Bool elf_range_contains(ElfRange range, ElfVaddr address)
 {
 	return address.value - range.start.value < range.size_bytes;
 }
+
+/* For sorting ElfVaddrs, or structs that begin with one. */
+static inline int elf_vaddr_compare(const void *a, const void *b)
+{
+	uint64_t left = ((const ElfVaddr *)a)->value;
+	uint64_t right = ((const ElfVaddr *)b)->value;
+
+	return (left > right) - (left < right);
+}

@@ -15,5 +15,6 @@ Describer *describer_create(Image *image, const char *module);
 void describer_destroy(Describer *describer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Describer, describer_destroy)
 
-/* The function that holds an address, or NULL if the image has no code there. */
+/* The function that holds an address, or NULL if the image has no code there. In a stripped
+ * file, an unwind entry that turns out to be another function's cold part gives that function. */
 Function *describer_describe(Describer *describer, ElfVaddr address);
