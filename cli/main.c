@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "store/folder.h"
 
 #define EXIT_USAGE 2
 
@@ -68,6 +69,7 @@ int main(int argc, char **argv)
 	/* Only the character set: numbers keep their point, since scripts read them. */
 	setlocale(LC_CTYPE, "");
 	argp_err_exit_status = EXIT_USAGE;
+	folder_fix_override();
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;

@@ -1,15 +1,45 @@
 /* store/folder.h
  *
- * Where a user's sessions are kept: under PERFD_DIR if that is set, else under the user's state
- * folder. Each session is the file NAME.perfd.
+ * Where a user's sessions and cache are kept: under PERFD_DIR if that is set, else in the user's
+ * state and cache folders. Each session is the file NAME.perfd, and the link `latest` leads to the
+ * one begun last, wherever it was written.
  */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/fd.h"
+
+/* Makes PERFD_DIR absolute, for the sake of processes that leave the current folder. */
+void folder_fix_override(void);
+/* PERFD_DIR, or NULL. */
+const char *folder_override(void);
+/* Lets other users make their own folders under a PERFD_DIR. */
+void folder_share(const char *override);
+
+char *folder_sessions(void);
+char *folder_cache(void);
+/* Makes a folder if need be, and checks that it is ours. */
+bool folder_make_private(const char *path, GError **error);
+
+/* Letters of any script, digits, and `.`, `_`, `+` or `-` after the first: 64 bytes at most. */
+bool folder_check_name(const char *name, GError **error);
+/* A name that passes that check and that no session has, such as "heat-4242". */
+char *folder_choose_name(const char *command, guint pid);
+char *folder_session_path(const char *name);
+
+/* The path of a session that exists. */
+char *folder_find_session(const char *name, GError **error);
 /* The path of what `-i` names: a session or a file, or for NULL the latest session. */
 char *folder_find_profile(const char *name_or_path, GError **error);
+/* The paths of all sessions, the one written last at the end. */
+GPtrArray *folder_list_profiles(void);
+void folder_set_latest(const char *path);
 
-/* Whether a worker is writing the profile now. */
+/* Marks a profile as running for as long as the descriptor is open. Closing it drops this
+ * process's SQLite locks on the file too, so close it last. */
+Fd folder_mark_running(const char *path);
 bool folder_profile_is_running(const char *path);
+/* False if it still runs after ten seconds. */
+bool folder_wait_for_profile(const char *path);

@@ -30,7 +30,8 @@ typedef struct {
 
 	gint64 started_us; /* Since the epoch. */
 	double elapsed_seconds;
-	guint64 lost;	       /* Samples that were taken and could not be kept. */
+	guint64 samples; /* Of that event, so that a list of sessions need not read them all. */
+	guint64 lost;	 /* Samples that were taken and could not be kept. */
 	double missed_seconds; /* CPU time for which no sample was taken, as when throttled. */
 	bool complete;
 	char *ending; /* Why it ended, such as "stopped"; NULL if it runs, or was killed. */

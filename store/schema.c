@@ -47,6 +47,7 @@ static const Field session_fields[] = {
 	FIELD(SessionRow, cost, REAL),
 	FIELD(SessionRow, started_us, INT64),
 	FIELD(SessionRow, elapsed_seconds, REAL),
+	FIELD(SessionRow, samples, COUNT),
 	FIELD(SessionRow, lost, COUNT),
 	FIELD(SessionRow, missed_seconds, REAL),
 	FIELD(SessionRow, complete, BOOL),

@@ -27,3 +27,9 @@ void json_print(const json_t *document)
 	json_dumpf(document, stdout, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 	putchar('\n');
 }
+
+void json_print_new(json_t *document)
+{
+	json_print(document);
+	json_decref(document);
+}

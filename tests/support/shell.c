@@ -92,3 +92,14 @@ json_t *shell_json(const char *format, ...)
 	cr_assert(json, "`%s` printed no JSON: %s", command, error.text);
 	return json;
 }
+
+void shell_expect_error(int status, const char *cause, const char *format, ...)
+{
+	FORMAT_COMMAND(command, format);
+	g_auto(Outcome) outcome = run(command);
+	const char *line_end = strchr(outcome.err, '\n');
+
+	cr_expect_eq(outcome.status, status, "`%s` exited with %d", command, outcome.status);
+	cr_expect(strstr(outcome.err, cause) && line_end && !line_end[1], "`%s` said: %s", command,
+		  outcome.err);
+}

@@ -31,3 +31,6 @@ Outcome shell_try(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 char *shell_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
 json_t *shell_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Expects this exit status, and one line on standard error that holds `cause`. */
+void shell_expect_error(int status, const char *cause, const char *format, ...) G_GNUC_PRINTF(3, 4);

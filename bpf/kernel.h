@@ -1,0 +1,56 @@
+/* bpf/kernel.h
+ *
+ * The few members of the kernel's structs that the program reads. libbpf finds their real offsets
+ * in the running kernel's BTF.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define PF_KTHREAD 0x00200000
+#define BINPRM_FLAGS_ENFORCE_NONDUMP 1
+#define MAX_PID_NS_LEVEL 32
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct signal_struct {
+	atomic_t live;
+};
+
+struct task_struct {
+	unsigned int flags;
+	int pid;
+	int tgid;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	struct signal_struct *signal;
+};
+
+struct linux_binprm {
+	unsigned int secureexec : 1;
+	unsigned int interp_flags;
+};
+
+#pragma clang attribute pop

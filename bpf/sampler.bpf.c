@@ -1,0 +1,224 @@
+/* bpf/sampler.bpf.c
+ *
+ * Runs at each sample on each CPU, keeps the samples of followed processes, and follows their
+ * children. Which session a process belongs to is the daemon's business.
+ */
+#include <linux/bpf.h>
+#include <linux/bpf_perf_event.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "bpf/kernel.h"
+#include "bpf/records.h"
+
+/* The kernel lends its tracing helpers only to programs that say this. */
+char program_license[] SEC("license") = "Dual BSD/GPL";
+
+/* Set before loading: the daemon's pid namespace, or 0 for the first. */
+const volatile __u32 pid_namespace_inode;
+
+/* The most time that one tick of the timer may stand for. */
+__u64 longest_tick_ns;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 32768);
+	__type(key, __u32);
+	__type(value, Followed);
+} followed SEC(".maps");
+
+typedef struct {
+	__u64 time_ns;
+	__u64 thread;
+} Tick;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, Tick);
+} last_tick SEC(".maps");
+
+/* The task's id as the daemon's namespace numbers it; 0 if it has none there. */
+static __u32 visible_tid(struct task_struct *task)
+{
+	if (!pid_namespace_inode)
+		return task->pid;
+
+	struct pid *pid = task->thread_pid;
+	__u32 deepest = BPF_CORE_READ(pid, level);
+	char *numbers = (char *)pid + bpf_core_field_offset(pid->numbers);
+
+	for (__u32 level = 1; level <= deepest && level <= MAX_PID_NS_LEVEL; level++) {
+		struct upid *number =
+			(struct upid *)(numbers + (__u64)level * bpf_core_type_size(struct upid));
+
+		if (BPF_CORE_READ(number, ns, ns.inum) == pid_namespace_inode)
+			return BPF_CORE_READ(number, nr);
+	}
+	return 0;
+}
+
+static __u32 visible_pid(struct task_struct *task)
+{
+	return pid_namespace_inode ? visible_tid(task->group_leader) : (__u32)task->tgid;
+}
+
+/* Waking the daemon costs the job an interrupt, so it is left to its timer until the ring fills.
+ * Samples leave the last quarter to forks and exits, whose loss would cost whole processes. */
+static bool submit_sample(SampleRecord *sample, __u64 size_bytes)
+{
+	__u64 quarter = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
+	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	bool crossing = used / quarter != (used + size_bytes + BPF_RINGBUF_HDR_SZ) / quarter;
+
+	sample->header.size_bytes = size_bytes;
+	return used < 3 * quarter &&
+	       bpf_ringbuf_output(&ring, sample, size_bytes,
+				  crossing ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
+}
+
+static __u64 user_address(struct task_struct *task)
+{
+	if (task->flags & PF_KTHREAD)
+		return 0;
+	return PT_REGS_IP((bpf_user_pt_regs_t *)bpf_task_pt_regs(task));
+}
+
+static __always_inline void take_sample(struct bpf_perf_event_data *context, __u8 source,
+					__u64 weight, __u64 missed_ns)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u32 pid = visible_pid(task);
+	Followed *process = bpf_map_lookup_elem(&followed, &pid);
+
+	if (!process)
+		return;
+
+	__u64 address = PT_REGS_IP(&context->regs);
+	bool in_kernel = (__s64)address < 0;
+	SampleRecord sample = {
+		.header = { .kind = RECORD_SAMPLE, .pid = pid, .time_ns = bpf_ktime_get_ns() },
+		.tid = visible_tid(task),
+		.cpu = bpf_get_smp_processor_id(),
+		.source = source,
+		.in_kernel = in_kernel,
+		.lost = process->lost ? __sync_lock_test_and_set(&process->lost, 0) : 0,
+		.missed_us = missed_ns / 1000,
+		.weight = weight,
+		.kernel_addr = in_kernel ? address : 0,
+		.process_addr = in_kernel ? user_address(task) : address,
+	};
+
+	bpf_get_current_comm(sample.thread_name, sizeof(sample.thread_name));
+	if (!submit_sample(&sample, sizeof(sample)))
+		__sync_fetch_and_add(&process->lost, sample.lost + 1);
+}
+
+/* The daemon restarts the timer whenever it varies the period, so a tick stands for the time since
+ * the last one, not for a period. */
+SEC("perf_event")
+int on_cpu_clock(struct bpf_perf_event_data *context)
+{
+	__u32 only = 0;
+	Tick *last = bpf_map_lookup_elem(&last_tick, &only);
+	Tick now = { bpf_ktime_get_ns(), bpf_get_current_pid_tgid() };
+
+	if (!last)
+		return 0;
+
+	__u64 gap_ns = now.time_ns - last->time_ns;
+	__u64 weight = gap_ns <= longest_tick_ns ? gap_ns : longest_tick_ns / 2;
+	__u64 missed_ns = now.thread == last->thread ? gap_ns - weight : 0;
+
+	*last = now;
+	take_sample(context, SOURCE_CPU_CLOCK, weight, missed_ns);
+	return 0;
+}
+
+SEC("perf_event")
+int on_cycles(struct bpf_perf_event_data *context)
+{
+	take_sample(context, SOURCE_CYCLES, context->sample_period, 0);
+	return 0;
+}
+
+SEC("perf_event")
+int on_instructions(struct bpf_perf_event_data *context)
+{
+	take_sample(context, SOURCE_INSTRUCTIONS, context->sample_period, 0);
+	return 0;
+}
+
+static void submit_life(LifeRecord *life, __u64 flags)
+{
+	life->header.size_bytes = sizeof(*life);
+	life->header.time_ns = bpf_ktime_get_ns();
+	bpf_ringbuf_output(&ring, life, sizeof(*life), flags);
+}
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(__u64 *args)
+{
+	struct task_struct *child = (struct task_struct *)args[1];
+
+	if (child->pid != child->tgid)
+		return 0;
+
+	__u32 parent_pid = visible_pid((struct task_struct *)args[0]);
+	__u32 pid = visible_pid(child);
+	LifeRecord fork = { .header = { RECORD_FORK, .pid = pid }, .parent_pid = parent_pid };
+	Followed fresh = { 0 };
+
+	/* A stranger may get the id of a followed process that has ended. The daemon must hear of
+	 * that too. */
+	if (pid && bpf_map_lookup_elem(&followed, &parent_pid))
+		bpf_map_update_elem(&followed, &pid, &fresh, BPF_ANY);
+	else if (bpf_map_delete_elem(&followed, &pid) != 0)
+		return 0;
+	submit_life(&fork, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(__u64 *args)
+{
+	struct linux_binprm *program = (struct linux_binprm *)args[2];
+	__u32 pid = visible_pid((struct task_struct *)args[0]);
+
+	if (!bpf_map_lookup_elem(&followed, &pid))
+		return 0;
+
+	LifeRecord exec = {
+		.header = { RECORD_EXEC, .pid = pid },
+		.privileged = BPF_CORE_READ_BITFIELD_PROBED(program, secureexec) ||
+			      (program->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP),
+	};
+
+	/* The daemon should open the new program before anyone can delete it. */
+	submit_life(&exec, BPF_RB_FORCE_WAKEUP);
+	return 0;
+}
+
+/* The process stays followed while the kernel tears it down; the daemon removes it later. */
+SEC("tp_btf/sched_process_exit")
+int on_exit(__u64 *args)
+{
+	struct task_struct *task = (struct task_struct *)args[0];
+	__u32 pid = visible_pid(task);
+	Followed *process = bpf_map_lookup_elem(&followed, &pid);
+	LifeRecord exit = { .header = { RECORD_EXIT, .pid = pid } };
+
+	if (process && task->signal->live.counter == 0) {
+		process->exited = true;
+		submit_life(&exit, BPF_RB_NO_WAKEUP);
+	}
+	return 0;
+}

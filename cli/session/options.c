@@ -1,0 +1,127 @@
+#include "cli/session/options.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/session/quantity.h"
+#include "store/folder.h"
+
+enum {
+	KEY_BUDGET = 256,
+	KEY_JSON
+};
+
+static const struct argp_option options[] = {
+	{ "pid", 'p', "PID[,PID...]", 0, "Profile these processes and their children", 0 },
+	{ "name", 'n', "NAME", 0, "Name the session (default: COMMAND-PID)", 0 },
+	{ "duration", 'd', "TIME", 0, "End by itself after this long, such as 30s or 5m", 0 },
+	{ "budget", KEY_BUDGET, "PERCENT", 0, "The most that the job may be slowed (default: 1%)",
+	  0 },
+	{ "frequency", 'F', "HZ", 0, "Sample at this rate, whatever it costs", 0 },
+	{ "event", 'e', "EVENT", 0, "cycles or cpu-clock (default: cycles, if there is a PMU)", 0 },
+	{ "json", KEY_JSON, NULL, 0, "Describe the session in JSON", 0 },
+	{ 0 },
+};
+
+static bool add_pids(GArray *pids, const char *list, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit_set(list, ", \t\r\n", -1);
+	guint before = pids->len;
+
+	for (char **word = words; *word; word++) {
+		guint64 pid = 0;
+
+		if (**word == '\0')
+			continue;
+		if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT, &pid, NULL))
+			return error_set(error, "--pid takes process ids, such as 4242, not '%s'",
+					 *word);
+		g_array_append_vals(pids, &(guint){ pid }, 1);
+	}
+	if (pids->len > MAX_TARGET_PIDS)
+		return error_set(error, "--pid takes at most %d ids; give their common parent",
+				 MAX_TARGET_PIDS);
+	return pids->len > before || error_set(error, "--pid is empty; is the job running?");
+}
+
+static bool choose_event(SamplingWish *wish, const char *name, GError **error)
+{
+	if (g_ascii_strcasecmp(name, "cycles") == 0)
+		wish->time_choice = TIME_BY_CYCLES;
+	else if (g_ascii_strcasecmp(name, "cpu-clock") == 0)
+		wish->time_choice = TIME_BY_CPU_CLOCK;
+	else
+		return error_set(error, "--event takes cycles or cpu-clock, not '%s'", name);
+	return true;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	SessionChoices *choices = state->input;
+	WorkerOptions *worker = &choices->worker;
+	SamplingWish *wish = &worker->wish;
+	g_autoptr(GError) error = NULL;
+
+	switch (key) {
+	case 'p':
+		add_pids(worker->pids, text, &error);
+		break;
+	case 'n':
+		worker->name = text;
+		folder_check_name(text, &error);
+		break;
+	case 'd':
+		if (!quantity_parse_seconds(text, &worker->duration_seconds) ||
+		    worker->duration_seconds == 0 ||
+		    worker->duration_seconds > MAX_DURATION_SECONDS)
+			error_set(&error,
+				  "--duration takes a time up to 30d, such as 30s, not '%s'", text);
+		break;
+	case KEY_BUDGET:
+		if (!quantity_parse_percent(text, &wish->budget) || wish->budget == 0 ||
+		    wish->budget > 1)
+			error_set(&error, "--budget takes a percentage, such as 0.5%%, not '%s'",
+				  text);
+		break;
+	case 'F':
+		if (!quantity_parse_hz(text, &wish->frequency_hz) || wish->frequency_hz < 1)
+			error_set(&error, "--frequency takes a rate of 1 Hz or more, not '%s'",
+				  text);
+		break;
+	case 'e':
+		choose_event(wish, text, &error);
+		break;
+	case KEY_JSON:
+		choices->json = true;
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	if (error) {
+		g_autofree char *message = text_printable(error->message);
+
+		argp_failure(state, argp_err_exit_status, 0, "%s", message);
+	}
+	return 0;
+}
+
+const struct argp session_choices_argp = { .options = options, .parser = parse_option };
+
+SessionChoices session_choices_init(void)
+{
+	return (SessionChoices){ .worker = { .pids = g_array_new(FALSE, FALSE, sizeof(guint)),
+					     .wish.budget = DEFAULT_BUDGET } };
+}
+
+void session_choices_deinit(SessionChoices *choices)
+{
+	g_array_unref(choices->worker.pids);
+}
+
+void session_choices_check_rate(const SessionChoices *choices, const SessionRow *session)
+{
+	if (session->rate_hz < choices->worker.wish.frequency_hz)
+		fprintf(stderr,
+			"perfd: sampling at %.0f Hz, the limit that "
+			"kernel.perf_event_max_sample_rate sets\n",
+			session->rate_hz);
+}

@@ -1,0 +1,24 @@
+/* cli/session/options.h
+ *
+ * The options that `start` and `record` share: the target, and how to sample it.
+ */
+#pragma once
+
+#include <argp.h>
+
+#include "daemon/worker/worker.h"
+
+typedef struct {
+	WorkerOptions worker;
+	bool json;
+} SessionChoices;
+
+/* An argp child, whose input is a SessionChoices. */
+extern const struct argp session_choices_argp;
+
+SessionChoices session_choices_init(void);
+void session_choices_deinit(SessionChoices *choices);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SessionChoices, session_choices_deinit)
+
+/* Says so on standard error where the session could not have the rate that was asked for. */
+void session_choices_check_rate(const SessionChoices *choices, const SessionRow *session);

@@ -1,0 +1,171 @@
+#include "daemon/control/feed.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "daemon/target/mapped_file.h"
+#include "daemon/target/process.h"
+
+#define BATCH_BYTES (128 << 10)
+#define DROP_SAMPLES_AT_BYTES (8 << 20)
+#define GIVE_UP_AT_BYTES (16 << 20)
+#define GIVE_UP_AT_FDS 4096
+
+struct Feed {
+	Channel *worker;
+	uid_t owner;
+	GByteArray *batch;
+	GHashTable *file_ids; /* By a text that tells one file, as it is now, from any other. */
+	Fd last_root;	      /* For a process that has ended before we looked. */
+	bool kernel_sent;
+	guint64 lost; /* Since the last sample that was sent. */
+};
+
+Feed *feed_create(Channel *worker, uid_t owner)
+{
+	Feed *feed = g_new0(Feed, 1);
+
+	feed->worker = worker;
+	feed->owner = owner;
+	feed->batch = g_byte_array_new();
+	feed->file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	feed->last_root = open("/", O_PATH | O_CLOEXEC);
+	return feed;
+}
+
+void feed_destroy(Feed *feed)
+{
+	fd_clear(&feed->last_root);
+	g_hash_table_unref(feed->file_ids);
+	g_byte_array_unref(feed->batch);
+	g_free(feed);
+}
+
+bool feed_flush(Feed *feed)
+{
+	if (feed->batch->len > 0)
+		channel_send(feed->worker, MESSAGE_RECORDS, feed->batch->data, feed->batch->len);
+	g_byte_array_set_size(feed->batch, 0);
+	return channel_backlog_bytes(feed->worker) < GIVE_UP_AT_BYTES &&
+	       channel_backlog_fds(feed->worker) < GIVE_UP_AT_FDS;
+}
+
+/* Returns the batch's copy. */
+static void *add(Feed *feed, const Record *record)
+{
+	if (feed->batch->len >= BATCH_BYTES)
+		feed_flush(feed);
+	g_byte_array_append(feed->batch, (const guint8 *)record, record->size_bytes);
+	return feed->batch->data + feed->batch->len - record->size_bytes;
+}
+
+static void send_file(Feed *feed, FileMessage fixed, const char *path, Fd file)
+{
+	g_autoptr(GByteArray) message = g_byte_array_new();
+
+	g_byte_array_append(message, (const guint8 *)&fixed, sizeof(fixed));
+	g_byte_array_append(message, (const guint8 *)path, strlen(path));
+	channel_send_fds(feed->worker, MESSAGE_FILE, message->data, message->len,
+			 (Fd[]){ feed->last_root, file }, file >= 0 ? 2 : 1);
+}
+
+/* Whether kallsyms shows addresses depends on who opened it, so we do. */
+static void send_kernel(Feed *feed)
+{
+	g_auto(Fd) symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+
+	send_file(feed, (FileMessage){ .id = FILE_KERNEL }, "[kernel]", symbols);
+	feed->kernel_sent = true;
+}
+
+void feed_add_lost(Feed *feed, guint64 count)
+{
+	feed->lost += count;
+}
+
+void feed_add_sample(Feed *feed, const SampleRecord *sample)
+{
+	if (channel_backlog_bytes(feed->worker) >= DROP_SAMPLES_AT_BYTES) {
+		feed->lost++;
+		return;
+	}
+	if (sample->in_kernel && feed->owner == 0 && !feed->kernel_sent)
+		send_kernel(feed);
+
+	SampleRecord *copy = add(feed, &sample->header);
+	copy->lost = MIN(feed->lost, G_MAXUINT32);
+	feed->lost -= copy->lost;
+	if (feed->owner != 0)
+		copy->kernel_addr = 0;
+}
+
+void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid)
+{
+	LifeRecord life = { .header = { .kind = kind, .size_bytes = sizeof(life), .pid = pid },
+			    .parent_pid = parent_pid };
+
+	add(feed, &life.header);
+}
+
+static guint find_file_id(Feed *feed, const MmapRecord *mapping)
+{
+	Fd root = process_open_root(mapping->header.pid);
+	g_auto(Fd) file = mapped_file_open_live(mapping);
+	struct stat status = { 0 };
+
+	if (root >= 0) {
+		fd_clear(&feed->last_root);
+		feed->last_root = root;
+	}
+	if (file < 0)
+		file = mapped_file_open_named(&(MappedName){ feed->last_root, mapping->path,
+							     mapping->key, mapping->header.time_ns,
+							     feed->owner == geteuid() });
+	fstat(file, &status);
+
+	g_autofree char *identity =
+		g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT
+				" %" G_GUINT64_FORMAT,
+				mapping->key.device, mapping->key.inode, (gint64)status.st_size,
+				timespec_ns(status.st_mtim));
+	guint id = GPOINTER_TO_UINT(g_hash_table_lookup(feed->file_ids, identity));
+
+	if (id == 0) {
+		id = FILE_FIRST_ON_DISK + g_hash_table_size(feed->file_ids);
+		g_hash_table_insert(feed->file_ids, g_steal_pointer(&identity),
+				    GUINT_TO_POINTER(id));
+		send_file(feed,
+			  (FileMessage){ id, .key = mapping->key,
+					 .mapped_ns = mapping->header.time_ns },
+			  mapping->path, file);
+	}
+	return id;
+}
+
+void feed_add_mapping(Feed *feed, const MmapRecord *mapping)
+{
+	MapRecord map = {
+		.header = { RECORD_MAP, sizeof(map), mapping->header.pid, mapping->header.time_ns },
+		.process_addr = mapping->process_addr,
+		.size_bytes = mapping->size_bytes,
+		.file_offset = mapping->file_offset,
+		.file = FILE_ANONYMOUS,
+	};
+
+	/* A 32-bit process has another vdso than the reader's. */
+	if (mapping->key.inode != 0)
+		map.file = find_file_id(feed, mapping);
+	else if (g_str_equal(mapping->path, "[vdso]") && mapping->process_addr > G_MAXUINT32)
+		map.file = FILE_VDSO;
+	add(feed, &map.header);
+}
+
+void feed_end(Feed *feed, bool complete, const char *reason)
+{
+	EndMessage end = { .lost = feed->lost, .complete = complete };
+
+	g_strlcpy(end.reason, reason, sizeof(end.reason));
+	feed_flush(feed);
+	channel_send(feed->worker, MESSAGE_END, &end, sizeof(end));
+}

@@ -1,0 +1,24 @@
+/* daemon/control/feed.h
+ *
+ * What a session sends to its worker: records in batches, and each mapped file once, already open.
+ * A worker that falls behind loses samples, which are counted, and holds up nobody.
+ */
+#pragma once
+
+#include "daemon/channel.h"
+#include "daemon/events/timeline.h"
+
+typedef struct Feed Feed;
+
+/* Borrows the channel. */
+Feed *feed_create(Channel *worker, uid_t owner);
+void feed_destroy(Feed *feed);
+
+void feed_add_sample(Feed *feed, const SampleRecord *sample);
+void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid);
+void feed_add_mapping(Feed *feed, const MmapRecord *mapping);
+void feed_add_lost(Feed *feed, guint64 count);
+
+/* Sends the batch. False if the worker is so far behind that the session cannot go on. */
+bool feed_flush(Feed *feed);
+void feed_end(Feed *feed, bool complete, const char *reason);

@@ -1,0 +1,80 @@
+#include "daemon/events/perf_event.h"
+
+#include <sys/syscall.h>
+
+#include "base/error.h"
+#include "bpf/records.h"
+#include "daemon/machine.h"
+
+/* The timer's shortest period is 10 µs. */
+#define TIMER_LIMIT_HZ 100000
+
+/* The type of the PMU that serves a CPU of a hybrid processor, or 0. */
+static guint64 hybrid_pmu_type(int cpu)
+{
+	static const char *const pmus[] = { "/sys/bus/event_source/devices/cpu_core",
+					    "/sys/bus/event_source/devices/cpu_atom" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(pmus); i++) {
+		g_autofree char *cpus_path = g_build_filename(pmus[i], "cpus", NULL);
+		g_autofree char *type_path = g_build_filename(pmus[i], "type", NULL);
+		g_autoptr(GArray) cpus = machine_read_cpus(cpus_path);
+		gint64 type = 0;
+
+		for (guint j = 0; j < cpus->len; j++)
+			if (g_array_index(cpus, int, j) == cpu &&
+			    machine_read_number(type_path, &type))
+				return type;
+	}
+	return 0;
+}
+
+struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period,
+		.sample_type = PERF_SAMPLE_IP,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = true,
+		.exclude_guest = true,
+		/* Otherwise precise samples gather in a buffer, and bypass the BPF program. */
+		.wakeup_events = 1,
+	};
+
+	if (source != SOURCE_CPU_CLOCK) {
+		attr.type = PERF_TYPE_HARDWARE;
+		attr.config = source == SOURCE_CYCLES ? PERF_COUNT_HW_CPU_CYCLES
+						      : PERF_COUNT_HW_INSTRUCTIONS;
+		attr.config |= hybrid_pmu_type(cpu) << PERF_PMU_TYPE_SHIFT;
+	}
+	return attr;
+}
+
+Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **error)
+{
+	Fd event = (Fd)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int cause = errno;
+
+	if (event >= 0)
+		return event;
+	if (cause == EACCES || cause == EPERM)
+		error_set(error, "perf_event_open: %s; run as root or grant CAP_PERFMON",
+			  g_strerror(cause));
+	else if (cause == EMFILE)
+		error_set(error, "perf_event_open: %s; raise `ulimit -Hn`", g_strerror(cause));
+	else
+		error_set_errno(error, "perf_event_open");
+	errno = cause;
+	return -1;
+}
+
+double perf_event_rate_limit_hz(void)
+{
+	gint64 limit = TIMER_LIMIT_HZ;
+
+	machine_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &limit);
+	return (double)MIN(limit, TIMER_LIMIT_HZ);
+}

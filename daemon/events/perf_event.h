@@ -1,0 +1,21 @@
+/* daemon/events/perf_event.h
+ *
+ * Describes and opens the perf events that perfd uses.
+ */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "base/fd.h"
+
+/* A disabled sampling event for a SOURCE_. With a `cpu` other than -1, it names that CPU's PMU
+ * where cores differ. */
+struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu);
+
+/* Sets errno too. A `tid` of 0 is this thread, and -1 any; a `cpu` of -1 is any. */
+Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **error);
+
+/* The highest rate at which the kernel now lets an event sample. */
+double perf_event_rate_limit_hz(void);

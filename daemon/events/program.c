@@ -1,0 +1,186 @@
+#include "daemon/events/program.h"
+
+#include <linux/perf_event.h>
+#include <malloc.h>
+#include <sampler.skel.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "daemon/machine.h"
+
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffc
+#define RING_BYTES_PER_CPU (512 << 10)
+#define MAX_RING_BYTES (64 << 20)
+
+struct Program {
+	struct sampler_bpf *bpf;
+	struct ring_buffer *ring;
+	Fd wakeup;
+	Timeline *timeline; /* While draining. */
+};
+
+static int on_record(void *context, void *data, size_t size_bytes)
+{
+	Program *program = context;
+	const Record *record = data;
+
+	memcpy(timeline_add(program->timeline, *record), record,
+	       MIN(size_bytes, record->size_bytes));
+	return 0;
+}
+
+static guint ring_bytes(void)
+{
+	guint cpus = MAX(libbpf_num_possible_cpus(), 4);
+
+	return MIN((gsize)RING_BYTES_PER_CPU << g_bit_storage(cpus - 1), MAX_RING_BYTES);
+}
+
+static bool explain_load_failure(GError **error)
+{
+	int cause = errno;
+	const char *remedy = cause == EPERM || cause == EACCES
+				     ? "run as root, or ask for the system's perfd daemon"
+				     : "it needs Linux 5.15 or later";
+
+	if (access(BTF_PATH, R_OK) != 0)
+		return error_set(error, "cannot load the BPF program: this kernel has no BTF at "
+					"" BTF_PATH "; use one built with CONFIG_DEBUG_INFO_BTF");
+	return error_set(error, "cannot load the BPF program: bpf: %s; %s", g_strerror(cause),
+			 remedy);
+}
+
+static bool load(Program *program, GError **error)
+{
+	struct stat pids;
+
+	if (stat("/proc/self/ns/pid", &pids) != 0)
+		return error_set_errno(error, "cannot read /proc/self/ns/pid");
+	if (!g_getenv("PERFD_DEBUG_BPF"))
+		libbpf_set_print(NULL);
+	program->bpf = sampler_bpf__open();
+	if (!program->bpf)
+		return explain_load_failure(error);
+	if (pids.st_ino != FIRST_PID_NAMESPACE_INODE)
+		program->bpf->rodata->pid_namespace_inode = pids.st_ino;
+	bpf_map__set_max_entries(program->bpf->maps.ring, ring_bytes());
+	if (sampler_bpf__load(program->bpf) != 0)
+		return explain_load_failure(error);
+	/* libbpf has just freed its copy of the kernel's BTF, many times our own size. */
+	malloc_trim(0);
+	return true;
+}
+
+static bool open_ring(Program *program, GError **error)
+{
+	int map = bpf_map__fd(program->bpf->maps.ring);
+	/* By edge: the ring is readable whenever it holds anything, which is nearly always. */
+	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
+
+	program->ring = ring_buffer__new(map, on_record, program, NULL);
+	program->wakeup = epoll_create1(EPOLL_CLOEXEC);
+	return (program->ring && epoll_ctl(program->wakeup, EPOLL_CTL_ADD, map, &wanted) == 0) ||
+	       error_set_errno(error, "cannot map the BPF program's ring");
+}
+
+Program *program_create(GError **error)
+{
+	Program *program = g_new0(Program, 1);
+
+	program->wakeup = -1;
+	if (load(program, error) && open_ring(program, error))
+		return program;
+	program_destroy(program);
+	return NULL;
+}
+
+void program_destroy(Program *program)
+{
+	fd_clear(&program->wakeup);
+	ring_buffer__free(program->ring);
+	sampler_bpf__destroy(program->bpf);
+	g_free(program);
+}
+
+bool program_attach(Program *program, guint source, Fd event, GError **error)
+{
+	const struct bpf_program *entries[SOURCE_COUNT] = {
+		[SOURCE_CPU_CLOCK] = program->bpf->progs.on_cpu_clock,
+		[SOURCE_CYCLES] = program->bpf->progs.on_cycles,
+		[SOURCE_INSTRUCTIONS] = program->bpf->progs.on_instructions,
+	};
+
+	return (ioctl(event, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(entries[source])) == 0 &&
+		ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0) ||
+	       error_set_errno(error, "cannot attach the BPF program");
+}
+
+void program_set_timer_period(Program *program, guint64 period_ns)
+{
+	/* A restart can put two periods between ticks, and each may be a long one. */
+	program->bpf->bss->longest_tick_ns = period_ns * 5 / 2;
+}
+
+bool program_start_tracing(Program *program, GError **error)
+{
+	if (sampler_bpf__attach(program->bpf) == 0)
+		return true;
+	error_set_errno(error, "cannot follow new processes");
+	program_stop_tracing(program);
+	return false;
+}
+
+void program_stop_tracing(Program *program)
+{
+	struct bpf_map *followed = program->bpf->maps.followed;
+	guint32 pid;
+
+	sampler_bpf__detach(program->bpf);
+	while (bpf_map__get_next_key(followed, NULL, &pid, sizeof(pid)) == 0)
+		program_unfollow(program, pid, false);
+}
+
+static Followed find_followed(Program *program, guint32 pid)
+{
+	Followed process = { 0 };
+
+	bpf_map__lookup_elem(program->bpf->maps.followed, &pid, sizeof(pid), &process,
+			     sizeof(process), 0);
+	return process;
+}
+
+bool program_follow(Program *program, guint pid, GError **error)
+{
+	Followed fresh = { 0 };
+
+	return bpf_map__update_elem(program->bpf->maps.followed, &pid, sizeof(pid), &fresh,
+				    sizeof(fresh), BPF_NOEXIST) == 0 ||
+	       errno == EEXIST || error_set_errno(error, "cannot follow process %u", pid);
+}
+
+void program_unfollow(Program *program, guint pid, bool if_exited)
+{
+	if (!if_exited || find_followed(program, pid).exited)
+		bpf_map__delete_elem(program->bpf->maps.followed, &pid, sizeof(pid), 0);
+}
+
+guint program_lost_samples(Program *program, guint pid)
+{
+	return find_followed(program, pid).lost;
+}
+
+Fd program_wakeup_fd(const Program *program)
+{
+	return program->wakeup;
+}
+
+void program_drain(Program *program, Timeline *timeline)
+{
+	struct epoll_event edge;
+
+	epoll_wait(program->wakeup, &edge, 1, 0);
+	program->timeline = timeline;
+	ring_buffer__consume(program->ring);
+}

@@ -1,0 +1,93 @@
+#include "daemon/machine.h"
+
+#include <stdlib.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "base/clock.h"
+
+#define MAX_CPUS 65536
+
+CpuIdentity machine_cpu_identity(void)
+{
+	CpuIdentity identity = { 0 };
+#ifdef __x86_64__
+	guint words[3];
+	guint signature;
+	guint other[3];
+
+	__cpuid(0, signature, words[0], words[2], words[1]);
+	memcpy(identity.vendor, words, sizeof(words));
+	__cpuid(1, signature, other[0], other[1], other[2]);
+	identity.family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+	identity.model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
+#endif
+	return identity;
+}
+
+#ifdef __x86_64__
+#define ADD_TO_FIRST "add %1, %0"
+#else
+#define ADD_TO_FIRST "add %0, %0, %1"
+#endif
+
+double machine_measure_clock_hz(void)
+{
+	enum {
+		ADDS = 500,
+		TURNS = 400,
+		TRIALS = 16
+	};
+	guint64 fastest_ns = G_MAXUINT64;
+	guint64 sum = 0;
+
+	/* An interruption can only lengthen a trial. The step is in a register because some cores
+	 * fold the addition of a constant while they rename. */
+	for (guint trial = 0; trial < TRIALS; trial++) {
+		guint64 start_ns = clock_now_ns();
+
+		for (guint turn = 0; turn < TURNS; turn++)
+			__asm__ volatile(".rept %c2\n" ADD_TO_FIRST "\n.endr"
+					 : "+r"(sum)
+					 : "r"(start_ns), "i"(ADDS));
+
+		guint64 elapsed_ns = clock_now_ns() - start_ns;
+		fastest_ns = MIN(fastest_ns, elapsed_ns);
+	}
+	return (double)ADDS * TURNS * NS_PER_SECOND / (double)MAX(fastest_ns, 1);
+}
+
+GArray *machine_parse_cpus(const char *list)
+{
+	GArray *cpus = g_array_new(FALSE, FALSE, sizeof(int));
+
+	for (char *at = (char *)list; g_ascii_isdigit(*at); at += *at == ',') {
+		guint64 first = g_ascii_strtoull(at, &at, 10);
+		guint64 last = *at == '-' ? g_ascii_strtoull(at + 1, &at, 10) : first;
+
+		for (guint64 cpu = first; cpu <= last && cpu < MAX_CPUS; cpu++)
+			g_array_append_vals(cpus, &(int){ (int)cpu }, 1);
+	}
+	return cpus;
+}
+
+GArray *machine_read_cpus(const char *path)
+{
+	g_autofree char *list = NULL;
+
+	return machine_parse_cpus(g_file_get_contents(path, &list, NULL, NULL) ? list : "");
+}
+
+GArray *machine_online_cpus(void)
+{
+	return machine_read_cpus("/sys/devices/system/cpu/online");
+}
+
+bool machine_read_number(const char *path, gint64 *value)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) &&
+	       g_ascii_string_to_signed(g_strstrip(text), 10, G_MININT64, G_MAXINT64, value, NULL);
+}

@@ -1,0 +1,31 @@
+/* daemon/machine.h
+ *
+ * Facts about this machine's CPUs and kernel.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+
+typedef struct {
+	char vendor[13]; /* "" off x86. */
+	guint family;
+	guint model;
+} CpuIdentity;
+
+CpuIdentity machine_cpu_identity(void);
+
+/* Times a chain of dependent adds, for about a millisecond. The time stamp counter runs at
+ * another rate than the core, so it cannot tell. */
+double machine_measure_clock_hz(void);
+
+/* The CPUs (as int) of a list such as "0,2-3". */
+GArray *machine_parse_cpus(const char *list);
+/* The same from a file of the kernel's; empty if it cannot be read. */
+GArray *machine_read_cpus(const char *path);
+GArray *machine_online_cpus(void);
+
+/* A number in a file of /proc or /sys. */
+bool machine_read_number(const char *path, gint64 *value);

@@ -1,0 +1,106 @@
+/* daemon/protocol.h
+ *
+ * The messages on the daemon's socket. A connection makes one request. After a START it belongs to
+ * the session's worker, and the session lasts no longer than the connection.
+ *
+ *     PROBE  ->  SAMPLING | ERROR
+ *     STOP   ->  STOPPED | ERROR                     once the worker has hung up
+ *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker may send FINISH
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "bpf/records.h"
+
+/* Every message carries it. It changes with any struct here or in bpf/records.h. */
+#define PROTOCOL_VERSION 1
+
+#define SESSION_NAME_BYTES 65
+#define MAX_TARGET_PIDS 250
+#define DEFAULT_BUDGET 0.01
+#define MAX_DURATION_SECONDS (30 * 24 * 3600)
+
+typedef enum {
+	MESSAGE_ERROR,	  /* Text. */
+	MESSAGE_HELLO,	  /* Empty: the daemon's greeting. */
+	MESSAGE_PROBE,	  /* Empty: how would a session be sampled? */
+	MESSAGE_START,	  /* StartRequest, with a pidfd for each target. */
+	MESSAGE_SAMPLING, /* Sampling. */
+	MESSAGE_STOP,	  /* A session's name; empty for the caller's only one. */
+	MESSAGE_STOPPED,  /* Its name; empty if no such session runs. */
+	MESSAGE_FILE, /* FileMessage, with the process's root and the file, as far as they open. */
+	MESSAGE_RECORDS, /* Records, in the order of their times. */
+	MESSAGE_FINISH,	 /* Empty. */
+	MESSAGE_END,	 /* EndMessage. */
+} MessageKind;
+
+typedef enum {
+	TIME_BY_BEST, /* Cycles and instructions where there is a PMU. */
+	TIME_BY_CPU_CLOCK,
+	TIME_BY_CYCLES,
+} TimeChoice;
+
+typedef struct {
+	double budget;	     /* The fraction of a CPU's time that perfd may take. */
+	double frequency_hz; /* Overrides the budget, unless it is 0. */
+	guint32 time_choice;
+	guint32 unused;
+} SamplingWish;
+
+typedef struct {
+	SamplingWish wish;
+	double duration_seconds; /* 0 for no limit. */
+	guint32 from_exec; /* The target is about to exec; what it does before is not the job. */
+	char name[SESSION_NAME_BYTES];
+} StartRequest;
+
+typedef struct {
+	guint32 source; /* The one that stands for time. */
+	guint32 precise;
+	double rate_hz;
+	double sample_cost_ns;
+	double cost; /* A fraction of a CPU's time. */
+	double clock_hz;
+} Sampling;
+
+/* What tells one file from another with the same name. */
+typedef struct {
+	guint64 device;
+	guint64 inode;
+} FileKey;
+
+/* Numbers that a MapRecord uses in place of a FileMessage's id. */
+enum {
+	FILE_ANONYMOUS,
+	FILE_VDSO,
+	FILE_KERNEL,
+	FILE_FIRST_ON_DISK
+};
+
+typedef struct {
+	guint32 id;
+	guint32 unused;
+	FileKey key;
+	guint64 mapped_ns;
+	char path[]; /* As the process sees it. */
+} FileMessage;
+
+enum {
+	RECORD_MAP = RECORD_FIRST_OF_DAEMON,
+};
+
+/* A process mapped code. */
+typedef struct {
+	Record header;
+	guint64 process_addr;
+	guint64 size_bytes;
+	guint64 file_offset;
+	guint64 file;
+} MapRecord;
+
+typedef struct {
+	guint64 lost;	  /* Besides those that samples told of. */
+	guint32 complete; /* False if it was cut short by a fault. */
+	char reason[124];
+} EndMessage;

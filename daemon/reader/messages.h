@@ -1,0 +1,33 @@
+/* daemon/reader/messages.h
+ *
+ * What a worker asks its reader, and the answer. Each is a GVariant, whose bytes are safe to read
+ * whoever wrote them.
+ */
+#pragma once
+
+#include <glib.h>
+
+enum {
+	READER_QUESTION,
+	READER_ANSWER
+};
+
+/* The reader's end of the channel. */
+#define READER_FD 3
+#define READER_MAX_MESSAGE_BYTES (256 << 20)
+
+/* The module's id and ModuleKind; its size and time of change when it was mapped; its path; and
+ * the file offsets to look up. With it come the target's root and the file, as far as they exist.
+ */
+#define QUESTION_TYPE "(uuttayat)"
+
+/* The module's build id, its note and its key in the cache, each empty if there is none; the
+ * functions not told of before, each as (whether it is from the cache, its CacheEntry); and an
+ * AnsweredSite for each offset. */
+#define ANSWER_TYPE "(ayayaya(bay)a(ttt))"
+
+typedef struct {
+	guint64 elf_vaddr;
+	guint64 has_function;
+	guint64 entry_elf_vaddr;
+} AnsweredSite;

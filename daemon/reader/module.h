@@ -1,0 +1,28 @@
+/* daemon/reader/module.h
+ *
+ * One image as a reader holds it. It remembers which functions it has told of, and takes others
+ * from the cache before it works them out.
+ */
+#pragma once
+
+#include "base/fd.h"
+#include "store/rows.h"
+
+typedef struct ReadModule ReadModule;
+
+typedef struct {
+	ModuleKind kind;
+	const char *path;
+	Fd root; /* Both are borrowed, and may be -1. */
+	Fd file;
+	guint64 size_bytes;
+	guint64 modified_ns;
+} ModuleSource;
+
+/* Never fails: a module that cannot be read has no functions, and a note that says why. */
+ReadModule *read_module_create(const ModuleSource *source);
+void read_module_destroy(ReadModule *module);
+
+/* A floating GVariant of ANSWER_TYPE. */
+GVariant *read_module_answer(ReadModule *module, const ModuleSource *source, const guint64 *offsets,
+			     gsize count);

@@ -1,0 +1,78 @@
+#include "daemon/reader/reader.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#include "daemon/channel.h"
+#include "daemon/reader/messages.h"
+#include "daemon/reader/module.h"
+#include "daemon/reader/sandbox.h"
+#include "daemon/self.h"
+#include "store/folder.h"
+
+/* A job that runs many programs would otherwise keep them all open. */
+#define MAX_OPEN_MODULES 96
+
+typedef struct {
+	guint id;
+	ReadModule *module;
+} OpenModule;
+
+/* The list has the one asked about last at its end. */
+static ReadModule *find_module(GArray *open, guint id, const ModuleSource *source)
+{
+	OpenModule found = { .id = id };
+
+	for (guint i = 0; i < open->len && !found.module; i++) {
+		if (g_array_index(open, OpenModule, i).id == id) {
+			found = g_array_index(open, OpenModule, i);
+			g_array_remove_index(open, i);
+		}
+	}
+	if (open->len >= MAX_OPEN_MODULES) {
+		read_module_destroy(g_array_index(open, OpenModule, 0).module);
+		g_array_remove_index(open, 0);
+	}
+	if (!found.module)
+		found.module = read_module_create(source);
+	g_array_append_val(open, found);
+	return found.module;
+}
+
+static void answer(Channel *worker, const Message *message, GArray *open)
+{
+	g_autoptr(GVariant) question = g_variant_ref_sink(
+		g_variant_new_from_data(G_VARIANT_TYPE(QUESTION_TYPE), message->data,
+					message->size_bytes, FALSE, NULL, NULL));
+	g_autoptr(GVariant) offset_list = NULL;
+	ModuleSource source = { .root = message->fd_count > 0 ? message->fds[0] : -1,
+				.file = message->fd_count > 1 ? message->fds[1] : -1 };
+	guint id = 0;
+	gsize count = 0;
+
+	g_variant_get(question, "(uutt^&ay@at)", &id, &source.kind, &source.size_bytes,
+		      &source.modified_ns, &source.path, &offset_list);
+
+	const guint64 *offsets = g_variant_get_fixed_array(offset_list, &count, sizeof(*offsets));
+	g_autoptr(GVariant) reply = g_variant_ref_sink(
+		read_module_answer(find_module(open, id, &source), &source, offsets, count));
+	channel_send(worker, READER_ANSWER, g_variant_get_data(reply), g_variant_get_size(reply));
+}
+
+void reader_run(GError **error)
+{
+	self_prepare("perfd-reader");
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Finding the home folder may need a socket, and GLib remembers the answer. */
+	g_free(folder_cache());
+	if (!sandbox_enter(error))
+		return;
+
+	Channel *worker = channel_create(READER_FD, READER_MAX_MESSAGE_BYTES);
+	GArray *open = g_array_new(FALSE, FALSE, sizeof(OpenModule));
+	for (const Message *message; (message = channel_receive(worker, NULL));)
+		answer(worker, message, open);
+	/* Freeing its indexes would only take time. */
+	_exit(EXIT_SUCCESS);
+}

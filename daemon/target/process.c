@@ -1,0 +1,123 @@
+#include "daemon/target/process.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+
+char *process_read(guint id, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/%s", id, name);
+	char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+const char *process_field(const char *text, const char *key)
+{
+	g_autofree char *start = g_strconcat("\n", key, ":", NULL);
+	const char *line = text ? strstr(text, start) : NULL;
+
+	return line ? line + strlen(start) + strspn(line + strlen(start), " \t") : "";
+}
+
+guint process_from_pidfd(Fd pidfd)
+{
+	g_autofree char *name = g_strdup_printf("fdinfo/%d", pidfd);
+	g_autofree char *info = process_read(getpid(), name);
+	gint64 pid = g_ascii_strtoll(process_field(info, "Pid"), NULL, 10);
+
+	return MAX(pid, 0);
+}
+
+/* The state and the parent follow the name, which may hold anything, a ')' too. */
+static bool read_stat(guint id, char *state, guint *parent_pid)
+{
+	g_autofree char *stat = process_read(id, "stat");
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+
+	if (!name_end || strlen(name_end) < 5)
+		return false;
+	*state = name_end[2];
+	*parent_pid = g_ascii_strtoull(name_end + 4, NULL, 10);
+	return true;
+}
+
+/* The next entry that is a number, or 0. */
+static guint next_id(GDir *folder)
+{
+	for (const char *name; folder && (name = g_dir_read_name(folder));)
+		if (g_ascii_isdigit(*name))
+			return g_ascii_strtoull(name, NULL, 10);
+	return 0;
+}
+
+guint process_live_thread(guint pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+	g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+	guint parent_pid;
+	char state;
+
+	for (guint tid; (tid = next_id(tasks));)
+		if (read_stat(tid, &state, &parent_pid) && state != 'Z' && state != 'X')
+			return tid;
+	return 0;
+}
+
+GArray *process_list_parents(void)
+{
+	GArray *all = g_array_new(FALSE, FALSE, sizeof(Parentage));
+	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+	char state;
+
+	for (Parentage one; (one.pid = next_id(proc));)
+		if (read_stat(one.pid, &state, &one.parent_pid))
+			g_array_append_val(all, one);
+	return all;
+}
+
+/* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". NULL unless it is of code. */
+static MmapRecord *parse_mapping(char *line, guint pid)
+{
+	MmapRecord fixed = { .header = { RECORD_MMAP, .pid = pid, .time_ns = clock_now_ns() } };
+	char *at = line;
+
+	fixed.process_addr = g_ascii_strtoull(at, &at, 16);
+	fixed.size_bytes = g_ascii_strtoull(at + 1, &at, 16) - fixed.process_addr;
+	if (at[3] != 'x')
+		return NULL;
+	fixed.file_offset = g_ascii_strtoull(at + 6, &at, 16);
+	guint major = g_ascii_strtoull(at, &at, 16);
+	guint minor = g_ascii_strtoull(at + 1, &at, 16);
+	fixed.key = (FileKey){ makedev(major, minor), g_ascii_strtoull(at, &at, 10) };
+
+	g_autoptr(GString) path = g_string_new(at + strspn(at, " "));
+	g_string_replace(path, "\\012", "\n", 0);
+
+	MmapRecord *record = g_malloc(sizeof(fixed) + path->len + 1);
+	*record = fixed;
+	memcpy(record->path, path->str, path->len + 1);
+	return record;
+}
+
+void process_list_code(guint pid, RecordHandler *handler, void *context)
+{
+	g_autofree char *maps = process_read(process_live_thread(pid), "maps");
+	char *rest = maps;
+
+	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+		g_autofree MmapRecord *record = parse_mapping(line, pid);
+
+		if (record)
+			handler(&record->header, context);
+	}
+}
+
+Fd process_open_root(guint pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/root", process_live_thread(pid));
+
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}

@@ -1,0 +1,34 @@
+/* daemon/worker/files.h
+ *
+ * The files that the session's processes have mapped, held open from then on, so that a rebuild
+ * changes nothing.
+ */
+#pragma once
+
+#include "daemon/channel.h"
+#include "daemon/protocol.h"
+#include "store/rows.h"
+
+/* For an address that nothing was seen to map. */
+#define FILE_UNKNOWN G_MAXUINT
+
+typedef struct Files Files;
+
+typedef struct {
+	ModuleKind kind;
+	char *path;
+	Fd root; /* Both may be -1. */
+	Fd file;
+	guint64 size_bytes; /* As it was when we got it. */
+	guint64 modified_ns;
+} HeldFile;
+
+Files *files_create(void);
+void files_destroy(Files *files);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Files, files_destroy)
+
+/* Takes a MESSAGE_FILE and its descriptors. */
+void files_add(Files *files, Message *message);
+
+/* Never NULL: an id that is not known gives FILE_UNKNOWN's. It lives as long as the Files. */
+const HeldFile *files_find(const Files *files, guint id);

@@ -1,0 +1,25 @@
+/* daemon/worker/intake.h
+ *
+ * Turns the daemon's files and records into a profile's rows: follows address spaces, and reads
+ * each sample against what was mapped at its moment.
+ */
+#pragma once
+
+#include "daemon/channel.h"
+#include "store/writer.h"
+
+typedef struct Intake Intake;
+
+/* Borrows the writer, and the session's row, to which it adds what was kept, lost or missed. */
+Intake *intake_create(ProfileWriter *writer, SessionRow *session);
+void intake_destroy(Intake *intake);
+
+/* A MESSAGE_FILE or a MESSAGE_RECORDS. */
+void intake_take(Intake *intake, Message *message);
+
+/* Has new places looked up; the main loop brings the answers. */
+void intake_look_up(Intake *intake);
+bool intake_is_looking_up(const Intake *intake);
+
+/* Hands the writer all that it has gathered. */
+void intake_flush(Intake *intake);

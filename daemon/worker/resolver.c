@@ -1,0 +1,245 @@
+#include "daemon/worker/resolver.h"
+
+#include "base/ids.h"
+#include "daemon/reader/cache.h"
+#include "daemon/reader/messages.h"
+#include "daemon/worker/reader_link.h"
+
+#define MAX_SITES_IN_QUESTION 1024
+/* A reader may be killed from outside, so one crash does not condemn a module. */
+#define MAX_FAULTS 2
+
+typedef struct {
+	guint id;
+	const HeldFile *file;
+	ModuleRow row;
+	guint faults;
+	bool queued;
+	GArray *waiting_sites; /* Their ids, and beside them their offsets. */
+	GArray *waiting_offsets;
+} Module;
+
+struct Resolver {
+	ProfileWriter *writer;
+	ReaderLink *reader;
+	Ids *module_ids;
+	GPtrArray *modules;
+	Ids *site_ids;
+	Ids *function_ids;
+
+	GQueue queue;  /* The modules to ask about. */
+	Module *asked; /* The one that the reader has now. */
+	guint asked_count;
+};
+
+static void module_destroy(void *pointer)
+{
+	Module *module = pointer;
+
+	g_free(module->row.build_id);
+	g_free(module->row.note);
+	g_array_unref(module->waiting_sites);
+	g_array_unref(module->waiting_offsets);
+	g_free(module);
+}
+
+static bool is_readable(const Module *module)
+{
+	return module->faults < MAX_FAULTS &&
+	       (module->file->file >= 0 || module->file->kind == MODULE_VDSO);
+}
+
+static void ask_next(Resolver *resolver)
+{
+	Module *module = resolver->asked ? NULL : g_queue_pop_head(&resolver->queue);
+
+	if (!module)
+		return;
+
+	const HeldFile *file = module->file;
+	module->queued = false;
+	resolver->asked = module;
+	resolver->asked_count = MIN(module->waiting_sites->len, MAX_SITES_IN_QUESTION);
+
+	g_autoptr(GVariant) question = g_variant_ref_sink(g_variant_new(
+		"(uutt^ay@at)", module->id, file->kind, file->size_bytes, file->modified_ns,
+		file->path,
+		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, module->waiting_offsets->data,
+					  resolver->asked_count, sizeof(FileOffset))));
+	reader_link_ask(resolver->reader, question, (Fd[]){ file->root, file->file },
+			file->file >= 0 ? 2 : 0);
+}
+
+static void enqueue(Resolver *resolver, Module *module)
+{
+	if (module->queued || module == resolver->asked || module->waiting_sites->len == 0 ||
+	    !is_readable(module))
+		return;
+	module->queued = true;
+	g_queue_push_tail(&resolver->queue, module);
+}
+
+static bool replace_text(char **text, const char *fresh)
+{
+	if (g_strcmp0(*text ?: "", fresh) == 0)
+		return false;
+	g_free(*text);
+	*text = *fresh ? g_strdup(fresh) : NULL;
+	return true;
+}
+
+/* The reader has read hostile files, so a function is checked before the profile gets it. */
+static void take_functions(Resolver *resolver, const Module *module, GVariantIter *functions,
+			   const char *cache_key)
+{
+	g_autoptr(GByteArray) for_cache = g_byte_array_new();
+	GVariant *packed = NULL;
+	gboolean from_cache = FALSE;
+
+	while (g_variant_iter_loop(functions, "(b@ay)", &from_cache, &packed)) {
+		const guint8 *bytes = g_variant_get_data(packed);
+		CacheEntry entry;
+		guint id = 0;
+
+		if (!cache_entry_unpack(&entry, bytes, g_variant_get_size(packed)))
+			continue;
+
+		g_autoptr(Function) function = cache_entry_decode(&entry);
+		if (!function ||
+		    !ids_add(resolver->function_ids, module->id, entry.entry.value, &id))
+			continue;
+
+		g_autoptr(GBytes) encoded = g_bytes_new_static(entry.encoded, entry.encoded_bytes);
+		profile_writer_put_function(resolver->writer, id, module->id, encoded);
+		if (!from_cache)
+			g_byte_array_append(for_cache, bytes, entry.size_bytes);
+	}
+	cache_append(cache_key, for_cache);
+}
+
+static void take_sites(Resolver *resolver, Module *module, GVariant *list)
+{
+	gsize count = 0;
+	const AnsweredSite *sites = g_variant_get_fixed_array(list, &count, sizeof(*sites));
+
+	for (gsize i = 0; i < MIN(count, resolver->asked_count); i++) {
+		SiteRow site = { module->id, NO_INDEX, { sites[i].elf_vaddr } };
+
+		if (sites[i].has_function)
+			site.function = ids_find(resolver->function_ids, module->id,
+						 sites[i].entry_elf_vaddr);
+		profile_writer_put_site(resolver->writer,
+					g_array_index(module->waiting_sites, guint, i), &site);
+	}
+	g_array_remove_range(module->waiting_sites, 0, resolver->asked_count);
+	g_array_remove_range(module->waiting_offsets, 0, resolver->asked_count);
+}
+
+static bool take_answer(Resolver *resolver, Module *module, GVariant *answer)
+{
+	g_autoptr(GVariantIter) functions = NULL;
+	g_autoptr(GVariant) sites = NULL;
+	const char *build_id = NULL;
+	const char *note = NULL;
+	const char *cache_key = NULL;
+
+	g_variant_get(answer, "(^&ay^&ay^&aya(bay)@a(ttt))", &build_id, &note, &cache_key,
+		      &functions, &sites);
+	take_functions(resolver, module, functions, cache_key);
+	take_sites(resolver, module, sites);
+
+	bool changed = replace_text(&module->row.build_id, build_id);
+	return replace_text(&module->row.note, note) || changed;
+}
+
+static void on_answer(GVariant *answer, const char *fault, void *context)
+{
+	Resolver *resolver = context;
+	Module *module = resolver->asked;
+	bool changed =
+		answer ? take_answer(resolver, module, answer)
+		       : ++module->faults == MAX_FAULTS && replace_text(&module->row.note, fault);
+
+	if (changed)
+		profile_writer_put_module(resolver->writer, module->id, &module->row);
+	resolver->asked = NULL;
+	enqueue(resolver, module);
+	ask_next(resolver);
+}
+
+Resolver *resolver_create(ProfileWriter *writer)
+{
+	Resolver *resolver = g_new0(Resolver, 1);
+
+	resolver->writer = writer;
+	resolver->reader = reader_link_create(on_answer, resolver);
+	resolver->module_ids = ids_create();
+	resolver->modules = g_ptr_array_new_with_free_func(module_destroy);
+	resolver->site_ids = ids_create();
+	resolver->function_ids = ids_create();
+	return resolver;
+}
+
+void resolver_destroy(Resolver *resolver)
+{
+	reader_link_destroy(resolver->reader);
+	g_queue_clear(&resolver->queue);
+	ids_destroy(resolver->function_ids);
+	ids_destroy(resolver->site_ids);
+	g_ptr_array_unref(resolver->modules);
+	ids_destroy(resolver->module_ids);
+	g_free(resolver);
+}
+
+static void add_module(Resolver *resolver, const HeldFile *file)
+{
+	Module *module = g_new0(Module, 1);
+
+	module->id = resolver->modules->len;
+	module->file = file;
+	module->row = (ModuleRow){ file->kind, file->path,
+				   .modified_us = (gint64)(file->modified_ns / 1000) };
+	if (file->kind == MODULE_FILE && file->file < 0)
+		module->row.note = g_strdup("it was deleted or replaced before it could be opened");
+	module->waiting_sites = g_array_new(FALSE, FALSE, sizeof(guint));
+	module->waiting_offsets = g_array_new(FALSE, FALSE, sizeof(FileOffset));
+	g_ptr_array_add(resolver->modules, module);
+	profile_writer_put_module(resolver->writer, module->id, &module->row);
+}
+
+guint resolver_find_site(Resolver *resolver, const HeldFile *file, FileOffset offset)
+{
+	guint module_id = 0;
+	guint site = 0;
+	bool is_new_module = ids_add(resolver->module_ids, GPOINTER_TO_SIZE(file), 0, &module_id);
+
+	if (is_new_module)
+		add_module(resolver, file);
+	if (!ids_add(resolver->site_ids, module_id, offset.value, &site))
+		return site;
+
+	Module *module = resolver->modules->pdata[module_id];
+	profile_writer_put_site(resolver->writer, site,
+				&(SiteRow){ module_id, NO_INDEX, { offset.value } });
+	if (is_readable(module)) {
+		g_array_append_val(module->waiting_sites, site);
+		g_array_append_val(module->waiting_offsets, offset);
+	}
+	if (is_new_module) {
+		enqueue(resolver, module);
+		ask_next(resolver);
+	}
+	return site;
+}
+
+void resolver_look_up(Resolver *resolver)
+{
+	for (guint i = 0; i < resolver->modules->len; i++)
+		enqueue(resolver, resolver->modules->pdata[i]);
+	ask_next(resolver);
+}
+
+bool resolver_is_busy(const Resolver *resolver)
+{
+	return resolver->asked != NULL;
+}

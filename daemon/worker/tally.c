@@ -1,0 +1,99 @@
+#include "daemon/worker/tally.h"
+
+#include "base/ids.h"
+
+/* Later threads share a row for their process; after twice as many rows, one row for all. So a job
+ * that makes threads without end does not grow its file without end. */
+#define MAX_THREADS 4096
+
+G_STATIC_ASSERT((int)SOURCE_CPU_CLOCK == EVENT_CPU_CLOCK && (int)SOURCE_CYCLES == EVENT_CYCLES &&
+		(int)SOURCE_INSTRUCTIONS == EVENT_INSTRUCTIONS);
+
+typedef struct {
+	char text[THREAD_NAME_BYTES + 1];
+} ThreadName;
+
+struct Tally {
+	ProfileWriter *writer;
+	Ids *thread_ids;
+	GArray *thread_names;
+	Ids *row_ids;
+	GArray *rows;
+};
+
+Tally *tally_create(ProfileWriter *writer)
+{
+	Tally *tally = g_new0(Tally, 1);
+
+	tally->writer = writer;
+	tally->thread_ids = ids_create();
+	tally->thread_names = g_array_new(FALSE, TRUE, sizeof(ThreadName));
+	tally->row_ids = ids_create();
+	tally->rows = g_array_new(FALSE, FALSE, sizeof(SampleRow));
+	return tally;
+}
+
+void tally_destroy(Tally *tally)
+{
+	g_array_unref(tally->rows);
+	ids_destroy(tally->row_ids);
+	g_array_unref(tally->thread_names);
+	ids_destroy(tally->thread_ids);
+	g_free(tally);
+}
+
+static bool has_room(const Tally *tally, const ThreadRow *thread, guint limit)
+{
+	return ids_count(tally->thread_ids) < limit ||
+	       ids_find(tally->thread_ids, thread->pid, thread->tid) >= 0;
+}
+
+static guint find_thread(Tally *tally, const SampleRecord *sample)
+{
+	ThreadName name = { 0 };
+	ThreadRow thread = { sample->header.pid, sample->tid, name.text };
+	guint id = 0;
+
+	memcpy(name.text, sample->thread_name, THREAD_NAME_BYTES);
+	if (!has_room(tally, &thread, MAX_THREADS)) {
+		thread.tid = 0;
+		thread.pid = has_room(tally, &thread, 2 * MAX_THREADS) ? thread.pid : 0;
+		name = (ThreadName){ "(other threads)" };
+	}
+
+	bool is_new = ids_add(tally->thread_ids, thread.pid, thread.tid, &id);
+	if (is_new)
+		g_array_set_size(tally->thread_names, id + 1);
+
+	ThreadName *known = &g_array_index(tally->thread_names, ThreadName, id);
+	if (is_new || !g_str_equal(known->text, name.text)) {
+		*known = name;
+		profile_writer_put_thread(tally->writer, id, &thread);
+	}
+	return id;
+}
+
+void tally_add(Tally *tally, const SampleRecord *sample, guint site)
+{
+	SampleRow fresh = { .event = sample->source,
+			    .thread = find_thread(tally, sample),
+			    .site = site };
+	guint id = 0;
+
+	if (ids_add(tally->row_ids, (guint64)fresh.event << 32 | fresh.thread, site, &id))
+		g_array_append_val(tally->rows, fresh);
+
+	SampleRow *row = &g_array_index(tally->rows, SampleRow, id);
+	row->count++;
+	row->weight += sample->weight;
+}
+
+void tally_flush(Tally *tally)
+{
+	for (guint i = 0; i < tally->rows->len; i++)
+		profile_writer_add_samples(tally->writer,
+					   &g_array_index(tally->rows, SampleRow, i));
+	g_array_set_size(tally->rows, 0);
+	ids_destroy(tally->row_ids);
+	tally->row_ids = ids_create();
+}

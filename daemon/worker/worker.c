@@ -1,0 +1,284 @@
+#include "daemon/worker/worker.h"
+
+#include <glib-unix.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "daemon/client.h"
+#include "daemon/machine.h"
+#include "daemon/reader/cache.h"
+#include "daemon/self.h"
+#include "daemon/target/process.h"
+#include "daemon/worker/intake.h"
+#include "daemon/worker/output.h"
+#include "store/folder.h"
+
+#define COMMIT_MS 1000
+
+struct Worker {
+	SessionRow session;
+	guint64 started_ns;
+	Channel *daemon;
+	Output *output;
+	Intake *intake;
+
+	Fd signals;
+	int signal;
+	bool commits_next;
+	bool is_whole; /* The daemon ended the session in good order. */
+	GError *failure;
+	ProgressFunc *progress;
+};
+
+static bool explain_missing_process(guint pid, GError **error)
+{
+	int cause = errno;
+	g_autofree char *status = process_read(pid, "status");
+	guint64 leader = g_ascii_strtoull(process_field(status, "Tgid"), NULL, 10);
+
+	if (leader != 0 && leader != pid)
+		return error_set(error,
+				 "%u is a thread of process %" G_GUINT64_FORMAT
+				 "; give that to --pid, and the thread to `report --thread`",
+				 pid, leader);
+	if (cause == ESRCH || cause == EINVAL)
+		return error_set(error, "there is no process %u; check the id with ps or pgrep",
+				 pid);
+	return error_set(error, "cannot attach to process %u: pidfd_open: %s", pid,
+			 g_strerror(cause));
+}
+
+/* A pidfd means the same process to the daemon, whatever its namespace and however late. */
+static GArray *open_targets(const GArray *pids, GError **error)
+{
+	g_autoptr(GArray) pidfds = g_array_new(FALSE, FALSE, sizeof(Fd));
+
+	g_array_set_clear_func(pidfds, (GDestroyNotify)fd_clear);
+	for (guint i = 0; i < pids->len; i++) {
+		Fd pidfd = pidfd_open(g_array_index(pids, pid_t, i), 0);
+
+		if (pidfd < 0) {
+			explain_missing_process(g_array_index(pids, guint, i), error);
+			return NULL;
+		}
+		g_array_append_val(pidfds, pidfd);
+	}
+	return g_steal_pointer(&pidfds);
+}
+
+static void describe_session(SessionRow *session, const WorkerOptions *options)
+{
+	CpuIdentity cpu = machine_cpu_identity();
+
+	session->pid = g_array_index(options->pids, guint, 0);
+	session->command = options->command
+				   ? g_strdup(options->command)
+				   : g_strchomp(process_read(session->pid, "comm") ?: g_strdup(""));
+	session->name = options->name ? g_strdup(options->name)
+				      : folder_choose_name(session->command, session->pid);
+	session->host = g_strdup(g_get_host_name());
+	session->cpu_vendor = g_strdup(cpu.vendor);
+	session->cpu_family = cpu.family;
+	session->cpu_model = cpu.model;
+}
+
+static void note_sampling(Worker *worker, const Sampling *sampling)
+{
+	SessionRow *session = &worker->session;
+
+	session->event = sampling->source;
+	session->precise = sampling->precise;
+	session->rate_hz = sampling->rate_hz;
+	session->cost = sampling->cost;
+	session->clock_hz = sampling->clock_hz;
+	session->started_us = g_get_real_time();
+	worker->started_ns = clock_now_ns();
+	profile_writer_put_session(output_writer(worker->output), session);
+}
+
+static bool start_sampling(Worker *worker, const WorkerOptions *options, const GArray *pidfds,
+			   GError **error)
+{
+	StartRequest request = { options->wish, options->duration_seconds, options->from_exec, "" };
+
+	g_strlcpy(request.name, worker->session.name, sizeof(request.name));
+	channel_send_fds(worker->daemon, MESSAGE_START, &request, sizeof(request),
+			 (const Fd *)pidfds->data, pidfds->len);
+	for (Message *message; (message = client_receive(worker->daemon, error));) {
+		if (message->kind == MESSAGE_SAMPLING) {
+			note_sampling(worker, message->data);
+			return true;
+		}
+		intake_take(worker->intake, message);
+	}
+	return false;
+}
+
+Worker *worker_create(const WorkerOptions *options, GError **error)
+{
+	g_autoptr(Worker) worker = g_new0(Worker, 1);
+	g_autoptr(GArray) pidfds = open_targets(options->pids, error);
+
+	worker->signals = -1;
+	if (!pidfds || !(worker->daemon = client_connect(error)))
+		return NULL;
+
+	self_prepare("perfd-worker");
+	signal(SIGXFSZ, SIG_IGN);
+	worker->signals = self_watch_signals();
+	describe_session(&worker->session, options);
+	worker->output = output_create(options->output, &worker->session, error);
+	if (!worker->output)
+		return NULL;
+
+	g_autofree char *folder = g_path_get_dirname(output_path(worker->output));
+	worker->intake = intake_create(output_writer(worker->output), &worker->session);
+	if (!self_drop_capabilities(folder, error) ||
+	    !start_sampling(worker, options, pidfds, error))
+		return NULL;
+	return g_steal_pointer(&worker);
+}
+
+void worker_destroy(Worker *worker)
+{
+	g_clear_pointer(&worker->intake, intake_destroy);
+	g_clear_pointer(&worker->output, output_destroy);
+	/* Last, since `perfd stop` returns when we hang up. */
+	g_clear_pointer(&worker->daemon, channel_destroy);
+	self_unwatch_signals(&worker->signals);
+	g_clear_error(&worker->failure);
+	g_free(worker->session.name);
+	g_free(worker->session.command);
+	g_free(worker->session.host);
+	g_free(worker->session.cpu_vendor);
+	g_free(worker->session.ending);
+	g_free(worker);
+}
+
+bool worker_publish(Worker *worker, GError **error)
+{
+	return output_publish(worker->output, error);
+}
+
+void worker_detach(void)
+{
+	self_detach();
+}
+
+static void note_time(Worker *worker)
+{
+	if (!worker->session.ending)
+		worker->session.elapsed_seconds =
+			(double)(clock_now_ns() - worker->started_ns) / NS_PER_SECOND;
+}
+
+static void note_ending(Worker *worker, const char *reason, bool whole)
+{
+	if (worker->session.ending)
+		return;
+	note_time(worker);
+	worker->session.ending = g_strdup(reason);
+	worker->is_whole = whole;
+}
+
+static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void *context)
+{
+	Worker *worker = context;
+
+	if (!message) {
+		note_ending(worker, "the daemon died", false);
+	} else if (message->kind == MESSAGE_END) {
+		const EndMessage *end = message->data;
+
+		worker->session.lost += end->lost;
+		note_ending(worker, end->reason, end->complete);
+	} else {
+		intake_take(worker->intake, message);
+	}
+	if (worker->session.ending)
+		intake_look_up(worker->intake);
+}
+
+static gboolean on_signal(int signals, G_GNUC_UNUSED GIOCondition condition, void *context)
+{
+	Worker *worker = context;
+	bool again = worker->signal != 0;
+
+	worker->signal = self_read_signal(signals);
+	/* A second one does not wait for a daemon or a reader that hangs. */
+	if (again && worker->signal == SIGINT && !worker->failure)
+		error_set(&worker->failure, "interrupted; the profile is incomplete");
+	channel_send(worker->daemon, MESSAGE_FINISH, NULL, 0);
+	return G_SOURCE_CONTINUE;
+}
+
+static bool commit(Worker *worker, bool last, GError **error)
+{
+	ProfileWriter *writer = output_writer(worker->output);
+
+	note_time(worker);
+	intake_flush(worker->intake);
+	profile_writer_put_session(writer, &worker->session);
+	return profile_writer_commit(writer, last, error);
+}
+
+/* Look-ups and commits take turns, so that most places are known by the time that they are shown.
+ */
+static gboolean on_half_period(void *context)
+{
+	Worker *worker = context;
+
+	worker->commits_next = !worker->commits_next;
+	if (worker->commits_next)
+		intake_look_up(worker->intake);
+	else if (!worker->failure)
+		commit(worker, false, &worker->failure);
+	if (worker->progress) {
+		note_time(worker);
+		worker->progress(&worker->session);
+	}
+	return G_SOURCE_CONTINUE;
+}
+
+bool worker_run(Worker *worker, ProgressFunc *progress, GError **error)
+{
+	SessionRow *session = &worker->session;
+	guint signal_watch = g_unix_fd_add(worker->signals, G_IO_IN, on_signal, worker);
+	guint timer = g_timeout_add(COMMIT_MS / 2, on_half_period, worker);
+
+	worker->progress = progress;
+	cache_trim();
+	channel_watch(worker->daemon, on_message, worker);
+	while (!worker->failure && (!session->ending || intake_is_looking_up(worker->intake)))
+		g_main_context_iteration(NULL, TRUE);
+	g_source_remove(timer);
+	g_source_remove(signal_watch);
+
+	if (worker->failure) {
+		note_ending(worker, worker->failure->message, false);
+		commit(worker, true, NULL);
+		g_propagate_error(error, g_steal_pointer(&worker->failure));
+		return false;
+	}
+	session->complete = worker->is_whole;
+	return commit(worker, true, error) &&
+	       (session->complete ||
+		error_set(error, "the session was cut short: %s", session->ending));
+}
+
+const SessionRow *worker_session(const Worker *worker)
+{
+	return &worker->session;
+}
+
+const char *worker_path(const Worker *worker)
+{
+	return output_path(worker->output);
+}
+
+int worker_signal(const Worker *worker)
+{
+	return worker->signal;
+}
