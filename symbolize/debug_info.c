@@ -48,9 +48,9 @@ static const char *find_definition(Unit *unit, Dwarf_Die *die, guint *line)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number = 0;
 
-	dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &number);
+	dwarf_formudata(die_inherited(die, DW_AT_decl_line, &attribute), &number);
 	*line = number;
-	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0)
+	if (dwarf_formudata(die_inherited(die, DW_AT_decl_file, &attribute), &number) != 0)
 		return NULL;
 	return unit_file(unit_resolve(unit, attribute.cu), number).path;
 }
@@ -107,12 +107,11 @@ static DemangleHints find_hints(DebugInfo *info, Unit *unit, Dwarf_Die *die)
 
 static const char *find_name(DebugInfo *info, Unit *unit, Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 	gpointer name = NULL;
 
 	/* All the inlined copies of a function share one entry, and so one demangling. */
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+	if (!die_follow(die, DW_AT_abstract_origin, &origin))
 		origin = *die;
 	if (g_hash_table_lookup_extended(info->names, origin.addr, NULL, &name))
 		return name;

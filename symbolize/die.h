@@ -15,7 +15,11 @@
 uint64_t die_number(Dwarf_Die *die, guint name);
 const char *die_string(Dwarf_Die *die, guint name);
 
-/* Also looks in the abstract instance and the declaration that the entry refers to. */
+/* False unless the entry has the attribute, and it leads to another entry. */
+bool die_follow(Dwarf_Die *die, guint name, Dwarf_Die *target);
+
+/* These also look in the abstract instance and the declaration that the entry refers to. */
+Dwarf_Attribute *die_inherited(Dwarf_Die *die, guint name, Dwarf_Attribute *attribute);
 const char *die_inherited_string(Dwarf_Die *die, guint name);
 const char *die_linkage_name(Dwarf_Die *die);
 

@@ -188,8 +188,7 @@ ElfFile *elf_file_create(int fd, GError **error)
 		error_set(error, "it is not a regular file");
 		return NULL;
 	}
-	/* Private and writable, since libelf takes memory that it is given as its own to edit. */
-	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, TRUE, &cause);
+	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, FALSE, &cause);
 	if (!mapping) {
 		error_set(error, "%s", cause->message);
 		return NULL;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "symbolize/search.h"
 #include "symbolize/symbol_table.h"
 
 #define READ_BYTES 65536
@@ -149,16 +150,8 @@ static const ImageFunction *make_function(Kallsyms *kallsyms, const Entry *entry
 const ImageFunction *kallsyms_find_function(Kallsyms *kallsyms, ElfVaddr address)
 {
 	const Entry *entries = (const Entry *)kallsyms->entries->data;
-	guint low = 0, high = kallsyms->entries->len;
-
-	while (high - low > 1) {
-		guint middle = low + (high - low) / 2;
-
-		if (entries[middle].elf_vaddr <= address.value)
-			low = middle;
-		else
-			high = middle;
-	}
+	guint low = SEARCH_LAST_AT_MOST(entries, kallsyms->entries->len, elf_vaddr, address.value);
+	guint high = low + 1;
 
 	uint64_t end = high < kallsyms->entries->len ? entries[high].elf_vaddr : UINT64_MAX;
 	ElfRange range = { { entries[low].elf_vaddr },

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "symbolize/range_map.h"
+#include "symbolize/search.h"
 
 #define LENGTH_IS_64_BIT 0xffffffff
 
@@ -339,15 +340,11 @@ bool line_table_find(LineTable *table, const ElfFile *code, ElfVaddr address, So
 		return false;
 
 	const Sequence *sequence = &g_array_index(table->sequences, Sequence, index);
-	guint low = sequence->first_row, high = sequence->end_row;
-	while (high - low > 1) {
-		guint middle = low + (high - low) / 2;
-
-		if (table->rows[middle].offset <= address.value - sequence->elf_vaddr)
-			low = middle;
-		else
-			high = middle;
-	}
+	guint low = sequence->first_row +
+		    SEARCH_LAST_AT_MOST(table->rows + sequence->first_row,
+					sequence->end_row - sequence->first_row, offset,
+					address.value - sequence->elf_vaddr);
+	guint high = low + 1;
 	if (high < sequence->end_row)
 		*limit = MIN(*limit, sequence->elf_vaddr + table->rows[high].offset);
 	*place = table->rows[low].place;

@@ -9,6 +9,7 @@ typedef struct {
 	Symbol symbol;
 	const char *source; /* The STT_FILE entry above a local symbol. */
 	guint source_number;
+	guint number; /* In its table. */
 } CodeSymbol;
 
 struct Pieces {
@@ -47,6 +48,7 @@ static void collect_symbols(Pieces *pieces, const ElfFile *file, guint32 section
 	SymbolTable table = symbol_table_of_type(file, section_type);
 	CodeSymbol local = { 0 };
 	for (guint i = 1; symbol_table_get(&table, i, &local.symbol); i++) {
+		local.number = i;
 		if (local.symbol.type == STT_FILE) {
 			local.source = local.symbol.name;
 			local.source_number = i;
@@ -217,47 +219,63 @@ static gsize whole_name_length(const char *name)
 	return 0;
 }
 
-static char *scoped_name(guint source_number, const char *name, gsize length)
+/* Static functions of several files can share a name. These are the places in which to look for
+ * a part's function, the surest first. */
+typedef enum {
+	NEAR_ENTRY, /* The entry just above: `strip -g` leaves no other sign of the file. */
+	NEAR_FILE,
+	NEAR_GLOBAL,
+	NEAR_ANYWHERE, /* Linkers make hidden functions local, and move them. */
+	NEARNESS_COUNT,
+} Nearness;
+
+static char *whole_key(Nearness nearness, const CodeSymbol *symbol, bool is_part)
 {
-	return g_strdup_printf("%u/%.*s", source_number, (int)length, name);
+	const char *name = symbol->symbol.name;
+	guint places[NEARNESS_COUNT] = {
+		[NEAR_ENTRY] = symbol->number - is_part,
+		[NEAR_FILE] = symbol->source_number,
+		[NEAR_GLOBAL] = is_part || symbol->symbol.binding != STB_LOCAL,
+	};
+
+	return g_strdup_printf("%d/%u/%.*s", nearness, places[nearness],
+			       (int)(is_part ? whole_name_length(name) : strlen(name)), name);
 }
 
-/* Static functions of several files can share a name, so a part's own file comes first. Number 0
- * stands for a global name, and G_MAXUINT for any other: linkers make hidden functions local. */
+/* A key that fits two pieces leads to NULL. */
 static GHashTable *index_wholes(const Pieces *pieces, GHashTable *wanted)
 {
 	GHashTable *wholes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (guint i = 0; i < pieces->symbols->len; i++) {
 		const CodeSymbol *whole = symbol_at(pieces, i);
-		const char *name = whole->symbol.name;
 
-		if (!g_hash_table_contains(wanted, name))
+		if (!g_hash_table_contains(wanted, whole->symbol.name))
 			continue;
 		gpointer piece =
 			(gpointer)pieces_find(pieces, (ElfVaddr){ whole->symbol.elf_vaddr }, NULL);
-		char *anywhere = scoped_name(G_MAXUINT, name, strlen(name));
-		gpointer other = piece;
-		g_hash_table_lookup_extended(wholes, anywhere, NULL, &other);
-		g_hash_table_insert(wholes, anywhere, other == piece ? piece : NULL);
-		g_hash_table_insert(wholes, scoped_name(whole->source_number, name, strlen(name)),
-				    piece);
+		for (Nearness nearness = 0; nearness < NEARNESS_COUNT; nearness++) {
+			char *key = whole_key(nearness, whole, false);
+			gpointer other = NULL;
+			bool is_taken = g_hash_table_lookup_extended(wholes, key, NULL, &other);
+
+			g_hash_table_insert(wholes, key, is_taken && other != piece ? NULL : piece);
+		}
 	}
 	return wholes;
 }
 
 static Piece *find_whole(GHashTable *wholes, const CodeSymbol *part)
 {
-	const guint scopes[] = { part->source_number, 0, G_MAXUINT };
-	const char *name = part->symbol.name;
-	Piece *whole = NULL;
+	gpointer whole = NULL;
 
-	for (gsize i = 0; i < G_N_ELEMENTS(scopes) && !whole; i++) {
-		g_autofree char *key = scoped_name(scopes[i], name, whole_name_length(name));
+	for (Nearness nearness = 0; nearness < NEARNESS_COUNT; nearness++) {
+		g_autofree char *key = whole_key(nearness, part, true);
 
-		whole = g_hash_table_lookup(wholes, key);
+		if (g_hash_table_lookup_extended(wholes, key, NULL, &whole))
+			return whole;
 	}
-	return whole;
+	return NULL;
 }
 
 static void join_parts(Pieces *pieces)

@@ -1,6 +1,6 @@
 #include "symbolize/range_map.h"
 
-#include <stdlib.h>
+#include "symbolize/search.h"
 
 typedef struct {
 	uint64_t start;
@@ -117,15 +117,7 @@ guint range_map_find(RangeMap *map, uint64_t address, uint64_t *limit)
 		map->steps = flatten(map->ranges);
 
 	const Step *steps = (const Step *)map->steps->data;
-	guint low = 0, high = map->steps->len;
-	while (high - low > 1) {
-		guint middle = low + (high - low) / 2;
-
-		if (steps[middle].start <= address)
-			low = middle;
-		else
-			high = middle;
-	}
+	guint low = SEARCH_LAST_AT_MOST(steps, map->steps->len, start, address), high = low + 1;
 	if (limit && high < map->steps->len)
 		*limit = MIN(*limit, steps[high].start);
 	return steps[low].value;

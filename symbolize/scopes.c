@@ -9,6 +9,7 @@
 struct Scopes {
 	const SplitUnit *split;
 	const ElfFile *code;
+	bool types_hold_functions;
 	GArray *list;
 	RangeMap *map;
 };
@@ -76,16 +77,28 @@ static void add_children(Scopes *scopes, Dwarf_Die *parent, guint enclosing, gui
 		case DW_TAG_catch_block:
 		case DW_TAG_namespace:
 		case DW_TAG_module:
+			add_children(scopes, &die, enclosing, depth + 1, ranges);
+			break;
 		case DW_TAG_class_type:
 		case DW_TAG_structure_type:
 		case DW_TAG_union_type:
 		case DW_TAG_enumeration_type:
-			add_children(scopes, &die, enclosing, depth + 1, ranges);
+			if (scopes->types_hold_functions)
+				add_children(scopes, &die, enclosing, depth + 1, ranges);
 			break;
 		default:
 			break;
 		}
 	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+/* Most entries of a C unit are the members of its types, so skipping them saves much. */
+static bool is_c(Dwarf_Die *root)
+{
+	uint64_t language = die_number(root, DW_AT_language);
+
+	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
 }
 
 Scopes *scopes_create(Dwarf_Die root, const SplitUnit *split, const ElfFile *code)
@@ -95,6 +108,7 @@ Scopes *scopes_create(Dwarf_Die root, const SplitUnit *split, const ElfFile *cod
 
 	scopes->split = split;
 	scopes->code = code;
+	scopes->types_hold_functions = !is_c(&root);
 	scopes->list = g_array_new(FALSE, FALSE, sizeof(Scope));
 	scopes->map = range_map_create();
 	add_children(scopes, &root, RANGE_MAP_NONE, 0, ranges);
