@@ -17,8 +17,8 @@ typedef char *ShortenFunc(const char *text, guint width);
 typedef struct {
 	const char *title;
 	bool right_aligned;
-	ShortenFunc *shorten; /* Makes the column flexible. */
 	bool optional;
+	ShortenFunc *shorten; /* Makes the column flexible. */
 } Column;
 
 /* Copies the columns, but not their titles. One whose cells are all empty is left out. */

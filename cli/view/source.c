@@ -85,7 +85,7 @@ static const char *path_under(const char *path, const char *folder)
 	gsize length = strlen(folder);
 
 	/* Distributions build with relative paths, which may or may not start with `./`. */
-	if (g_str_equal(folder, ".") && !g_path_is_absolute(path))
+	if (strcmp(folder, ".") == 0 && path[0] != '/')
 		return path;
 	while (length > 0 && folder[length - 1] == '/')
 		length--;
@@ -97,17 +97,19 @@ static const char *path_under(const char *path, const char *folder)
 /* The longest folder that holds the path decides. */
 static char *map_path(const Sources *sources, const char *path)
 {
-	const Mapping *best = NULL;
+	const char *folder = NULL;
+	const char *rest = path;
 
 	for (guint i = 0; i < sources->mappings->len; i++) {
 		const Mapping *mapping = &g_array_index(sources->mappings, Mapping, i);
+		const char *under = path_under(path, mapping->from);
 
-		if (path_under(path, mapping->from) &&
-		    (!best || strlen(mapping->from) >= strlen(best->from)))
-			best = mapping;
+		if (under && under >= rest) {
+			folder = mapping->to;
+			rest = under;
+		}
 	}
-	return best ? g_build_filename(best->to, path_under(path, best->from), NULL)
-		    : g_strdup(path);
+	return folder ? g_build_filename(folder, rest, NULL) : g_strdup(path);
 }
 
 /* Ends lines where compilers do: at LF, CR LF, or CR. */

@@ -58,30 +58,30 @@ Test(function_codec, keeps_a_function_that_is_only_a_name)
 	cr_expect_eq(after->blocks->len, 0);
 }
 
-#define EXPECT_REFUSED(array, Type, index, change)                                                 \
+#define EXPECT_REFUSED(change)                                                                     \
 	do {                                                                                       \
 		g_autoptr(Function) broken = example_function();                                   \
-		g_array_index(broken->array, Type, index) change;                                  \
+		(void)(change);                                                                    \
 		g_autoptr(Function) decoded = round_trip(broken, NULL);                            \
-		cr_expect_null(decoded, #array #change);                                           \
+		cr_expect_null(decoded, #change);                                                  \
 	} while (0)
 
 Test(function_codec, refuses_each_broken_promise)
 {
-	EXPECT_REFUSED(ranges, ElfRange, 0, .size_bytes++);
-	EXPECT_REFUSED(ranges, ElfRange, 0, .start.value = G_MAXUINT64);
-	EXPECT_REFUSED(blocks, Block, 1, .address.value++);
-	EXPECT_REFUSED(blocks, Block, 4, .size_bytes++);
-	EXPECT_REFUSED(blocks, Block, 1, .loop = 2);
-	EXPECT_REFUSED(blocks, Block, 1, .first_successor = G_MAXUINT32);
-	EXPECT_REFUSED(successors, guint32, 0, = 5);
-	EXPECT_REFUSED(loops, Loop, 0, .parent = 1);
-	EXPECT_REFUSED(loops, Loop, 0, .header = 5);
-	EXPECT_REFUSED(loops, Loop, 0, .statement = -2);
-	EXPECT_REFUSED(locations, Location, 3, .caller = 4);
-	EXPECT_REFUSED(locations, Location, 0, .file = 4);
-	EXPECT_REFUSED(lines, Mark, 0, .index = 1LL << 32);
-	EXPECT_REFUSED(lines, Mark, 0, .address.value = 0x2000);
+	EXPECT_REFUSED(g_array_index(broken->ranges, ElfRange, 0).size_bytes++);
+	EXPECT_REFUSED(g_array_index(broken->ranges, ElfRange, 0).start.value = G_MAXUINT64);
+	EXPECT_REFUSED(g_array_index(broken->blocks, Block, 1).address.value++);
+	EXPECT_REFUSED(g_array_index(broken->blocks, Block, 4).size_bytes++);
+	EXPECT_REFUSED(g_array_index(broken->blocks, Block, 1).loop = 2);
+	EXPECT_REFUSED(g_array_index(broken->blocks, Block, 1).first_successor = G_MAXUINT32);
+	EXPECT_REFUSED(g_array_index(broken->successors, guint32, 0) = 5);
+	EXPECT_REFUSED(g_array_index(broken->loops, Loop, 0).parent = 1);
+	EXPECT_REFUSED(g_array_index(broken->loops, Loop, 0).header = 5);
+	EXPECT_REFUSED(g_array_index(broken->loops, Loop, 0).statement = -2);
+	EXPECT_REFUSED(g_array_index(broken->locations, Location, 3).caller = 4);
+	EXPECT_REFUSED(g_array_index(broken->locations, Location, 0).file = 4);
+	EXPECT_REFUSED(g_array_index(broken->lines, Mark, 0).index = 1LL << 32);
+	EXPECT_REFUSED(g_array_index(broken->lines, Mark, 0).address.value = 0x2000);
 }
 
 Test(function_codec, refuses_a_huge_frame_before_unpacking_it)
