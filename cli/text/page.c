@@ -1,6 +1,6 @@
 #include "cli/text/page.h"
 
-#define LEAST_SHARE 0.001
+#define LEAST_SHARE 0.005
 
 void page_print(const View *view, const ViewOptions *options, SectionFunc *const *sections)
 {

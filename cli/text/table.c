@@ -5,7 +5,7 @@
 #define MARGIN 1
 #define GAP 2
 /* Flexible columns give way to optional ones down to the first, and to nothing below the second. */
-#define READABLE_WIDTH 20
+#define READABLE_WIDTH 28
 #define LEAST_WIDTH 6
 
 typedef struct {

@@ -191,9 +191,9 @@ const char *source_file_line(const SourceFile *file, guint line)
 char *source_file_note(const SourceFile *file, const ModuleRow *module)
 {
 	if (file->failure)
-		return g_strdup_printf(
-			"Cannot read %s: %s; --source-map OLD=NEW finds moved source.", file->path,
-			file->failure);
+		return g_strdup_printf("Cannot read %s: %s; --source-map %s finds moved source.",
+				       file->path, file->failure,
+				       g_path_is_absolute(file->path) ? "OLD=NEW" : ".=FOLDER");
 	if (module->modified_us && file->modified_us > module->modified_us)
 		return g_strdup_printf("%s is newer than %s: it may have changed since the build, "
 				       "and its lines moved.",

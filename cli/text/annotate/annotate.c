@@ -20,7 +20,7 @@ static void print_title(const Page *page, Tally tally, const char *name, Shorten
 	guint width = terminal_width(terminal) - text_width(share);
 	g_autofree char *where = g_strdup_printf(" (%s)", module);
 	g_autofree char *printable_where = text_printable(where);
-	bool shows_module = text_width(printable_where) <= width / 2;
+	bool shows_module = !g_str_equal(name, module) && text_width(printable_where) <= width / 2;
 	g_autofree char *fitted =
 		shorten(printable, width - (shows_module ? text_width(printable_where) : 0));
 
@@ -49,21 +49,17 @@ static void print_source_note(const Page *page, const Listing *listing, const So
 		terminal_paragraph(page->terminal, STYLE_WARM, "%s", note);
 }
 
-static void print_why_no_lines(const Page *page, const FunctionView *function)
+static const char *why_no_lines(const View *view, const FunctionView *function)
 {
 	const ModuleRow *module = function->module->row;
 
-	if (!function->known && page->view->running)
-		terminal_paragraph(page->terminal, STYLE_WARM,
-				   "No source: this code is not read yet.");
-	else if (module->note)
-		terminal_paragraph(page->terminal, STYLE_WARM, "No source: %s", module->note);
-	else
-		terminal_paragraph(page->terminal, STYLE_WARM,
-				   "No source: this code has no debug info%s.",
-				   module->kind == MODULE_FILE && function->known
-					   ? "; install its debug package, or rebuild with -g"
-					   : "");
+	if (module->note)
+		return module->note;
+	if (module->kind != MODULE_FILE)
+		return "there is no source for code outside a file";
+	if (function->known)
+		return "no source lines for this function; rebuild it with -g";
+	return view->running ? "this code has not been read yet" : "no function covers this code";
 }
 
 static bool is_worth_showing(const Listing *listing, const FunctionView *function)
@@ -131,7 +127,9 @@ static void print_function(const Page *page, const AnnotationRequest *request,
 		if (own)
 			print_source_note(page, own, source);
 		else
-			print_why_no_lines(page, function);
+			terminal_paragraph(page->terminal, STYLE_WARM, "%s: %s",
+					   function->module->name,
+					   why_no_lines(page->view, function));
 		/* Bare addresses tell little, so they wait to be asked for. */
 		if (own || function->code->blocks->len || request->function || request->assembly)
 			complete = annotate_assembly(page, function, request->sources,

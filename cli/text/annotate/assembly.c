@@ -7,7 +7,7 @@
 #include "cli/text/annotate/sheet.h"
 
 /* A hot loop with up to this many instructions of its own is shown whole. */
-#define WHOLE_LOOP_INSTRUCTIONS 120
+#define WHOLE_LOOP_INSTRUCTIONS 200
 /* Of a function's time, the share from which a loop is shown for its own sake. */
 #define HOT_LOOP_FRACTION 0.05
 

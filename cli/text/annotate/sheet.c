@@ -6,6 +6,7 @@
 #define MAX_NAMED_LOOPS 4
 #define SHARE_WIDTH 7
 #define TAB_WIDTH 8
+#define NARROW_TAB_WIDTH 4
 
 typedef struct {
 	const LoopView *loop;
@@ -61,7 +62,7 @@ void sheet_destroy(Sheet *sheet)
 }
 
 /* Printable, with spaces for tabs and form feeds. */
-static char *expand_tabs(const char *bytes)
+static char *expand_tabs(const char *bytes, guint tab_width)
 {
 	GString *text = g_string_new(NULL);
 
@@ -74,7 +75,7 @@ static char *expand_tabs(const char *bytes)
 		bytes += length;
 		if (*bytes && *bytes++ == '\t')
 			g_string_append_printf(text, "%*s",
-					       (int)(TAB_WIDTH - text_width(printable) % TAB_WIDTH),
+					       (int)(tab_width - text_width(printable) % tab_width),
 					       "");
 	}
 	return g_strchomp(g_string_free(text, FALSE));
@@ -82,11 +83,10 @@ static char *expand_tabs(const char *bytes)
 
 void sheet_add_row(Sheet *sheet, const SheetRow *row)
 {
-	g_autofree char *text = expand_tabs(row->text ? row->text : "");
 	SheetRow copy = *row;
 
 	copy.label = g_string_chunk_insert(sheet->strings, row->label ? row->label : "");
-	copy.text = g_string_chunk_insert(sheet->strings, text);
+	copy.text = g_string_chunk_insert(sheet->strings, row->text ? row->text : "");
 	g_array_append_val(sheet->rows, copy);
 }
 
@@ -141,6 +141,22 @@ static GArray *plan_brackets(GArray *spans, guint *lane_count)
 		g_array_append_val(brackets, bracket);
 	}
 	return brackets;
+}
+
+/* Narrow tabs leave more room for the code, but would break indentation that also uses spaces. */
+static void expand_rows(Sheet *sheet)
+{
+	guint tab_width = NARROW_TAB_WIDTH;
+
+	for (guint i = 0; i < sheet->rows->len; i++)
+		if (g_str_has_prefix(g_array_index(sheet->rows, SheetRow, i).text, "  "))
+			tab_width = TAB_WIDTH;
+	for (guint i = 0; i < sheet->rows->len; i++) {
+		SheetRow *row = &g_array_index(sheet->rows, SheetRow, i);
+		g_autofree char *text = expand_tabs(row->text, tab_width);
+
+		row->text = g_string_chunk_insert(sheet->strings, text);
+	}
 }
 
 static void measure(Layout *layout)
@@ -264,6 +280,7 @@ void sheet_print(Sheet *sheet, const Page *page)
 
 	if (sheet->rows->len == 0)
 		return;
+	expand_rows(sheet);
 	measure(&layout);
 	print_heading(&layout);
 	for (guint i = 0; i < sheet->rows->len; i++) {

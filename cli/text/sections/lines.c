@@ -2,6 +2,8 @@
 #include "cli/text/page.h"
 
 #define USUAL_ROWS 5
+/* Past this, the few lines that are known would mislead. */
+#define MOST_SHARE_WITHOUT_LINES 0.8
 
 static const Column columns[] = {
 	{ "Self", .right_aligned = true },
@@ -11,10 +13,12 @@ static const Column columns[] = {
 void section_lines(const Page *page)
 {
 	const GPtrArray *lines = page->view->lines;
+	const LineView *hottest = g_ptr_array_index(lines, 0);
 	guint count = page_row_count(page, lines, offsetof(LineView, self), USUAL_ROWS);
 	g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
-	bool any_known = false;
 
+	if (!hottest->file && view_share(page->view, hottest->self) > MOST_SHARE_WITHOUT_LINES)
+		return;
 	for (guint i = 0; i < count; i++) {
 		const LineView *line = g_ptr_array_index(lines, i);
 		g_autofree char *place = format_line(line->file, line->line);
@@ -24,8 +28,6 @@ void section_lines(const Page *page)
 			table_add_styled(table, STYLE_FAINT, "(code without debug info)");
 		else
 			table_add(table, "%s%s", place, line->line ? "" : " (no line)");
-		any_known |= line->file != NULL;
 	}
-	if (any_known)
-		page_print_table(page, table);
+	page_print_table(page, table);
 }
