@@ -17,6 +17,10 @@ char *text_printable(const char *bytes)
 	GString *text = g_string_sized_new(strlen(bytes));
 
 	while (*bytes) {
+		if (*bytes >= ' ' && *bytes <= '~') {
+			g_string_append_c(text, *bytes++);
+			continue;
+		}
 		gunichar c = g_utf8_get_char_validated(bytes, -1);
 
 		if (!g_unichar_validate(c) || (c < 0x80 && is_control(c))) {
