@@ -8,7 +8,6 @@
 /* A GVariant in one zstd frame. Arrays of structs are fixed arrays, laid out as in memory, and a
  * list of strings is their bytes with a NUL after each. */
 #define FUNCTION_TYPE "((uut)ayayayayayaya(tt)aya(tuuuuiu)aua(iuiuuu)a(iiuui)a(tx)a(tx))"
-#define COMPRESSION_LEVEL 3
 
 enum {
 	PART_NUMBERS,
@@ -62,9 +61,15 @@ static GBytes *compress(const void *data, gsize size_bytes)
 {
 	gsize capacity_bytes = ZSTD_compressBound(size_bytes);
 	void *packed = g_malloc(capacity_bytes);
-	gsize packed_bytes =
-		ZSTD_compress(packed, capacity_bytes, data, size_bytes, COMPRESSION_LEVEL);
+	ZSTD_CCtx *context = ZSTD_createCCtx();
 
+	if (!context)
+		g_error("cannot compress a function: out of memory");
+	/* SQLite has no checksums, and damaged code could pass every other check. */
+	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+	gsize packed_bytes = ZSTD_compress2(context, packed, capacity_bytes, data, size_bytes);
+
+	ZSTD_freeCCtx(context);
 	/* With room for the worst case, it fails only for lack of memory, as g_malloc does. */
 	if (ZSTD_isError(packed_bytes))
 		g_error("cannot compress a function: %s", ZSTD_getErrorName(packed_bytes));
