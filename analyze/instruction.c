@@ -1,5 +1,7 @@
 #include "analyze/instruction.h"
 
+#include <string.h>
+
 bool instruction_decode(Instruction *instruction, ElfVaddr address, const guint8 *code,
 			gsize size_bytes)
 {
@@ -27,17 +29,48 @@ void instruction_decode_block(const Function *function, const Block *block, GArr
 	}
 }
 
+/* Zydis names conditions by their flags, and compilers by the comparison. */
+static void respell_condition(GString *text, const char *mnemonic)
+{
+	static const char *const stems[] = { "j", "set", "cmov" };
+	static const char *const spellings[][2] = {
+		{ "z", "e" },	{ "nz", "ne" }, { "nb", "ae" },
+		{ "nbe", "a" }, { "nl", "ge" }, { "nle", "g" }
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(stems); i++) {
+		if (!g_str_has_prefix(mnemonic, stems[i]))
+			continue;
+		for (guint j = 0; j < G_N_ELEMENTS(spellings); j++) {
+			if (!g_str_equal(mnemonic + strlen(stems[i]), spellings[j][0]))
+				continue;
+			g_autofree char *usual = g_strconcat(stems[i], spellings[j][1], NULL);
+
+			g_string_replace(text, mnemonic, usual, 1);
+		}
+	}
+}
+
 char *instruction_format(const Instruction *instruction)
 {
+	static const ZydisFormatterProperty paddings[] = {
+		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+		ZYDIS_FORMATTER_PROP_IMM_PADDING
+	};
 	ZydisFormatter formatter;
-	char text[256] = "";
+	char buffer[256] = "";
 
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-				  ZYDIS_PADDING_DISABLED);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
+				  ZYAN_TRUE);
+	for (guint i = 0; i < G_N_ELEMENTS(paddings); i++)
+		ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 	ZydisFormatterFormatInstruction(&formatter, &instruction->info, instruction->operands,
-					instruction->info.operand_count_visible, text, sizeof(text),
-					instruction->address.value, NULL);
-	return g_strdup(text);
+					instruction->info.operand_count_visible, buffer,
+					sizeof(buffer), instruction->address.value, NULL);
+	GString *text = g_string_new(buffer);
+
+	respell_condition(text, ZydisMnemonicGetString(instruction->info.mnemonic));
+	return g_string_free(text, FALSE);
 }

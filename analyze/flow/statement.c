@@ -1,5 +1,7 @@
 #include "analyze/flow/statement.h"
 
+#include "analyze/flow/statement_repair.h"
+
 /* Deeper than this, code no longer counts toward the loops around it, which bounds the work. */
 #define MAX_NEST_DEPTH 32
 
@@ -255,4 +257,5 @@ void statements_find(Function *function)
 	gather_clues(&finder);
 	for (guint i = 0; i < function->loops->len; i++)
 		find_statement(&finder, i);
+	statements_repair(function);
 }

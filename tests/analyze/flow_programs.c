@@ -1,0 +1,211 @@
+/* Blocks, loops and loop statements of compiled code. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "daemon/reader/describe.h"
+#include "tests/support/shell.h"
+
+#ifdef __x86_64__
+
+TestSuite(flow_programs, .init = scratch_enter, .fini = scratch_leave);
+
+static GPtrArray *describe_all(const char *path)
+{
+	g_autoptr(Image) image = image_create_from_path(path, NULL);
+	g_autoptr(Describer) describer = describer_create(image, path);
+	g_autoptr(GPtrArray) found = image_list_functions(image);
+	GPtrArray *functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy);
+
+	for (guint i = 0; i < found->len; i++) {
+		const ImageFunction *function = g_ptr_array_index(found, i);
+
+		g_ptr_array_add(functions, describer_describe(describer, function->entry));
+	}
+	return functions;
+}
+
+static GPtrArray *build(const char *compiler, const char *source)
+{
+	shell("%s -g \"$ROOT/tests/programs/loops/%s\" -o program", compiler, source);
+	return describe_all("program");
+}
+
+static const Function *find(const GPtrArray *functions, const char *name)
+{
+	for (guint i = 0; i < functions->len; i++)
+		if (g_str_equal(((Function *)g_ptr_array_index(functions, i))->name, name))
+			return g_ptr_array_index(functions, i);
+	cr_assert_fail("no function %s", name);
+	return NULL;
+}
+
+static guint count_flagged(const Function *function, guint32 flag)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < function->blocks->len; i++)
+		count += !!(function_block(function, i)->flags & flag);
+	return count;
+}
+
+/* Of the blocks that the widest jump leads to, those in a loop. */
+static guint count_cases_in_loop(const Function *function)
+{
+	guint most = 0;
+
+	for (guint i = 0; i < function->blocks->len; i++) {
+		const Block *block = function_block(function, i);
+		guint count = 0;
+
+		for (guint j = 0; j < block->successor_count; j++)
+			count += function_block(function, function_successor(function, block, j))
+					 ->loop == 0;
+		most = MAX(most, count);
+	}
+	return most;
+}
+
+Test(flow_programs, one_loop_holds_all_cases)
+{
+	const char *const names[] = { "checked", "unchecked", "threaded" };
+	const guint cases[] = { 300, 20, 3 };
+
+	for (guint variant = 0; variant < 8; variant++) {
+		g_autofree char *compiler = g_strdup_printf(
+			"%s %s %s", variant & 1 ? "clang" : "gcc", variant & 2 ? "-O2" : "-O0",
+			variant & 4 ? "-shared -fPIC"
+				    : "-fno-pie -no-pie -nostartfiles "
+				      "-Wl,-e,tail,--unresolved-symbols=ignore-all");
+		g_autoptr(GPtrArray) functions = build(compiler, "control.c");
+
+		for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+			const Function *function = find(functions, names[i]);
+
+			cr_expect_eq(function->loops->len, 1, "%s: %s", compiler, names[i]);
+			cr_expect_eq(count_cases_in_loop(function), cases[i], "%s: %s", compiler,
+				     names[i]);
+		}
+	}
+}
+
+Test(flow_programs, nothing_follows_a_call_that_never_returns)
+{
+	const char *const compilers[] = { "gcc -shared -fPIC -fstack-protector-all",
+					  "gcc -shared -fPIC -fstack-protector-all -fno-plt -s",
+					  "clang -O1 -shared -fPIC -fstack-protector-all -s" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(compilers); i++) {
+		g_autoptr(GPtrArray) functions = build(compilers[i], "control.c");
+		const Function *guarded = find(functions, "guarded");
+
+		cr_expect_eq(guarded->loops->len, 1, "%s", compilers[i]);
+		cr_expect_eq(count_flagged(guarded, BLOCK_NEVER_RETURNS), 3, "%s", compilers[i]);
+	}
+}
+
+Test(flow_programs, cold_parts_join_their_loop_and_tail_calls_exit)
+{
+	const char *const compilers[] = { "gcc -O2 -shared -fPIC", "gcc -O2 -shared -fPIC -s" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(compilers); i++) {
+		g_autoptr(GPtrArray) functions = build(compilers[i], "control.c");
+		const Function *split = find(functions, "split");
+		const Function *tail = find(functions, "tail");
+
+		cr_assert_eq(split->ranges->len, 2, "%s", compilers[i]);
+		gint cold =
+			function_find_block(split, g_array_index(split->ranges, ElfRange, 1).start);
+
+		cr_expect_eq(function_block(split, cold)->loop, 0);
+		cr_expect_eq(count_flagged(tail, BLOCK_TAIL_CALLS), 1);
+		cr_assert_eq(tail->callees->len, 1);
+		cr_expect_str_eq(
+			function_find_callee(tail, g_array_index(tail->callees, Mark, 0).address),
+			"opaque@plt");
+	}
+}
+
+Test(flow_programs, hand_written_flow)
+{
+	g_autoptr(GPtrArray) functions = build("gcc -shared", "control.s");
+	const Function *irreducible = find(functions, "irreducible");
+	const Function *exotic = find(functions, "exotic");
+	const Function *locked = find(functions, "locked");
+	const Function *unresolved = find(functions, "unresolved");
+
+	cr_assert_eq(irreducible->loops->len, 1);
+	cr_expect(function_loop(irreducible, 0)->irreducible);
+	cr_expect_eq(count_flagged(irreducible, BLOCK_LOOP_ENTRY), 2);
+	cr_expect_eq(exotic->loops->len, 1);
+	cr_expect_eq(function_block(exotic, 2)->instruction_count, 4);
+	cr_expect_eq(function_block(exotic, 3)->flags, BLOCK_UNDECODABLE);
+	cr_expect_eq(function_block(exotic, 3)->loop, 0);
+	cr_expect_eq(locked->loops->len, 1);
+	cr_expect_eq(locked->blocks->len, 3);
+	cr_expect_eq(count_flagged(unresolved, BLOCK_UNRESOLVED_JUMP), 1);
+	cr_expect_eq(unresolved->loops->len, 1);
+}
+
+/* Each loop must be on a marked line, and each marked line must have a loop. */
+static void check_statements(const char *compiler, const char *source)
+{
+	g_autoptr(GPtrArray) functions = build(compiler, source);
+	g_autofree char *text = shell_output("cat \"$ROOT/tests/programs/loops/%s\"", source);
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_autofree bool *has_loop = g_new0(bool, g_strv_length(lines));
+
+	for (guint i = 0; i < functions->len; i++) {
+		const Function *function = g_ptr_array_index(functions, i);
+
+		for (guint j = 0; j < function->loops->len; j++) {
+			const Loop *loop = function_loop(function, j);
+			const Location *at = function_location(function, loop->statement);
+			bool is_ours =
+				at && g_str_has_suffix(function_string(function, at->file), source);
+
+			cr_expect(is_ours && strstr(lines[at->line - 1], "LOOP"),
+				  "%s: %s has a loop at %u", compiler, function->name,
+				  at ? at->line : 0);
+			if (!is_ours)
+				continue;
+			has_loop[at->line - 1] = true;
+			cr_expect(loop->first_line && loop->first_line <= at->line &&
+				  at->line <= loop->last_line);
+		}
+	}
+	for (guint i = 0; lines[i]; i++)
+		cr_expect(has_loop[i] || !strstr(lines[i], "LOOP"), "%s: no loop at %s:%u",
+			  compiler, source, i + 1);
+}
+
+static void check_levels(const char *compiler, const char *source)
+{
+	const char *const levels[] = { "-O0",	      "-O1", "-O2", "-O3", "-O3 -march=x86-64-v3",
+				       "-O2 -fopenmp" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(levels); i++) {
+		g_autofree char *command =
+			g_strdup_printf("%s %s -shared -fPIC", compiler, levels[i]);
+
+		check_statements(command, source);
+	}
+}
+
+Test(flow_programs, c_loops_are_on_their_statements)
+{
+	check_levels("gcc", "kinds.c");
+	check_levels("clang", "kinds.c");
+}
+
+Test(flow_programs, inlined_iterators_leave_loops_on_their_statements)
+{
+	check_levels("g++", "kinds.cpp");
+	check_levels("clang++", "kinds.cpp");
+}
+
+Test(flow_programs, fortran_loops_are_on_their_statements)
+{
+	check_levels("gfortran", "kinds.f90");
+}
+
+#endif
