@@ -33,3 +33,6 @@ demo:
 
 ci-packages:
 	@$(call provide_packages,$(TEST_PACKAGES) $(LINT_PACKAGES))
+
+# What is missing is named before the first compiler runs.
+$(BUILD)/obj/bpf/sampler.bpf.o: $(BUILD)/settings

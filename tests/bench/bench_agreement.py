@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 from harness import Bench, BenchError, Figure
 from jobs import JOBS
-from profilers import PERF_DATA, perf_attached, perfd_attached
+from profilers import PERF_DATA, perf_attached, perfd_daemon
 
 TOP = 10
 LIMIT = 0.02
@@ -42,8 +42,11 @@ def perf_weights(bench: Bench, functions: list[Any]) -> Counter[Function]:
 
 def compare(bench: Bench, job: str) -> Figure:
     with JOBS[job](bench) as pid:
-        with perfd_attached(bench, pid), perf_attached(bench, pid, "--no-bpf-event"):
+        # perfd starts and stops sooner, so with it inside both see nearly the same phases.
+        with perfd_daemon(bench), perf_attached(bench, pid, "--no-bpf-event"):
+            bench.run("perfd", "start", "--pid", pid)
             time.sleep(10 * bench.scale)
+            bench.run("perfd", "stop")
     report = bench.json("perfd", "report", "--json")
     weights = perf_weights(bench, report["functions"])
     if not weights or not report["samples"]:
