@@ -306,7 +306,7 @@ static GBytes *unpack(ElfFile *file, const ElfSection *section, Bytes stored)
 		cursor_take(&cursor, word_bytes);
 	} else {
 		cursor_take(&cursor, strlen("ZLIB"));
-		size_bytes = GUINT64_SWAP_LE_BE(cursor_uint(&cursor, 8));
+		size_bytes = __builtin_bswap64(cursor_uint(&cursor, 8));
 	}
 
 	Bytes packed = cursor_take(&cursor, cursor_left(&cursor));
