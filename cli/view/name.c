@@ -8,6 +8,7 @@
 #define CLONE " [clone "
 #define ABI_TAG "[abi:"
 #define OPERATOR "operator"
+#define LEAST_SCOPE_WIDTH 8
 
 const char *name_of_file(const char *path)
 {
@@ -130,6 +131,9 @@ char *name_shorten(const char *name, guint width)
 		g_autofree char *dropped = g_strndup(rest, scope + 2 - rest);
 
 		rest_width -= text_width(dropped);
+		/* The end of a class's name says more than a method's name alone. */
+		if (!strstr(scope + 2, "::") && rest_width + LEAST_SCOPE_WIDTH <= width)
+			return text_cut_start(rest, width);
 		rest = scope + 2;
 	}
 	return text_cut_end(rest, width);

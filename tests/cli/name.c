@@ -18,6 +18,7 @@ Test(name, loses_parameters_then_template_arguments_then_namespaces)
 	expect_short(name, 30, "md::Pair<…>::compute<…>");
 	expect_short(name, 20, "Pair<…>::compute<…>");
 	expect_short(name, 12, "compute<…>");
+	expect_short("md::HalfBinNewton::build(int)", 14, "…Newton::build");
 	expect_short(name, 6, "compu…");
 }
 
