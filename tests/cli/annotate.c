@@ -57,7 +57,7 @@ Test(annotate, asm_puts_instructions_under_their_lines)
 			       "                 ││ heat.c:6  x = scale(x) + 1;\n"
 			       "                 ││ ↳ scale.h:2  return x * K;\n"
 			       "  50.0%   0x1004 ││     mulsd %xmm1, %xmm0\n");
-	expect_output("--asm", "0x100e │└     jnz 0x1004\n");
+	expect_output("--asm", "0x100e │└     jne 0x1004\n");
 }
 
 Test(annotate, source_that_cannot_be_read_gives_assembly_and_the_reason)
