@@ -23,3 +23,7 @@ void instruction_decode_block(const Function *function, const Block *block, GArr
 
 /* In AT&T syntax, as compilers and objdump write it. The caller frees it. */
 char *instruction_format(const Instruction *instruction);
+
+/* The general registers that a callee must preserve, a bit each from RAX up: RBX, RSP, RBP and
+ * R12 to R15. */
+#define INSTRUCTION_CALLEE_SAVED 0xf038U

@@ -1,0 +1,50 @@
+/* analyze/model/operation.h
+ *
+ * What one instruction asks of the pipeline: its form's timing, plus its loads and stores, less
+ * what the renamer does for free.
+ */
+#pragma once
+
+#include "analyze/model/timing.h"
+
+/* Looks forms up for one core, each only once. */
+typedef struct Decoder Decoder;
+
+Decoder *decoder_create(const Uarch *uarch);
+void decoder_destroy(Decoder *decoder);
+
+typedef enum {
+	DIVIDER_FLOAT,
+	DIVIDER_INTEGER,
+	DIVIDER_COUNT,
+} Divider;
+
+/* The uops of one stage of an instruction. They belong to the Decoder. */
+typedef struct {
+	const PortUse *uses;
+	guint16 count;
+	guint16 repeats; /* 0 if there is no such stage; more than 1 for a gather or scatter */
+} Stage;
+
+typedef struct {
+	CostOrigin origin;
+	guint uops; /* fused */
+	Stage load, execute, store;
+	guint load_latency;
+	guint latency; /* of the execute stage */
+	float divider_cycles;
+	Divider divider;
+	bool is_vector;
+	bool ignores_inputs; /* as XOR of a register with itself does */
+} Operation;
+
+Operation decoder_decode(Decoder *decoder, const Instruction *instruction);
+
+/* Moves a branch to the ports that can take it. */
+void decoder_take_branch(const Decoder *decoder, Operation *branch);
+
+/* Whether an instruction and the branch after it become one uop. */
+bool decoder_fuses(const Decoder *decoder, const Instruction *first, const Instruction *branch);
+
+void operation_demand(const Operation *operation, double scale, PortDemand *demand);
+InstructionCost operation_cost(const Uarch *uarch, const Operation *operation);

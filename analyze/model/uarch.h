@@ -1,0 +1,33 @@
+/* analyze/model/uarch.h
+ *
+ * The CPU cores that the pipeline model knows. A Uarch is constant data and is never freed.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* No core has more; a set of ports is a guint32 with bit N for port N. */
+#define UARCH_MAX_PORTS 24
+
+typedef struct Uarch Uarch;
+
+/* By one of LLVM's CPU names, in any letter case. NULL if there is no such model. */
+const Uarch *uarch_find(const char *name);
+
+/* By the vendor string, family and model of CPUID, as /proc/cpuinfo prints them. Never NULL:
+ * a CPU with no model of its own gets the nearest one, and *is_nearest says so. */
+const Uarch *uarch_for_cpuid(const char *vendor, guint family, guint model, bool *is_nearest);
+
+/* Every model in turn; NULL past the last. */
+const Uarch *uarch_at(guint index);
+
+const char *uarch_name(const Uarch *uarch);	    /* "znver3" */
+const char *uarch_display_name(const Uarch *uarch); /* "Zen 3" */
+guint uarch_issue_width(const Uarch *uarch);	    /* fused uops a cycle */
+guint uarch_vector_bits(const Uarch *uarch);	    /* of the widest vector */
+guint uarch_port_count(const Uarch *uarch);
+const char *uarch_port_name(const Uarch *uarch, guint port); /* "P5", "FP1" */
+
+/* Whether its table was corrected by timing a real core. */
+bool uarch_is_measured(const Uarch *uarch);

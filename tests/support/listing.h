@@ -1,0 +1,10 @@
+/* tests/support/listing.h
+ *
+ * Turns x86-64 assembly into Instructions, on any CPU. It needs a scratch folder (shell.h).
+ */
+#pragma once
+
+#include "analyze/instruction.h"
+
+/* From AT&T syntax, with semicolons or line ends between instructions. */
+GArray *listing_assemble(const char *text);
