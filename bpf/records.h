@@ -1,11 +1,11 @@
 /* bpf/records.h
  *
- * What the BPF program tells the daemon. Process and thread ids are those of the daemon's
- * namespace, and times are CLOCK_MONOTONIC's.
+ * What the BPF program and the daemon tell each other. Process and thread ids are those of the
+ * daemon's namespace, and times are CLOCK_MONOTONIC's.
  */
 #pragma once
 
-#include <linux/types.h>
+#include "base/unwind_row.h"
 
 #define THREAD_NAME_BYTES 16
 
@@ -32,6 +32,34 @@ typedef struct {
 	__u64 time_ns;
 } Record;
 
+/* How a walk up a stack ended. */
+enum {
+	STACK_NOT_TAKEN,
+	STACK_WHOLE,  /* At the thread's first frame. */
+	STACK_CUT,    /* At a limit of depth, or of what could be read. */
+	STACK_BROKEN, /* At code whose caller cannot be told. */
+	STACK_NEEDS_TABLE,
+	STACK_GOES_ON,
+};
+
+/* What is known of one frame. */
+typedef struct {
+	__u64 registers[REGISTER_COUNT];
+	__u64 address;	/* In the instruction that runs: for a caller, within its call. */
+	__u32 known;	/* A bit for each register. */
+	__u32 in_chain; /* A frame pointer has been followed. */
+} UnwindState;
+
+#define MAX_STACK_FRAMES 320
+/* Each copy of a stack begins this far below the stack pointer. */
+#define RED_ZONE_BYTES 128
+#define STACK_TOP_BYTES (RED_ZONE_BYTES + 896)
+#define STACK_REST_BYTES (32 << 10)
+#define MAX_SAMPLE_EXTRA_BYTES (STACK_REST_BYTES + (12 << 10))
+
+/* It is followed by `top_bytes` of the stack and by the addresses of `frame_count` callers, the
+ * innermost first. If the walk needs a table, then come the UnwindState at which it stopped, and a
+ * copy of the stack from there. */
 typedef struct {
 	Record header;
 	__u32 tid;
@@ -44,6 +72,14 @@ typedef struct {
 	__u64 kernel_addr;
 	__u64 process_addr; /* In the kernel, where the thread will return to; 0 if nowhere. */
 	char thread_name[THREAD_NAME_BYTES];
+
+	__u8 has_registers; /* Only for time samples of x86-64 code. */
+	__u8 stack_end;
+	__u16 top_bytes;
+	__u16 frame_count;
+	__u16 sure_frames;    /* Any further callers rest on a guess. */
+	__u64 space_as_of_ns; /* That of the CodeSpace that the walk used. */
+	__u64 registers[REGISTER_COUNT];
 } SampleRecord;
 
 /* A fork, an exec or an exit. */
@@ -56,5 +92,26 @@ typedef struct {
 /* The value for each process that is followed. */
 typedef struct {
 	__u32 lost;
-	__u32 exited;
+	__u16 exited;
+	__u16 wants_stacks;
+	__u64 program_since_ns; /* Its last fork or exec. */
 } Followed;
+
+#define MAX_UNWIND_TABLES 4096
+#define MAX_CODE_SPACES 1024
+#define MAX_CODE_RANGES 128
+#define TABLE_OF_FRAME_POINTERS 0xffffffff
+
+typedef struct {
+	__u64 process_addr;
+	__u64 size_bytes;
+	__u32 file_offset;
+	__u32 table;
+} CodeRange;
+
+/* Which unwind table covers which part of a process. */
+typedef struct {
+	__u64 id;	/* Never 0, and never used twice. */
+	__u64 as_of_ns; /* It has the mappings that were made before this time. */
+	CodeRange ranges[MAX_CODE_RANGES]; /* In order; those not used begin at the last address. */
+} CodeSpace;

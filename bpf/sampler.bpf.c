@@ -13,6 +13,7 @@
 
 #include "bpf/kernel.h"
 #include "bpf/records.h"
+#include "bpf/stack.bpf.h"
 
 /* The kernel lends its tracing helpers only to programs that say this. */
 char program_license[] SEC("license") = "Dual BSD/GPL";
@@ -73,23 +74,34 @@ static __u32 visible_pid(struct task_struct *task)
 
 /* Waking the daemon costs the job an interrupt, so it is left to its timer until the ring fills.
  * Samples leave the last quarter to forks and exits, whose loss would cost whole processes. */
-static bool submit_sample(SampleRecord *sample, __u64 size_bytes)
+static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes, __u64 used_bytes,
+					  __u64 quarter_bytes)
 {
-	__u64 quarter = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
-	__u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	bool crossing = used / quarter != (used + size_bytes + BPF_RINGBUF_HDR_SZ) / quarter;
+	bool crossing = used_bytes / quarter_bytes !=
+			(used_bytes + size_bytes + BPF_RINGBUF_HDR_SZ) / quarter_bytes;
 
 	sample->header.size_bytes = size_bytes;
-	return used < 3 * quarter &&
+	return used_bytes < 3 * quarter_bytes &&
 	       bpf_ringbuf_output(&ring, sample, size_bytes,
 				  crossing ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
 }
 
-static __u64 user_address(struct task_struct *task)
+/* In the kernel, the thread's own registers are those that it saved on the way in. */
+static __always_inline void take_user_state(SampleRecord *sample, struct task_struct *task,
+					    struct bpf_perf_event_data *context)
 {
-	if (task->flags & PF_KTHREAD)
-		return 0;
-	return PT_REGS_IP((bpf_user_pt_regs_t *)bpf_task_pt_regs(task));
+	const bpf_user_pt_regs_t *saved = (const bpf_user_pt_regs_t *)bpf_task_pt_regs(task);
+
+	if (!sample->in_kernel) {
+		sample->process_addr = PT_REGS_IP(&context->regs);
+		sample->has_registers = copy_registers(sample->registers, &context->regs);
+		/* The two branches must not be merged into one load through either pointer. */
+		asm volatile("" ::: "memory");
+	} else if (!(task->flags & PF_KTHREAD)) {
+		sample->process_addr = PT_REGS_IP(saved);
+		sample->has_registers = copy_registers(sample->registers, saved);
+	}
+	sample->has_registers &= sample->source != SOURCE_INSTRUCTIONS;
 }
 
 static __always_inline void take_sample(struct bpf_perf_event_data *context, __u8 source,
@@ -98,13 +110,15 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, __u
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u32 pid = visible_pid(task);
 	Followed *process = bpf_map_lookup_elem(&followed, &pid);
+	Draft *draft = process ? own_draft() : NULL;
 
-	if (!process)
+	if (!process || !draft)
 		return;
 
+	SampleRecord *sample = &draft->sample;
 	__u64 address = PT_REGS_IP(&context->regs);
 	bool in_kernel = (__s64)address < 0;
-	SampleRecord sample = {
+	*sample = (SampleRecord){
 		.header = { .kind = RECORD_SAMPLE, .pid = pid, .time_ns = bpf_ktime_get_ns() },
 		.tid = visible_tid(task),
 		.cpu = bpf_get_smp_processor_id(),
@@ -114,12 +128,18 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, __u
 		.missed_us = missed_ns / 1000,
 		.weight = weight,
 		.kernel_addr = in_kernel ? address : 0,
-		.process_addr = in_kernel ? user_address(task) : address,
 	};
+	bpf_get_current_comm(sample->thread_name, sizeof(sample->thread_name));
+	take_user_state(sample, task, context);
 
-	bpf_get_current_comm(sample.thread_name, sizeof(sample.thread_name));
-	if (!submit_sample(&sample, sizeof(sample)))
-		__sync_fetch_and_add(&process->lost, sample.lost + 1);
+	__u64 quarter_bytes = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
+	__u64 used_bytes = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	__u64 extra_bytes = sample->has_registers
+				    ? take_stack(draft, process, used_bytes < 2 * quarter_bytes)
+				    : 0;
+	if (!submit_sample(sample, sizeof(*sample) + AT_MOST(extra_bytes, MAX_SAMPLE_EXTRA_BYTES),
+			   used_bytes, quarter_bytes))
+		__sync_fetch_and_add(&process->lost, sample->lost + 1);
 }
 
 /* The daemon restarts the timer whenever it varies the period, so a tick stands for the time since
@@ -175,11 +195,13 @@ int on_fork(__u64 *args)
 	__u32 parent_pid = visible_pid((struct task_struct *)args[0]);
 	__u32 pid = visible_pid(child);
 	LifeRecord fork = { .header = { RECORD_FORK, .pid = pid }, .parent_pid = parent_pid };
-	Followed fresh = { 0 };
+	const Followed *parent = bpf_map_lookup_elem(&followed, &parent_pid);
+	Followed fresh = { .wants_stacks = parent && parent->wants_stacks,
+			   .program_since_ns = bpf_ktime_get_ns() };
 
 	/* A stranger may get the id of a followed process that has ended. The daemon must hear of
 	 * that too. */
-	if (pid && bpf_map_lookup_elem(&followed, &parent_pid))
+	if (pid && parent)
 		bpf_map_update_elem(&followed, &pid, &fresh, BPF_ANY);
 	else if (bpf_map_delete_elem(&followed, &pid) != 0)
 		return 0;
@@ -192,9 +214,11 @@ int on_exec(__u64 *args)
 {
 	struct linux_binprm *program = (struct linux_binprm *)args[2];
 	__u32 pid = visible_pid((struct task_struct *)args[0]);
+	Followed *process = bpf_map_lookup_elem(&followed, &pid);
 
-	if (!bpf_map_lookup_elem(&followed, &pid))
+	if (!process)
 		return 0;
+	process->program_since_ns = bpf_ktime_get_ns();
 
 	LifeRecord exec = {
 		.header = { RECORD_EXEC, .pid = pid },

@@ -1,6 +1,7 @@
 #include "daemon/machine.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -82,6 +83,36 @@ GArray *machine_read_cpus(const char *path)
 GArray *machine_online_cpus(void)
 {
 	return machine_read_cpus("/sys/devices/system/cpu/online");
+}
+
+bool machine_kernel_reads_safely(const char *release, const char *version)
+{
+	/* Debian's release always ends in .0, and its version has the true number. */
+	const char *debian = strstr(version, "Debian ");
+	char *at = (char *)(debian ? debian + strlen("Debian ") : release);
+	guint64 numbers[3];
+
+	for (guint i = 0; i < G_N_ELEMENTS(numbers); i++)
+		numbers[i] = g_ascii_strtoull(at + (*at == '.'), &at, 10);
+	switch (numbers[0] * 100 + numbers[1]) {
+	case 519:
+	case 600:
+	case 602:
+		return false;
+	case 601:
+		return numbers[2] >= 36;
+	case 603:
+		return numbers[2] >= 10;
+	default:
+		return true;
+	}
+}
+
+bool machine_may_read_stacks(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && machine_kernel_reads_safely(system.release, system.version);
 }
 
 bool machine_read_number(const char *path, gint64 *value)

@@ -27,5 +27,10 @@ GArray *machine_parse_cpus(const char *list);
 GArray *machine_read_cpus(const char *path);
 GArray *machine_online_cpus(void);
 
+/* False for the kernels that can freeze when an interrupt reads user memory. The arguments are
+ * uname's. */
+bool machine_kernel_reads_safely(const char *release, const char *version);
+bool machine_may_read_stacks(void);
+
 /* A number in a file of /proc or /sys. */
 bool machine_read_number(const char *path, gint64 *value);

@@ -5,7 +5,8 @@
  *
  *     PROBE  ->  SAMPLING | ERROR
  *     STOP   ->  STOPPED | ERROR                     once the worker has hung up
- *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker may send FINISH
+ *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker
+ *                may send TABLEs, and FINISH
  */
 #pragma once
 
@@ -32,6 +33,7 @@ typedef enum {
 	MESSAGE_FILE, /* FileMessage, with the process's root and the file, as far as they open. */
 	MESSAGE_RECORDS, /* Records, in the order of their times. */
 	MESSAGE_FINISH,	 /* Empty. */
+	MESSAGE_TABLE,	 /* A FileMessage's id, with a memfd that holds UnwindRows for that file. */
 	MESSAGE_END,	 /* EndMessage. */
 } MessageKind;
 
@@ -45,7 +47,7 @@ typedef struct {
 	double budget;	     /* The fraction of a CPU's time that perfd may take. */
 	double frequency_hz; /* Overrides the budget, unless it is 0. */
 	guint32 time_choice;
-	guint32 unused;
+	guint32 without_stacks;
 } SamplingWish;
 
 typedef struct {
@@ -73,8 +75,8 @@ typedef struct {
 /* Numbers that a MapRecord uses in place of a FileMessage's id. */
 enum {
 	FILE_ANONYMOUS,
-	FILE_VDSO,
 	FILE_KERNEL,
+	FILE_VDSO,
 	FILE_FIRST_ON_DISK
 };
 

@@ -28,6 +28,7 @@ static Profile *profile_create(void)
 	profile->sites = create_rows(TABLE_SITES);
 	profile->function_rows = create_rows(TABLE_FUNCTIONS);
 	profile->functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy);
+	profile->frames = create_rows(TABLE_FRAMES);
 	profile->samples = create_rows(TABLE_SAMPLES);
 	return profile;
 }
@@ -42,6 +43,7 @@ void profile_destroy(Profile *profile)
 	destroy_rows(TABLE_SITES, profile->sites);
 	destroy_rows(TABLE_FUNCTIONS, profile->function_rows);
 	g_ptr_array_unref(profile->functions);
+	destroy_rows(TABLE_FRAMES, profile->frames);
 	destroy_rows(TABLE_SAMPLES, profile->samples);
 	g_free(profile);
 }
@@ -67,6 +69,7 @@ static bool read_rows(Snapshot *snapshot, Profile *profile, GError **error)
 	       snapshot_read_table(snapshot, TABLE_THREADS, profile->threads, error) &&
 	       snapshot_read_table(snapshot, TABLE_SITES, profile->sites, error) &&
 	       snapshot_read_table(snapshot, TABLE_FUNCTIONS, profile->function_rows, error) &&
+	       snapshot_read_table(snapshot, TABLE_FRAMES, profile->frames, error) &&
 	       snapshot_read_table(snapshot, TABLE_SAMPLES, profile->samples, error);
 }
 
@@ -89,6 +92,24 @@ static bool code_is_sound(const Profile *profile)
 	return true;
 }
 
+static bool frames_are_sound(const Profile *profile)
+{
+	g_autofree guint *depths = g_new0(guint, profile->frames->len + 1);
+
+	for (guint i = 0; i < profile->frames->len; i++) {
+		const FrameRow *frame = &g_array_index(profile->frames, FrameRow, i);
+
+		if (frame->kind > FRAME_FOLDED || frame->caller > i ||
+		    frame->site >= (gint64)profile->sites->len ||
+		    (frame->kind == FRAME_CALL) != (frame->site != NO_INDEX))
+			return false;
+		depths[i + 1] = depths[frame->caller] + 1;
+		if (depths[i + 1] > MAX_FRAME_DEPTH)
+			return false;
+	}
+	return true;
+}
+
 static bool samples_are_sound(const Profile *profile)
 {
 	guint64 count = 0;
@@ -100,8 +121,8 @@ static bool samples_are_sound(const Profile *profile)
 		count += sample->count;
 		weight += sample->weight;
 		if (sample->event > EVENT_INSTRUCTIONS || sample->thread >= profile->threads->len ||
-		    sample->site >= profile->sites->len || count > G_MAXINT64 ||
-		    weight > G_MAXINT64)
+		    sample->site >= profile->sites->len || sample->caller > profile->frames->len ||
+		    count > G_MAXINT64 || weight > G_MAXINT64)
 			return false;
 	}
 	return true;
@@ -143,7 +164,7 @@ static bool fill(Profile *profile, const char *path, bool whole, GError **error)
 
 	/* The writer need not wait for the rest. */
 	g_clear_pointer(&snapshot, snapshot_destroy);
-	if (!code_is_sound(profile) || !samples_are_sound(profile))
+	if (!code_is_sound(profile) || !frames_are_sound(profile) || !samples_are_sound(profile))
 		return snapshot_error_damaged(error, "a row is out of range");
 	return decode_functions(profile, file_bytes, error);
 }

@@ -14,6 +14,7 @@ typedef struct {
 	GArray *sites;	       /* SiteRow. */
 	GArray *function_rows; /* FunctionRow. */
 	GPtrArray *functions;  /* Function, decoded from those. */
+	GArray *frames;	       /* FrameRow: frame N is at index N - 1. */
 	GArray *samples;       /* SampleRow. */
 } Profile;
 

@@ -70,10 +70,34 @@ typedef struct {
 	ElfVaddr address; /* The file offset, for as long as the module is unread. */
 } SiteRow;
 
+/* Frames are numbered from 1, in the order in which they were added. */
+#define NO_FRAME 0
+/* No chain of them is longer. */
+#define MAX_FRAME_DEPTH 1024
+
+typedef enum {
+	FRAME_CALL,  /* A caller. */
+	FRAME_START, /* The root of stacks that reach their thread's first frame. */
+	FRAME_CUT,   /* The root of those that were deeper than the limit, or than could be read. */
+	FRAME_BROKEN, /* The root of those that end at code whose caller cannot be told. */
+	FRAME_FOLDED, /* Stands for callers that the profile had no more room for. */
+} FrameKind;
+
+/* A node in the tree of call stacks. */
+typedef struct {
+	FrameKind kind;
+	guint caller; /* An earlier frame, or NO_FRAME for a root. */
+	/* For a FRAME_CALL, a byte within the call instruction. Where the code was interrupted by a
+	 * signal or by the kernel, it is the next instruction to run. */
+	gint site;
+} FrameRow;
+
 typedef struct {
 	ProfileEvent event;
 	guint thread;
 	guint site;
 	guint64 count;
 	guint64 weight;
+	guint caller; /* The frame that called the site's function; NO_FRAME if no stack was taken.
+		       */
 } SampleRow;

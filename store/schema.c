@@ -79,10 +79,17 @@ static const Field site_fields[] = {
 	FIELD(SiteRow, address, INT64),
 };
 
+static const Field frame_fields[] = {
+	FIELD(FrameRow, kind, UINT),
+	FIELD(FrameRow, caller, UINT),
+	FIELD(FrameRow, site, INDEX),
+};
+
 static const Field sample_fields[] = {
 	FIELD(SampleRow, event, UINT),
 	FIELD(SampleRow, thread, UINT),
 	FIELD(SampleRow, site, UINT),
+	FIELD(SampleRow, caller, UINT),
 	FIELD(SampleRow, count, COUNT),
 	FIELD(SampleRow, weight, COUNT),
 };
@@ -94,7 +101,8 @@ static const TableSchema tables[TABLE_COUNT] = {
 	[TABLE_THREADS] = TABLE("threads", ThreadRow, thread_fields, 0),
 	[TABLE_FUNCTIONS] = TABLE("functions", FunctionRow, function_fields, 0),
 	[TABLE_SITES] = TABLE("sites", SiteRow, site_fields, 0),
-	[TABLE_SAMPLES] = TABLE("samples", SampleRow, sample_fields, 3),
+	[TABLE_FRAMES] = TABLE("frames", FrameRow, frame_fields, 0),
+	[TABLE_SAMPLES] = TABLE("samples", SampleRow, sample_fields, 4),
 };
 
 int schema_open(const char *path, int flags, sqlite3 **database)

@@ -168,6 +168,11 @@ void profile_writer_put_site(ProfileWriter *writer, guint id, const SiteRow *sit
 	put(writer, TABLE_SITES, id, site);
 }
 
+void profile_writer_put_frame(ProfileWriter *writer, guint number, const FrameRow *frame)
+{
+	put(writer, TABLE_FRAMES, number - 1, frame);
+}
+
 void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, GBytes *encoded)
 {
 	put(writer, TABLE_FUNCTIONS, id, &(FunctionRow){ module, encoded });

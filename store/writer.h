@@ -23,10 +23,11 @@ void profile_writer_put_session(ProfileWriter *writer, const SessionRow *session
 void profile_writer_put_module(ProfileWriter *writer, guint id, const ModuleRow *module);
 void profile_writer_put_thread(ProfileWriter *writer, guint id, const ThreadRow *thread);
 void profile_writer_put_site(ProfileWriter *writer, guint id, const SiteRow *site);
+void profile_writer_put_frame(ProfileWriter *writer, guint number, const FrameRow *frame);
 /* `encoded` is from function_encode. */
 void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, GBytes *encoded);
 
-/* Adds to the count and weight that the file has for this event, thread and site. */
+/* Adds to the count and weight that the file has for this event, thread, site and caller. */
 void profile_writer_add_samples(ProfileWriter *writer, const SampleRow *samples);
 
 /* While a reader holds the file, this keeps the changes for the next commit and returns true,

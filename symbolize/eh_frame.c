@@ -57,6 +57,44 @@ static guint8 address_encoding(const Table *table, const Dwarf_CIE *cie)
 	return DW_EH_PE_absptr;
 }
 
+/* What the entries that share a CIE have in common. */
+typedef struct {
+	FrameEntry entry;
+	guint8 encoding;
+	bool has_augmentation;
+} Common;
+
+static Common *read_common(const Table *table, const Dwarf_CIE *cie)
+{
+	Common *common = g_new0(Common, 1);
+	Cursor initial = { cie->initial_instructions,
+			   MAX(cie->initial_instructions, cie->initial_instructions_end), false };
+
+	common->entry.initial = (Bytes){ initial.at, cursor_left(&initial) };
+	common->entry.code_factor = cie->code_alignment_factor;
+	common->entry.data_factor = cie->data_alignment_factor;
+	common->entry.is_signal_frame = strchr(cie->augmentation, 'S') != NULL;
+	common->encoding = address_encoding(table, cie);
+	common->has_augmentation = cie->augmentation[0] == 'z';
+	return common;
+}
+
+static void add_entry(const Table *table, const Common *common, const Dwarf_FDE *fde,
+		      GArray *entries)
+{
+	Cursor cursor = { fde->start, MAX(fde->start, fde->end), false };
+	FrameEntry entry = common->entry;
+
+	entry.range.start.value = read_encoded(table, &cursor, common->encoding);
+	entry.range.size_bytes = read_encoded(table, &cursor, common->encoding & FORMAT_MASK);
+	if (cursor.failed || entry.range.size_bytes == 0)
+		return;
+	if (common->has_augmentation)
+		cursor_take(&cursor, cursor_uleb(&cursor));
+	entry.instructions = (Bytes){ cursor.at, cursor_left(&cursor) };
+	g_array_append_val(entries, entry);
+}
+
 static Table find_table(ElfFile *file)
 {
 	const ElfSection *section = elf_file_find_section(file, ".eh_frame");
@@ -81,35 +119,43 @@ static Table find_table(ElfFile *file)
 	return (Table){ elf_file_bytes_at(file, start), start.value, pointer_bytes };
 }
 
-GArray *eh_frame_list_ranges(ElfFile *file)
+static void read_entries(ElfFile *file, const Table *table, bool is_eh_frame, GArray *entries)
 {
-	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(ElfRange));
-	g_autoptr(GHashTable) encodings = g_hash_table_new(NULL, NULL);
-	Table table = find_table(file);
-	Elf_Data data = { .d_buf = (void *)table.bytes.data, .d_size = table.bytes.size_bytes };
+	g_autoptr(GHashTable) commons = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	Elf_Data data = { .d_buf = (void *)table->bytes.data, .d_size = table->bytes.size_bytes };
 	const guint8 *ident = elf_file_header(file)->e_ident;
 	Dwarf_CFI_Entry entry;
 
 	for (Dwarf_Off offset = 0, next = 0; offset < data.d_size; offset = next) {
-		int status = dwarf_next_cfi(ident, &data, true, offset, &next, &entry);
+		int status = dwarf_next_cfi(ident, &data, is_eh_frame, offset, &next, &entry);
 
 		if (status > 0 || next <= offset)
 			break;
 		if (status < 0)
 			continue;
 		if (dwarf_cfi_cie_p(&entry)) {
-			g_hash_table_insert(encodings, GSIZE_TO_POINTER(offset),
-					    GUINT_TO_POINTER(address_encoding(&table, &entry.cie)));
+			g_hash_table_insert(commons, GSIZE_TO_POINTER(offset),
+					    read_common(table, &entry.cie));
 			continue;
 		}
 
-		guint8 encoding = GPOINTER_TO_UINT(
-			g_hash_table_lookup(encodings, GSIZE_TO_POINTER(entry.fde.CIE_pointer)));
-		Cursor cursor = { entry.fde.start, MAX(entry.fde.start, entry.fde.end), false };
-		ElfRange range = { .start = { read_encoded(&table, &cursor, encoding) } };
-		range.size_bytes = read_encoded(&table, &cursor, encoding & FORMAT_MASK);
-		if (!cursor.failed && range.size_bytes > 0)
-			g_array_append_val(ranges, range);
+		const Common *common =
+			g_hash_table_lookup(commons, GSIZE_TO_POINTER(entry.fde.CIE_pointer));
+		if (common)
+			add_entry(table, common, &entry.fde, entries);
 	}
-	return ranges;
+}
+
+GArray *eh_frame_list_entries(ElfFile *file, bool with_debug_frame)
+{
+	GArray *entries = g_array_new(FALSE, FALSE, sizeof(FrameEntry));
+	Table table = find_table(file);
+
+	read_entries(file, &table, true, entries);
+	if (with_debug_frame) {
+		table = (Table){ elf_file_read_named(file, ".debug_frame"), 0,
+				 elf_file_pointer_bytes(file) };
+		read_entries(file, &table, false, entries);
+	}
+	return entries;
 }

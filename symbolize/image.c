@@ -8,6 +8,7 @@
 #include "symbolize/debuginfod.h"
 #include "symbolize/functions.h"
 #include "symbolize/root.h"
+#include "symbolize/unwind_rows.h"
 
 struct Image {
 	ElfFile *file;
@@ -252,6 +253,11 @@ const char *image_find_linkage_name(Image *image, ElfVaddr address)
 	const Piece *piece = pieces_find(pieces(image), address, NULL);
 
 	return piece ? without_version(image, pieces_symbol(pieces(image), piece)) : NULL;
+}
+
+GArray *image_read_unwind_rows(Image *image)
+{
+	return unwind_rows_read(image->file);
 }
 
 GPtrArray *image_list_functions(Image *image)

@@ -77,6 +77,10 @@ const ImageFunction *image_find_function(Image *image, ElfVaddr address);
 /* The linkage name of the function at an address, or NULL. Unlike the above, it reads no DWARF. */
 const char *image_find_linkage_name(Image *image, ElfVaddr address);
 
+/* The UnwindRows that the compiler's tables give, or none unless the code is x86-64. Code that
+ * they leave out is UNWIND_UNREAD. */
+GArray *image_read_unwind_rows(Image *image);
+
 /* Every function, by address, as `const ImageFunction *`. The caller frees the array only. */
 GPtrArray *image_list_functions(Image *image);
 

@@ -139,10 +139,10 @@ static void add_sized_symbols(Pieces *pieces)
 
 static void add_unwind_entries(Pieces *pieces, ElfFile *file)
 {
-	g_autoptr(GArray) ranges = eh_frame_list_ranges(file);
+	g_autoptr(GArray) entries = eh_frame_list_entries(file, false);
 
-	for (guint i = 0; i < ranges->len; i++)
-		add_range(pieces, g_array_index(ranges, ElfRange, i), true);
+	for (guint i = 0; i < entries->len; i++)
+		add_range(pieces, g_array_index(entries, FrameEntry, i).range, true);
 	reindex(pieces);
 }
 

@@ -7,6 +7,7 @@
 
 enum {
 	KEY_BUDGET = 256,
+	KEY_NO_STACKS,
 	KEY_JSON
 };
 
@@ -18,6 +19,7 @@ static const struct argp_option options[] = {
 	  0 },
 	{ "frequency", 'F', "HZ", 0, "Sample at this rate, whatever it costs", 0 },
 	{ "event", 'e', "EVENT", 0, "cycles or cpu-clock (default: cycles, if there is a PMU)", 0 },
+	{ "no-stacks", KEY_NO_STACKS, NULL, 0, "Take no call stacks", 0 },
 	{ "json", KEY_JSON, NULL, 0, "Describe the session in JSON", 0 },
 	{ 0 },
 };
@@ -89,6 +91,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case 'e':
 		choose_event(wish, text, &error);
+		break;
+	case KEY_NO_STACKS:
+		wish->without_stacks = true;
 		break;
 	case KEY_JSON:
 		choices->json = true;

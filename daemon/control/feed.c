@@ -15,19 +15,23 @@
 struct Feed {
 	Channel *worker;
 	uid_t owner;
+	CodeMaps *maps;
 	GByteArray *batch;
 	GHashTable *file_ids; /* By a text that tells one file, as it is now, from any other. */
 	Fd last_root;	      /* For a process that has ended before we looked. */
+	guint64 created_ns;
 	bool kernel_sent;
 	guint64 lost; /* Since the last sample that was sent. */
 };
 
-Feed *feed_create(Channel *worker, uid_t owner)
+Feed *feed_create(Channel *worker, uid_t owner, CodeMaps *maps)
 {
 	Feed *feed = g_new0(Feed, 1);
 
 	feed->worker = worker;
 	feed->owner = owner;
+	feed->maps = maps;
+	feed->created_ns = clock_now_ns();
 	feed->batch = g_byte_array_new();
 	feed->file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	feed->last_root = open("/", O_PATH | O_CLOEXEC);
@@ -56,6 +60,8 @@ static void *add(Feed *feed, const Record *record)
 {
 	if (feed->batch->len >= BATCH_BYTES)
 		feed_flush(feed);
+	if (feed->maps)
+		code_maps_take(feed->maps, record);
 	g_byte_array_append(feed->batch, (const guint8 *)record, record->size_bytes);
 	return feed->batch->data + feed->batch->len - record->size_bytes;
 }
@@ -98,6 +104,10 @@ void feed_add_sample(Feed *feed, const SampleRecord *sample)
 	feed->lost -= copy->lost;
 	if (feed->owner != 0)
 		copy->kernel_addr = 0;
+	if (!feed->maps) {
+		copy->stack_end = STACK_NOT_TAKEN;
+		copy->frame_count = 0;
+	}
 }
 
 void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid)
@@ -122,7 +132,9 @@ static guint find_file_id(Feed *feed, const MmapRecord *mapping)
 		file = mapped_file_open_named(&(MappedName){ feed->last_root, mapping->path,
 							     mapping->key, mapping->header.time_ns,
 							     feed->owner == geteuid() });
-	fstat(file, &status);
+	/* Of a file that only the worker can open, we know nothing beyond this session. */
+	if (fstat(file, &status) != 0)
+		status.st_size = (off_t)feed->created_ns;
 
 	g_autofree char *identity =
 		g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GINT64_FORMAT
@@ -133,6 +145,8 @@ static guint find_file_id(Feed *feed, const MmapRecord *mapping)
 
 	if (id == 0) {
 		id = FILE_FIRST_ON_DISK + g_hash_table_size(feed->file_ids);
+		if (feed->maps)
+			code_maps_add_file(feed->maps, identity);
 		g_hash_table_insert(feed->file_ids, g_steal_pointer(&identity),
 				    GUINT_TO_POINTER(id));
 		send_file(feed,

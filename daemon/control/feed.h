@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "daemon/channel.h"
-#include "daemon/events/timeline.h"
+#include "daemon/control/code_maps.h"
 
 typedef struct Feed Feed;
 
-/* Borrows the channel. */
-Feed *feed_create(Channel *worker, uid_t owner);
+/* Borrows the channel, and the maps, which see all that is sent. With no maps, it sends no stacks.
+ */
+Feed *feed_create(Channel *worker, uid_t owner, CodeMaps *maps);
 void feed_destroy(Feed *feed);
 
 void feed_add_sample(Feed *feed, const SampleRecord *sample);

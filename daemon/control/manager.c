@@ -130,13 +130,21 @@ bool manager_has_clients(const Manager *manager)
 static void on_record(Record *record, void *context)
 {
 	Manager *manager = context;
-	bool wanted = false;
+	Program *program = sampler_program(manager->sampler);
+	Interest most = WANTS_NOTHING;
 
-	for (guint i = 0; i < manager->workers->len; i++)
-		wanted |= session_take(((Client *)manager->workers->pdata[i])->session, record);
+	for (guint i = 0; i < manager->workers->len; i++) {
+		Interest own =
+			session_take(((Client *)manager->workers->pdata[i])->session, record);
+
+		most = MAX(most, own);
+	}
 	/* A process whose sessions have ended is let go when it is next heard of. */
-	if (!wanted && record->kind < RECORD_FIRST_OF_DAEMON)
-		program_unfollow(sampler_program(manager->sampler), record->pid, false);
+	if (most == WANTS_NOTHING && record->kind < RECORD_FIRST_OF_DAEMON)
+		program_unfollow(program, record->pid, false);
+	else if (most == WANTS_SAMPLES && record->kind == RECORD_SAMPLE &&
+		 ((const SampleRecord *)record)->stack_end != STACK_NOT_TAKEN)
+		program_stop_stacks(program, record->pid);
 }
 
 static void on_drained(void *context)
@@ -262,7 +270,8 @@ static bool open_session(Client *client, Message *message, GError **error)
 
 	sampler_drain(manager->sampler);
 	client->session = session_create(&(SessionOptions){ manager->sampler, client->channel,
-							    client->peer, client->sampling });
+							    client->peer, client->sampling,
+							    !request->wish.without_stacks });
 	client->targets = g_array_new(FALSE, FALSE, sizeof(Target));
 	g_array_set_clear_func(client->targets, target_deinit);
 	g_ptr_array_add(manager->workers, client);
@@ -351,6 +360,9 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *failure, vo
 		g_clear_handle_id(&client->timer, g_source_remove);
 		if (!answer(client, message, &error))
 			send_text(client, MESSAGE_ERROR, error->message);
+	} else if (message && message->kind == MESSAGE_TABLE) {
+		if (client->session)
+			session_take_table(client->session, message);
 	} else if (message && message->kind == MESSAGE_FINISH) {
 		finish_session(client, "it was stopped");
 	} else {

@@ -18,6 +18,7 @@ typedef struct {
 struct Session {
 	SessionOptions options;
 	Program *program;
+	CodeMaps *maps; /* NULL without stacks. */
 	Feed *feed;
 	GHashTable *members; /* By pid. */
 	guint exited_count;
@@ -38,7 +39,9 @@ Session *session_create(const SessionOptions *options)
 
 	session->options = *options;
 	session->program = sampler_program(options->sampler);
-	session->feed = feed_create(options->worker, options->owner.uid);
+	if (options->with_stacks)
+		session->maps = code_maps_create(options->sampler, options->owner.uid);
+	session->feed = feed_create(options->worker, options->owner.uid, session->maps);
 	session->members = g_hash_table_new_full(NULL, NULL, NULL, member_destroy);
 	return session;
 }
@@ -47,6 +50,7 @@ void session_destroy(Session *session)
 {
 	g_hash_table_unref(session->members);
 	feed_destroy(session->feed);
+	g_clear_pointer(&session->maps, code_maps_destroy);
 	g_free(session);
 }
 
@@ -77,7 +81,7 @@ static void feed_mapping(Record *record, void *feed)
 bool session_attach(Session *session, guint pid, bool from_exec, GError **error)
 {
 	/* Checked once it is followed, so that an exec is seen either here or by its record. */
-	if (!program_follow(session->program, pid, error) ||
+	if (!program_follow(session->program, pid, session->options.with_stacks, error) ||
 	    !permission_check(&session->options.owner, pid, error))
 		return false;
 	add_member(session, pid)->awaits_exec = from_exec;
@@ -172,7 +176,7 @@ static void take_of_member(Session *session, Member *member, Record *record)
 	}
 }
 
-bool session_take(Session *session, Record *record)
+Interest session_take(Session *session, Record *record)
 {
 	Member *member = find_member(session, record->pid);
 
@@ -182,7 +186,15 @@ bool session_take(Session *session, Record *record)
 		take_fork(session, (const LifeRecord *)record);
 	else if (member)
 		take_of_member(session, member, record);
-	return find_member(session, record->pid) != NULL;
+	if (!find_member(session, record->pid))
+		return WANTS_NOTHING;
+	return session->maps ? WANTS_STACKS : WANTS_SAMPLES;
+}
+
+void session_take_table(Session *session, const Message *message)
+{
+	if (session->maps)
+		code_maps_take_table(session->maps, message);
 }
 
 static gboolean forget_if_gone(void *key, void *value, void *context)
@@ -220,6 +232,8 @@ const char *session_flush(Session *session)
 	if (session->missed_mappings)
 		g_hash_table_foreach(session->members, list_code_again, session);
 	session->missed_mappings = false;
+	if (session->maps)
+		code_maps_flush(session->maps);
 	if (!feed_flush(session->feed))
 		return "its worker fell too far behind";
 	return g_hash_table_size(session->members) == 0 && session->options.owner.uid != 0

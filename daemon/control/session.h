@@ -17,6 +17,7 @@ typedef struct {
 	Channel *worker;
 	struct ucred owner;
 	Sampling sampling;
+	bool with_stacks;
 } SessionOptions;
 
 Session *session_create(const SessionOptions *options);
@@ -27,8 +28,15 @@ void session_destroy(Session *session);
 bool session_attach(Session *session, guint pid, bool from_exec, GError **error);
 void session_attach_descendants(Session *session);
 
-/* Returns whether the record's process belongs to the session. */
-bool session_take(Session *session, Record *record);
+typedef enum {
+	WANTS_NOTHING,
+	WANTS_SAMPLES,
+	WANTS_STACKS
+} Interest;
+
+/* Returns what the session wants of the record's process. */
+Interest session_take(Session *session, Record *record);
+void session_take_table(Session *session, const Message *message);
 
 /* After each run of records. Returns why the session cannot go on, or NULL. */
 const char *session_flush(Session *session);

@@ -97,7 +97,7 @@ bool calibration_measure(Program *program, guint source, double clock_hz, Timeli
 	struct perf_event_attr attr = perf_event_describe(source, period & ~0xfULL, -1);
 	bool works = false;
 
-	if (!program_follow(program, getpid(), error))
+	if (!program_follow(program, getpid(), false, error))
 		return false;
 	for (int precise_ip = timer ? 0 : 2; precise_ip >= 0 && !works; precise_ip--) {
 		attr.precise_ip = calibration->precise_ip = precise_ip;

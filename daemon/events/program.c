@@ -11,13 +11,14 @@
 #include "daemon/machine.h"
 
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
-#define RING_BYTES_PER_CPU (512 << 10)
+#define RING_BYTES_PER_CPU (1 << 20)
 #define MAX_RING_BYTES (64 << 20)
 
 struct Program {
 	struct sampler_bpf *bpf;
 	struct ring_buffer *ring;
 	Fd wakeup;
+	guint64 last_space_id;
 	Timeline *timeline; /* While draining. */
 };
 
@@ -66,6 +67,8 @@ static bool load(Program *program, GError **error)
 	if (pids.st_ino != FIRST_PID_NAMESPACE_INODE)
 		program->bpf->rodata->pid_namespace_inode = pids.st_ino;
 	bpf_map__set_max_entries(program->bpf->maps.ring, ring_bytes());
+	bpf_map__set_max_entries(program->bpf->maps.drafts, libbpf_num_possible_cpus());
+	program->bpf->rodata->may_read_user_memory = machine_may_read_stacks();
 	if (sampler_bpf__load(program->bpf) != 0)
 		return explain_load_failure(error);
 	/* libbpf has just freed its copy of the kernel's BTF, many times our own size. */
@@ -151,13 +154,34 @@ static Followed find_followed(Program *program, guint32 pid)
 	return process;
 }
 
-bool program_follow(Program *program, guint pid, GError **error)
+static bool put_followed(Program *program, guint32 pid, Followed process, guint64 flags)
 {
-	Followed fresh = { 0 };
+	return bpf_map__update_elem(program->bpf->maps.followed, &pid, sizeof(pid), &process,
+				    sizeof(process), flags) == 0;
+}
 
-	return bpf_map__update_elem(program->bpf->maps.followed, &pid, sizeof(pid), &fresh,
-				    sizeof(fresh), BPF_NOEXIST) == 0 ||
-	       errno == EEXIST || error_set_errno(error, "cannot follow process %u", pid);
+static void set_stacks(Program *program, guint pid, bool wanted)
+{
+	Followed process = find_followed(program, pid);
+
+	if (process.wants_stacks != wanted) {
+		process.wants_stacks = wanted;
+		put_followed(program, pid, process, BPF_EXIST);
+	}
+}
+
+bool program_follow(Program *program, guint pid, bool with_stacks, GError **error)
+{
+	if (!put_followed(program, pid, (Followed){ 0 }, BPF_NOEXIST) && errno != EEXIST)
+		return error_set_errno(error, "cannot follow process %u", pid);
+	if (with_stacks)
+		set_stacks(program, pid, true);
+	return true;
+}
+
+void program_stop_stacks(Program *program, guint pid)
+{
+	set_stacks(program, pid, false);
 }
 
 void program_unfollow(Program *program, guint pid, bool if_exited)
@@ -169,6 +193,27 @@ void program_unfollow(Program *program, guint pid, bool if_exited)
 guint program_lost_samples(Program *program, guint pid)
 {
 	return find_followed(program, pid).lost;
+}
+
+void program_set_code_space(Program *program, guint pid, CodeSpace *space)
+{
+	struct bpf_map *spaces = program->bpf->maps.code_spaces;
+
+	if (space) {
+		space->id = ++program->last_space_id;
+		bpf_map__update_elem(spaces, &pid, sizeof(pid), space, sizeof(*space), BPF_ANY);
+	} else {
+		bpf_map__delete_elem(spaces, &pid, sizeof(pid), 0);
+	}
+}
+
+bool program_set_unwind_table(Program *program, guint slot, Fd map)
+{
+	struct bpf_map *tables = program->bpf->maps.unwind_tables;
+
+	return (map >= 0 ? bpf_map__update_elem(tables, &slot, sizeof(slot), &map, sizeof(map),
+						BPF_ANY)
+			 : bpf_map__delete_elem(tables, &slot, sizeof(slot), 0)) == 0;
 }
 
 Fd program_wakeup_fd(const Program *program)

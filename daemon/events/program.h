@@ -23,11 +23,17 @@ void program_set_timer_period(Program *program, guint64 period_ns);
 bool program_start_tracing(Program *program, GError **error);
 void program_stop_tracing(Program *program);
 
-bool program_follow(Program *program, guint pid, GError **error);
+/* Stacks are taken if any caller has asked for them, until program_stop_stacks. */
+bool program_follow(Program *program, guint pid, bool with_stacks, GError **error);
+void program_stop_stacks(Program *program, guint pid);
 /* With `if_exited`, spares a newer process that has been given the same id. */
 void program_unfollow(Program *program, guint pid, bool if_exited);
 /* The process's lost samples that no later sample has told of. */
 guint program_lost_samples(Program *program, guint pid);
+
+/* NULL, and a map of -1, remove what is there. */
+void program_set_code_space(Program *program, guint pid, CodeSpace *space);
+bool program_set_unwind_table(Program *program, guint slot, Fd map);
 
 /* Readable when the ring should be drained early. */
 Fd program_wakeup_fd(const Program *program);

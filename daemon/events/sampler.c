@@ -29,6 +29,7 @@ typedef struct {
 struct Sampler {
 	SamplerListener listener;
 	Program *program;
+	UnwindTables *unwind_tables;
 	Timeline *timeline;
 	double clock_hz;
 	Source sources[SOURCE_COUNT];
@@ -51,6 +52,7 @@ Sampler *sampler_create(SamplerListener listener, GError **error)
 	Sampler *sampler = g_new0(Sampler, 1);
 	sampler->listener = listener;
 	sampler->program = program;
+	sampler->unwind_tables = unwind_tables_create(program);
 	sampler->timeline = timeline_create();
 	sampler->clock_hz = machine_measure_clock_hz();
 	return sampler;
@@ -78,6 +80,7 @@ void sampler_destroy(Sampler *sampler)
 	for (guint source = 0; source < SOURCE_COUNT; source++)
 		g_clear_error(&sampler->sources[source].failure);
 	timeline_destroy(sampler->timeline);
+	unwind_tables_destroy(sampler->unwind_tables);
 	program_destroy(sampler->program);
 	g_free(sampler);
 }
@@ -272,4 +275,9 @@ double sampler_rate_hz(const Sampler *sampler, guint source)
 Program *sampler_program(Sampler *sampler)
 {
 	return sampler->program;
+}
+
+UnwindTables *sampler_unwind_tables(Sampler *sampler)
+{
+	return sampler->unwind_tables;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "daemon/events/program.h"
+#include "daemon/events/unwind_tables.h"
 
 typedef struct Sampler Sampler;
 
@@ -30,3 +30,4 @@ double sampler_rate_hz(const Sampler *sampler, guint source);
 void sampler_drain(Sampler *sampler);
 
 Program *sampler_program(Sampler *sampler);
+UnwindTables *sampler_unwind_tables(Sampler *sampler);

@@ -1,22 +1,22 @@
 /* daemon/reader/messages.h
  *
- * What a worker asks its reader, and the answer. Each is a GVariant, whose bytes are safe to read
+ * What a worker asks its reader, and the answer. Most are GVariants, whose bytes are safe to read
  * whoever wrote them.
  */
 #pragma once
 
 #include <glib.h>
 
-enum {
-	READER_QUESTION,
-	READER_ANSWER
-};
+typedef enum {
+	QUESTION_SITES,	    /* Answered with an ANSWER_TYPE. */
+	QUESTION_UNWINDING, /* With UnwindRows: the compiler's, or those for the offsets if any. */
+} QuestionKind;
 
 /* The reader's end of the channel. */
 #define READER_FD 3
 #define READER_MAX_MESSAGE_BYTES (256 << 20)
 
-/* The module's id and ModuleKind; its size and time of change when it was mapped; its path; and
+/* The file's id and ModuleKind; its size and time of change when it was mapped; its path; and
  * the file offsets to look up. With it come the target's root and the file, as far as they exist.
  */
 #define QUESTION_TYPE "(uuttayat)"

@@ -8,9 +8,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/unwind_table.h"
 #include "daemon/reader/cache.h"
 #include "daemon/reader/describe.h"
 #include "daemon/reader/messages.h"
+#include "daemon/reader/unwinding.h"
 #include "symbolize/kallsyms.h"
 
 /* A range of a function that has been told of, or that the cache has. */
@@ -232,4 +234,15 @@ GVariant *read_module_answer(ReadModule *module, const ModuleSource *source, con
 		"(^ay^ay^aya(bay)@a(ttt))", build_id ?: "", note ?: "", module->cache_key ?: "",
 		&functions,
 		g_variant_new_fixed_array(G_VARIANT_TYPE("(ttt)"), sites, count, sizeof(*sites)));
+}
+
+GArray *read_module_unwind(ReadModule *module, const ModuleSource *source, const guint64 *offsets,
+			   gsize count)
+{
+	check_unchanged(module, source);
+	module->has_answered = true;
+	if (module->failure || !module->image)
+		return unwind_rows_create();
+	return count == 0 ? image_read_unwind_rows(module->image)
+			  : unwinding_fill_gaps(module->image, module->describer, offsets, count);
 }

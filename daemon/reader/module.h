@@ -26,3 +26,7 @@ void read_module_destroy(ReadModule *module);
 /* A floating GVariant of ANSWER_TYPE. */
 GVariant *read_module_answer(ReadModule *module, const ModuleSource *source, const guint64 *offsets,
 			     gsize count);
+
+/* UnwindRows: with no offsets the compiler's, else those derived for the functions there. */
+GArray *read_module_unwind(ReadModule *module, const ModuleSource *source, const guint64 *offsets,
+			   gsize count);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "base/unwind_row.h"
 #include "daemon/channel.h"
 #include "daemon/reader/messages.h"
 #include "daemon/reader/module.h"
@@ -55,9 +56,19 @@ static void answer(Channel *worker, const Message *message, GArray *open)
 		      &source.modified_ns, &source.path, &offset_list);
 
 	const guint64 *offsets = g_variant_get_fixed_array(offset_list, &count, sizeof(*offsets));
-	g_autoptr(GVariant) reply = g_variant_ref_sink(
-		read_module_answer(find_module(open, id, &source), &source, offsets, count));
-	channel_send(worker, READER_ANSWER, g_variant_get_data(reply), g_variant_get_size(reply));
+	ReadModule *module = find_module(open, id, &source);
+
+	if (message->kind == QUESTION_SITES) {
+		g_autoptr(GVariant) reply =
+			g_variant_ref_sink(read_module_answer(module, &source, offsets, count));
+
+		channel_send(worker, message->kind, g_variant_get_data(reply),
+			     g_variant_get_size(reply));
+	} else {
+		g_autoptr(GArray) rows = read_module_unwind(module, &source, offsets, count);
+
+		channel_send(worker, message->kind, rows->data, rows->len * sizeof(UnwindRow));
+	}
 }
 
 void reader_run(GError **error)

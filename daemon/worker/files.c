@@ -28,7 +28,7 @@ static HeldFile *hold(Files *files, guint id, ModuleKind kind, const char *path)
 {
 	HeldFile *held = g_new(HeldFile, 1);
 
-	*held = (HeldFile){ kind, g_strdup(path), .root = -1, .file = -1 };
+	*held = (HeldFile){ id, kind, g_strdup(path), .root = -1, .file = -1 };
 	g_hash_table_insert(files->by_id, GUINT_TO_POINTER(id), held);
 	return held;
 }

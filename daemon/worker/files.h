@@ -15,6 +15,7 @@
 typedef struct Files Files;
 
 typedef struct {
+	guint32 id;
 	ModuleKind kind;
 	char *path;
 	Fd root; /* Both may be -1. */
@@ -22,6 +23,11 @@ typedef struct {
 	guint64 size_bytes; /* As it was when we got it. */
 	guint64 modified_ns;
 } HeldFile;
+
+static inline bool held_file_is_readable(const HeldFile *held)
+{
+	return held->file >= 0 || held->kind == MODULE_VDSO;
+}
 
 Files *files_create(void);
 void files_destroy(Files *files);

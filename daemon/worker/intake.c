@@ -1,25 +1,46 @@
 #include "daemon/worker/intake.h"
 
-#include "daemon/worker/resolver.h"
-#include "daemon/worker/spaces.h"
+#include "daemon/target/spaces.h"
+#include "daemon/worker/call_tree.h"
 #include "daemon/worker/tally.h"
 
 struct Intake {
 	SessionRow *session;
 	Files *files;
 	Spaces *spaces;
+	ReaderLink *reader;
 	Resolver *resolver;
+	Stacks *stacks;
+	CallTree *tree;
 	Tally *tally;
 };
 
-Intake *intake_create(ProfileWriter *writer, SessionRow *session)
+static void on_stack(const SampleRecord *sample, GArray *space, const Stack *stack, void *context)
+{
+	Intake *intake = context;
+	guint caller = call_tree_add(intake->tree, sample, space, stack);
+	guint site = sample->in_kernel
+			     ? resolver_find_kernel_site(intake->resolver, sample->kernel_addr)
+			     : resolver_find_user_site(intake->resolver, space,
+						       (ProcessAddr){ sample->process_addr });
+
+	if (caller != NO_FRAME && !tally_has_room(intake->tally, sample, site, caller))
+		caller = call_tree_folded_root(intake->tree);
+	tally_add(intake->tally, sample, site, caller);
+	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
+}
+
+Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon)
 {
 	Intake *intake = g_new0(Intake, 1);
 
 	intake->session = session;
 	intake->files = files_create();
 	intake->spaces = spaces_create();
-	intake->resolver = resolver_create(writer);
+	intake->reader = reader_link_create();
+	intake->resolver = resolver_create(writer, intake->files, intake->reader);
+	intake->stacks = stacks_create(intake->files, intake->reader, daemon, on_stack, intake);
+	intake->tree = call_tree_create(writer, intake->resolver);
 	intake->tally = tally_create(writer);
 	return intake;
 }
@@ -27,59 +48,20 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session)
 void intake_destroy(Intake *intake)
 {
 	tally_destroy(intake->tally);
+	call_tree_destroy(intake->tree);
+	stacks_destroy(intake->stacks);
 	resolver_destroy(intake->resolver);
+	reader_link_destroy(intake->reader);
 	spaces_destroy(intake->spaces);
 	files_destroy(intake->files);
 	g_free(intake);
 }
 
-static guint find_site(Intake *intake, guint file, FileOffset offset)
-{
-	return resolver_find_site(intake->resolver, files_find(intake->files, file), offset);
-}
-
-static guint find_user_site(Intake *intake, guint pid, ProcessAddr address)
-{
-	guint file = FILE_UNKNOWN;
-	FileOffset offset = { 0 };
-
-	if (!spaces_find(intake->spaces, pid, address, &file, &offset) || file == FILE_ANONYMOUS)
-		offset.value = address.value;
-	return find_site(intake, file, offset);
-}
-
 static void take_sample(Intake *intake, const SampleRecord *sample)
 {
-	guint site = sample->in_kernel
-			     ? find_site(intake, FILE_KERNEL, (FileOffset){ sample->kernel_addr })
-			     : find_user_site(intake, sample->header.pid,
-					      (ProcessAddr){ sample->process_addr });
-
 	intake->session->lost += sample->lost;
 	intake->session->missed_seconds += sample->missed_us / 1e6;
-	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
-	tally_add(intake->tally, sample, site);
-}
-
-static void take_record(Intake *intake, const Record *record)
-{
-	switch (record->kind) {
-	case RECORD_SAMPLE:
-		take_sample(intake, (const SampleRecord *)record);
-		break;
-	case RECORD_MAP:
-		spaces_map(intake->spaces, (const MapRecord *)record);
-		break;
-	case RECORD_FORK:
-		spaces_fork(intake->spaces, ((const LifeRecord *)record)->parent_pid, record->pid);
-		break;
-	case RECORD_EXEC:
-	case RECORD_EXIT:
-		spaces_clear(intake->spaces, record->pid);
-		break;
-	default:
-		break;
-	}
+	stacks_take(intake->stacks, sample, spaces_get(intake->spaces, sample->header.pid));
 }
 
 void intake_take(Intake *intake, Message *message)
@@ -90,21 +72,22 @@ void intake_take(Intake *intake, Message *message)
 		files_add(intake->files, message);
 	if (message->kind != MESSAGE_RECORDS)
 		return;
-	for (const char *at = message->data; at < end; at += ((const Record *)at)->size_bytes)
-		take_record(intake, (const Record *)at);
+	for (const char *at = message->data; at < end; at += ((const Record *)at)->size_bytes) {
+		if (((const Record *)at)->kind == RECORD_SAMPLE)
+			take_sample(intake, (const SampleRecord *)at);
+		else
+			spaces_take(intake->spaces, (const Record *)at);
+	}
 }
 
-void intake_look_up(Intake *intake)
+bool intake_look_up(Intake *intake)
 {
 	resolver_look_up(intake->resolver);
+	return reader_link_is_busy(intake->reader);
 }
 
-bool intake_is_looking_up(const Intake *intake)
+void intake_flush(Intake *intake, bool last)
 {
-	return resolver_is_busy(intake->resolver);
-}
-
-void intake_flush(Intake *intake)
-{
+	stacks_expire(intake->stacks, last);
 	tally_flush(intake->tally);
 }

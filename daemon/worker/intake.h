@@ -10,16 +10,16 @@
 
 typedef struct Intake Intake;
 
-/* Borrows the writer, and the session's row, to which it adds what was kept, lost or missed. */
-Intake *intake_create(ProfileWriter *writer, SessionRow *session);
+/* Borrows the writer, the channel, and the session's row, to which it adds what was kept, lost or
+ * missed. */
+Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon);
 void intake_destroy(Intake *intake);
 
 /* A MESSAGE_FILE or a MESSAGE_RECORDS. */
 void intake_take(Intake *intake, Message *message);
 
-/* Has new places looked up; the main loop brings the answers. */
-void intake_look_up(Intake *intake);
-bool intake_is_looking_up(const Intake *intake);
+/* Has new places looked up. Returns whether the main loop has answers yet to bring. */
+bool intake_look_up(Intake *intake);
 
 /* Hands the writer all that it has gathered. */
-void intake_flush(Intake *intake);
+void intake_flush(Intake *intake, bool last);

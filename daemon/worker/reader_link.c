@@ -6,23 +6,30 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "daemon/channel.h"
-#include "daemon/reader/messages.h"
-
 #define ANSWER_LIMIT_SECONDS 60
 
+typedef struct {
+	Question question; /* Its offsets are in the bytes. */
+	GVariant *bytes;
+} Queued;
+
 struct ReaderLink {
-	AnswerHandler *handler;
-	void *context;
 	pid_t pid; /* 0 while there is no reader. */
 	Channel *channel;
-	guint deadline; /* While a question is open. */
+	GQueue queue;
+	Queued *asked;
+	guint deadline;
 };
 
-ReaderLink *reader_link_create(AnswerHandler *handler, void *context)
+ReaderLink *reader_link_create(void)
 {
-	return g_memdup2(&(ReaderLink){ .handler = handler, .context = context },
-			 sizeof(ReaderLink));
+	return g_new0(ReaderLink, 1);
+}
+
+static void queued_destroy(void *pointer)
+{
+	g_variant_unref(((Queued *)pointer)->bytes);
+	g_free(pointer);
 }
 
 /* It holds nothing that needs saving. */
@@ -40,26 +47,31 @@ void reader_link_destroy(ReaderLink *link)
 {
 	g_clear_handle_id(&link->deadline, g_source_remove);
 	end_reader(link);
+	g_clear_pointer(&link->asked, queued_destroy);
+	g_queue_clear_full(&link->queue, queued_destroy);
 	g_free(link);
+}
+
+static void ask_next(ReaderLink *link);
+
+static void deliver(ReaderLink *link, const Message *answer, const char *fault)
+{
+	Queued *asked = link->asked;
+
+	g_clear_handle_id(&link->deadline, g_source_remove);
+	asked->question.handler(answer, fault, asked->question.context);
+	g_clear_pointer(&link->asked, queued_destroy);
+	ask_next(link);
 }
 
 static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void *context)
 {
 	ReaderLink *link = context;
-	bool asked = link->deadline != 0;
 
-	g_clear_handle_id(&link->deadline, g_source_remove);
-	if (message && asked) {
-		g_autoptr(GVariant) answer = g_variant_ref_sink(
-			g_variant_new_from_data(G_VARIANT_TYPE(ANSWER_TYPE), message->data,
-						message->size_bytes, FALSE, NULL, NULL));
-
-		link->handler(answer, NULL, link->context);
-		return;
-	}
-	end_reader(link);
-	if (asked)
-		link->handler(NULL, "the reader crashed on it", link->context);
+	if (!message || !link->asked)
+		end_reader(link);
+	if (link->asked)
+		deliver(link, message, "the reader crashed on it");
 }
 
 static gboolean on_deadline(void *context)
@@ -71,7 +83,7 @@ static gboolean on_deadline(void *context)
 
 	link->deadline = 0;
 	end_reader(link);
-	link->handler(NULL, fault, link->context);
+	deliver(link, NULL, fault);
 	return G_SOURCE_REMOVE;
 }
 
@@ -103,12 +115,38 @@ static bool start_reader(ReaderLink *link)
 	return started;
 }
 
-void reader_link_ask(ReaderLink *link, GVariant *question, const Fd *fds, guint fd_count)
+static void ask_next(ReaderLink *link)
 {
+	if (link->asked || !(link->asked = g_queue_pop_head(&link->queue)))
+		return;
+
+	const HeldFile *file = link->asked->question.file;
+	GVariant *bytes = link->asked->bytes;
 	bool ready = link->pid > 0 || start_reader(link);
 
 	if (ready)
-		channel_send_fds(link->channel, READER_QUESTION, g_variant_get_data(question),
-				 g_variant_get_size(question), fds, fd_count);
+		channel_send_fds(link->channel, link->asked->question.kind,
+				 g_variant_get_data(bytes), g_variant_get_size(bytes),
+				 (Fd[]){ file->root, file->file }, file->file >= 0 ? 2 : 0);
 	link->deadline = g_timeout_add(ready ? ANSWER_LIMIT_SECONDS * 1000 : 0, on_deadline, link);
+}
+
+void reader_link_ask(ReaderLink *link, const Question *question)
+{
+	const HeldFile *file = question->file;
+	Queued *queued = g_new(Queued, 1);
+
+	queued->question = *question;
+	queued->bytes = g_variant_ref_sink(g_variant_new(
+		"(uutt^ay@at)", file->id, file->kind, file->size_bytes, file->modified_ns,
+		file->path,
+		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, question->offsets,
+					  question->offset_count, sizeof(FileOffset))));
+	g_queue_push_nth(&link->queue, queued, question->kind == QUESTION_UNWINDING ? 0 : -1);
+	ask_next(link);
+}
+
+bool reader_link_is_busy(const ReaderLink *link)
+{
+	return link->asked != NULL;
 }

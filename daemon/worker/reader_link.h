@@ -1,21 +1,32 @@
 /* daemon/worker/reader_link.h
  *
- * A worker's hold on its reader process: starts it when there is a question, limits its time, and
- * starts another after a crash.
+ * A worker's hold on its reader process: starts it when there is a question, asks one at a time,
+ * limits its time, and starts another after a crash.
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/fd.h"
+#include "daemon/reader/messages.h"
+#include "daemon/worker/files.h"
 
 typedef struct ReaderLink ReaderLink;
 
-/* Gets an answer of ANSWER_TYPE; or NULL, and what became of the reader. */
-typedef void AnswerHandler(GVariant *answer, const char *fault, void *context);
+/* Gets the answer's bytes, which may be anything; or NULL, and what became of the reader. */
+typedef void AnswerHandler(const Message *answer, const char *fault, void *context);
 
-ReaderLink *reader_link_create(AnswerHandler *handler, void *context);
+typedef struct {
+	QuestionKind kind;
+	const HeldFile *file;
+	const FileOffset *offsets;
+	guint offset_count;
+	AnswerHandler *handler;
+	void *context;
+} Question;
+
+ReaderLink *reader_link_create(void);
+/* Questions that are still open get no answer. */
 void reader_link_destroy(ReaderLink *link);
 
-/* One question at a time. The handler is called later, from the main loop, exactly once. */
-void reader_link_ask(ReaderLink *link, GVariant *question, const Fd *fds, guint fd_count);
+/* The handler is called later, from the main loop, once. Questions about unwinding go first, since
+ * copies of stacks pile up while they wait. */
+void reader_link_ask(ReaderLink *link, const Question *question);
+bool reader_link_is_busy(const ReaderLink *link);

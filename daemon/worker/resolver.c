@@ -2,34 +2,31 @@
 
 #include "base/ids.h"
 #include "daemon/reader/cache.h"
-#include "daemon/reader/messages.h"
-#include "daemon/worker/reader_link.h"
+#include "daemon/target/spaces.h"
 
 #define MAX_SITES_IN_QUESTION 1024
 /* A reader may be killed from outside, so one crash does not condemn a module. */
 #define MAX_FAULTS 2
 
 typedef struct {
+	Resolver *resolver;
 	guint id;
 	const HeldFile *file;
 	ModuleRow row;
 	guint faults;
-	bool queued;
+	guint asked_count;     /* The waiting sites that the reader has been asked about. */
 	GArray *waiting_sites; /* Their ids, and beside them their offsets. */
 	GArray *waiting_offsets;
 } Module;
 
 struct Resolver {
 	ProfileWriter *writer;
+	const Files *files;
 	ReaderLink *reader;
 	Ids *module_ids;
 	GPtrArray *modules;
 	Ids *site_ids;
 	Ids *function_ids;
-
-	GQueue queue;  /* The modules to ask about. */
-	Module *asked; /* The one that the reader has now. */
-	guint asked_count;
 };
 
 static void module_destroy(void *pointer)
@@ -45,38 +42,7 @@ static void module_destroy(void *pointer)
 
 static bool is_readable(const Module *module)
 {
-	return module->faults < MAX_FAULTS &&
-	       (module->file->file >= 0 || module->file->kind == MODULE_VDSO);
-}
-
-static void ask_next(Resolver *resolver)
-{
-	Module *module = resolver->asked ? NULL : g_queue_pop_head(&resolver->queue);
-
-	if (!module)
-		return;
-
-	const HeldFile *file = module->file;
-	module->queued = false;
-	resolver->asked = module;
-	resolver->asked_count = MIN(module->waiting_sites->len, MAX_SITES_IN_QUESTION);
-
-	g_autoptr(GVariant) question = g_variant_ref_sink(g_variant_new(
-		"(uutt^ay@at)", module->id, file->kind, file->size_bytes, file->modified_ns,
-		file->path,
-		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, module->waiting_offsets->data,
-					  resolver->asked_count, sizeof(FileOffset))));
-	reader_link_ask(resolver->reader, question, (Fd[]){ file->root, file->file },
-			file->file >= 0 ? 2 : 0);
-}
-
-static void enqueue(Resolver *resolver, Module *module)
-{
-	if (module->queued || module == resolver->asked || module->waiting_sites->len == 0 ||
-	    !is_readable(module))
-		return;
-	module->queued = true;
-	g_queue_push_tail(&resolver->queue, module);
+	return module->faults < MAX_FAULTS && held_file_is_readable(module->file);
 }
 
 static bool replace_text(char **text, const char *fresh)
@@ -122,7 +88,7 @@ static void take_sites(Resolver *resolver, Module *module, GVariant *list)
 	gsize count = 0;
 	const AnsweredSite *sites = g_variant_get_fixed_array(list, &count, sizeof(*sites));
 
-	for (gsize i = 0; i < MIN(count, resolver->asked_count); i++) {
+	for (gsize i = 0; i < MIN(count, module->asked_count); i++) {
 		SiteRow site = { module->id, NO_INDEX, { sites[i].elf_vaddr } };
 
 		if (sites[i].has_function)
@@ -131,12 +97,15 @@ static void take_sites(Resolver *resolver, Module *module, GVariant *list)
 		profile_writer_put_site(resolver->writer,
 					g_array_index(module->waiting_sites, guint, i), &site);
 	}
-	g_array_remove_range(module->waiting_sites, 0, resolver->asked_count);
-	g_array_remove_range(module->waiting_offsets, 0, resolver->asked_count);
+	g_array_remove_range(module->waiting_sites, 0, module->asked_count);
+	g_array_remove_range(module->waiting_offsets, 0, module->asked_count);
 }
 
-static bool take_answer(Resolver *resolver, Module *module, GVariant *answer)
+static bool take_answer(Resolver *resolver, Module *module, const Message *message)
 {
+	g_autoptr(GVariant) answer = g_variant_ref_sink(
+		g_variant_new_from_data(G_VARIANT_TYPE(ANSWER_TYPE), message->data,
+					message->size_bytes, FALSE, NULL, NULL));
 	g_autoptr(GVariantIter) functions = NULL;
 	g_autoptr(GVariant) sites = NULL;
 	const char *build_id = NULL;
@@ -152,27 +121,40 @@ static bool take_answer(Resolver *resolver, Module *module, GVariant *answer)
 	return replace_text(&module->row.note, note) || changed;
 }
 
-static void on_answer(GVariant *answer, const char *fault, void *context)
+static void ask(Module *module);
+
+static void on_answer(const Message *answer, const char *fault, void *context)
 {
-	Resolver *resolver = context;
-	Module *module = resolver->asked;
+	Module *module = context;
+	Resolver *resolver = module->resolver;
 	bool changed =
 		answer ? take_answer(resolver, module, answer)
 		       : ++module->faults == MAX_FAULTS && replace_text(&module->row.note, fault);
 
 	if (changed)
 		profile_writer_put_module(resolver->writer, module->id, &module->row);
-	resolver->asked = NULL;
-	enqueue(resolver, module);
-	ask_next(resolver);
+	module->asked_count = 0;
+	ask(module);
 }
 
-Resolver *resolver_create(ProfileWriter *writer)
+static void ask(Module *module)
+{
+	if (module->asked_count > 0 || module->waiting_sites->len == 0 || !is_readable(module))
+		return;
+	module->asked_count = MIN(module->waiting_sites->len, MAX_SITES_IN_QUESTION);
+	reader_link_ask(module->resolver->reader,
+			&(Question){ QUESTION_SITES, module->file,
+				     (const FileOffset *)module->waiting_offsets->data,
+				     module->asked_count, on_answer, module });
+}
+
+Resolver *resolver_create(ProfileWriter *writer, const Files *files, ReaderLink *reader)
 {
 	Resolver *resolver = g_new0(Resolver, 1);
 
 	resolver->writer = writer;
-	resolver->reader = reader_link_create(on_answer, resolver);
+	resolver->files = files;
+	resolver->reader = reader;
 	resolver->module_ids = ids_create();
 	resolver->modules = g_ptr_array_new_with_free_func(module_destroy);
 	resolver->site_ids = ids_create();
@@ -182,8 +164,6 @@ Resolver *resolver_create(ProfileWriter *writer)
 
 void resolver_destroy(Resolver *resolver)
 {
-	reader_link_destroy(resolver->reader);
-	g_queue_clear(&resolver->queue);
 	ids_destroy(resolver->function_ids);
 	ids_destroy(resolver->site_ids);
 	g_ptr_array_unref(resolver->modules);
@@ -195,6 +175,7 @@ static void add_module(Resolver *resolver, const HeldFile *file)
 {
 	Module *module = g_new0(Module, 1);
 
+	module->resolver = resolver;
 	module->id = resolver->modules->len;
 	module->file = file;
 	module->row = (ModuleRow){ file->kind, file->path,
@@ -207,14 +188,15 @@ static void add_module(Resolver *resolver, const HeldFile *file)
 	profile_writer_put_module(resolver->writer, module->id, &module->row);
 }
 
-guint resolver_find_site(Resolver *resolver, const HeldFile *file, FileOffset offset)
+/* In the kernel and in anonymous code, the offset is the address itself. */
+static guint find_site(Resolver *resolver, guint file_id, FileOffset offset)
 {
 	guint module_id = 0;
 	guint site = 0;
-	bool is_new_module = ids_add(resolver->module_ids, GPOINTER_TO_SIZE(file), 0, &module_id);
+	bool is_new_module = ids_add(resolver->module_ids, file_id, 0, &module_id);
 
 	if (is_new_module)
-		add_module(resolver, file);
+		add_module(resolver, files_find(resolver->files, file_id));
 	if (!ids_add(resolver->site_ids, module_id, offset.value, &site))
 		return site;
 
@@ -225,21 +207,28 @@ guint resolver_find_site(Resolver *resolver, const HeldFile *file, FileOffset of
 		g_array_append_val(module->waiting_sites, site);
 		g_array_append_val(module->waiting_offsets, offset);
 	}
-	if (is_new_module) {
-		enqueue(resolver, module);
-		ask_next(resolver);
-	}
+	if (is_new_module)
+		ask(module);
 	return site;
+}
+
+guint resolver_find_user_site(Resolver *resolver, const GArray *space, ProcessAddr address)
+{
+	const Mapping *mapping = space_find(space, address);
+
+	if (mapping && mapping->file != FILE_ANONYMOUS)
+		return find_site(resolver, mapping->file, mapping_offset(mapping, address));
+	return find_site(resolver, mapping ? FILE_ANONYMOUS : FILE_UNKNOWN,
+			 (FileOffset){ address.value });
+}
+
+guint resolver_find_kernel_site(Resolver *resolver, guint64 kernel_addr)
+{
+	return find_site(resolver, FILE_KERNEL, (FileOffset){ kernel_addr });
 }
 
 void resolver_look_up(Resolver *resolver)
 {
 	for (guint i = 0; i < resolver->modules->len; i++)
-		enqueue(resolver, resolver->modules->pdata[i]);
-	ask_next(resolver);
-}
-
-bool resolver_is_busy(const Resolver *resolver)
-{
-	return resolver->asked != NULL;
+		ask(resolver->modules->pdata[i]);
 }

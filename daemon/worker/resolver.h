@@ -5,19 +5,18 @@
  */
 #pragma once
 
-#include "daemon/worker/files.h"
+#include "daemon/worker/reader_link.h"
 #include "store/writer.h"
 
 typedef struct Resolver Resolver;
 
-/* Borrows the writer. */
-Resolver *resolver_create(ProfileWriter *writer);
+/* Borrows all three. */
+Resolver *resolver_create(ProfileWriter *writer, const Files *files, ReaderLink *reader);
 void resolver_destroy(Resolver *resolver);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resolver, resolver_destroy)
 
-/* In the kernel and in anonymous code, the offset is the address itself. */
-guint resolver_find_site(Resolver *resolver, const HeldFile *file, FileOffset offset);
+/* `space` is the process's Mappings. */
+guint resolver_find_user_site(Resolver *resolver, const GArray *space, ProcessAddr address);
+guint resolver_find_kernel_site(Resolver *resolver, guint64 kernel_addr);
 
 /* Has the sites that are new looked up. Those of a new module are without this call. */
 void resolver_look_up(Resolver *resolver);
-bool resolver_is_busy(const Resolver *resolver);

@@ -5,6 +5,7 @@
 /* Later threads share a row for their process; after twice as many rows, one row for all. So a job
  * that makes threads without end does not grow its file without end. */
 #define MAX_THREADS 4096
+#define MAX_ROWS_WITH_STACKS (128 << 10)
 
 G_STATIC_ASSERT((int)SOURCE_CPU_CLOCK == EVENT_CPU_CLOCK && (int)SOURCE_CYCLES == EVENT_CYCLES &&
 		(int)SOURCE_INSTRUCTIONS == EVENT_INSTRUCTIONS);
@@ -17,7 +18,8 @@ struct Tally {
 	ProfileWriter *writer;
 	Ids *thread_ids;
 	GArray *thread_names;
-	Ids *row_ids;
+	Ids *rows_with_stacks; /* Of the whole session. */
+	Ids *row_ids;	       /* Since the last flush, as are the rows. */
 	GArray *rows;
 };
 
@@ -29,6 +31,7 @@ Tally *tally_create(ProfileWriter *writer)
 	tally->thread_ids = ids_create();
 	tally->thread_names = g_array_new(FALSE, TRUE, sizeof(ThreadName));
 	tally->row_ids = ids_create();
+	tally->rows_with_stacks = ids_create();
 	tally->rows = g_array_new(FALSE, FALSE, sizeof(SampleRow));
 	return tally;
 }
@@ -37,6 +40,7 @@ void tally_destroy(Tally *tally)
 {
 	g_array_unref(tally->rows);
 	ids_destroy(tally->row_ids);
+	ids_destroy(tally->rows_with_stacks);
 	g_array_unref(tally->thread_names);
 	ids_destroy(tally->thread_ids);
 	g_free(tally);
@@ -73,14 +77,28 @@ static guint find_thread(Tally *tally, const SampleRecord *sample)
 	return id;
 }
 
-void tally_add(Tally *tally, const SampleRecord *sample, guint site)
+bool tally_has_room(Tally *tally, const SampleRecord *sample, guint site, guint caller)
+{
+	guint64 thread = find_thread(tally, sample);
+	guint64 place = (guint64)caller << 32 | site;
+	guint id = 0;
+
+	if (ids_count(tally->rows_with_stacks) >= MAX_ROWS_WITH_STACKS)
+		return ids_find(tally->rows_with_stacks, thread, place) >= 0;
+	ids_add(tally->rows_with_stacks, thread, place, &id);
+	return true;
+}
+
+void tally_add(Tally *tally, const SampleRecord *sample, guint site, guint caller)
 {
 	SampleRow fresh = { .event = sample->source,
 			    .thread = find_thread(tally, sample),
-			    .site = site };
+			    .site = site,
+			    .caller = caller };
 	guint id = 0;
 
-	if (ids_add(tally->row_ids, (guint64)fresh.event << 32 | fresh.thread, site, &id))
+	if (ids_add(tally->row_ids, (guint64)fresh.event << 32 | fresh.thread,
+		    (guint64)caller << 32 | site, &id))
 		g_array_append_val(tally->rows, fresh);
 
 	SampleRow *row = &g_array_index(tally->rows, SampleRow, id);

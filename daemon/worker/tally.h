@@ -1,6 +1,6 @@
 /* daemon/worker/tally.h
  *
- * Sums samples by event, thread and site between commits, and keeps the list of threads.
+ * Sums samples by event, thread, site and caller between commits, and keeps the list of threads.
  */
 #pragma once
 
@@ -14,7 +14,9 @@ Tally *tally_create(ProfileWriter *writer);
 void tally_destroy(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_destroy)
 
-void tally_add(Tally *tally, const SampleRecord *sample, guint site);
+/* False if the sample would need a new row, and rows with stacks have reached their limit. */
+bool tally_has_room(Tally *tally, const SampleRecord *sample, guint site, guint caller);
+void tally_add(Tally *tally, const SampleRecord *sample, guint site, guint caller);
 
-/* Hands the sums to the writer, and begins again from nothing. */
+/* Hands the writer what has been added since the last time. */
 void tally_flush(Tally *tally);

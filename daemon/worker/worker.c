@@ -134,7 +134,8 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 		return NULL;
 
 	g_autofree char *folder = g_path_get_dirname(output_path(worker->output));
-	worker->intake = intake_create(output_writer(worker->output), &worker->session);
+	worker->intake =
+		intake_create(output_writer(worker->output), &worker->session, worker->daemon);
 	if (!self_drop_capabilities(folder, error) ||
 	    !start_sampling(worker, options, pidfds, error))
 		return NULL;
@@ -197,8 +198,6 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void
 	} else {
 		intake_take(worker->intake, message);
 	}
-	if (worker->session.ending)
-		intake_look_up(worker->intake);
 }
 
 static gboolean on_signal(int signals, G_GNUC_UNUSED GIOCondition condition, void *context)
@@ -219,7 +218,7 @@ static bool commit(Worker *worker, bool last, GError **error)
 	ProfileWriter *writer = output_writer(worker->output);
 
 	note_time(worker);
-	intake_flush(worker->intake);
+	intake_flush(worker->intake, last);
 	profile_writer_put_session(writer, &worker->session);
 	return profile_writer_commit(writer, last, error);
 }
@@ -251,7 +250,7 @@ bool worker_run(Worker *worker, ProgressFunc *progress, GError **error)
 	worker->progress = progress;
 	cache_trim();
 	channel_watch(worker->daemon, on_message, worker);
-	while (!worker->failure && (!session->ending || intake_is_looking_up(worker->intake)))
+	while (!worker->failure && (!session->ending || intake_look_up(worker->intake)))
 		g_main_context_iteration(NULL, TRUE);
 	g_source_remove(timer);
 	g_source_remove(signal_watch);

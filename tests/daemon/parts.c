@@ -6,7 +6,7 @@
 #include "daemon/channel.h"
 #include "daemon/events/timeline.h"
 #include "daemon/machine.h"
-#include "daemon/worker/spaces.h"
+#include "daemon/target/spaces.h"
 
 Test(spaces, an_address_belongs_to_the_last_mapping_that_covered_it)
 {
@@ -21,21 +21,25 @@ Test(spaces, an_address_belongs_to_the_last_mapping_that_covered_it)
 	for (guint file = 1; file <= 500; file++) {
 		guint64 first = g_rand_int_range(random, 0, PAGES);
 		guint64 count = g_rand_int_range(random, 1, MIN(PAGES - (gint)first, 12) + 1);
-		MapRecord map = {
-			{ .pid = 7 }, first * PAGE, count * PAGE, g_rand_int(random), file
-		};
+		MapRecord map = { { RECORD_MAP, .pid = 7 },
+				  first * PAGE,
+				  count * PAGE,
+				  g_rand_int(random),
+				  file };
 
-		spaces_map(spaces, &map);
+		spaces_take(spaces, &map.header);
 		for (guint64 page = first; page < first + count; page++)
 			newest[page] = map;
 		for (guint64 address = 5; address < (guint64)PAGES * PAGE; address += PAGE) {
 			const MapRecord *expected = &newest[address / PAGE];
-			FileOffset offset = { 0 };
-			guint found = 0;
+			ProcessAddr at = { address };
+			const Mapping *found = space_find(spaces_get(spaces, 7), at);
 
-			if (spaces_find(spaces, 7, (ProcessAddr){ address }, &found, &offset))
-				offset.value -= address - expected->process_addr;
-			if (found != expected->file || offset.value != expected->file_offset)
+			if (found ? found->file != expected->file ||
+					    mapping_offset(found, at).value !=
+						    expected->file_offset + address -
+							    expected->process_addr
+				  : expected->file != 0)
 				cr_assert_fail("wrong after %u mappings", file);
 		}
 	}
@@ -44,15 +48,18 @@ Test(spaces, an_address_belongs_to_the_last_mapping_that_covered_it)
 Test(spaces, a_child_keeps_its_copy_when_its_parent_goes)
 {
 	g_autoptr(Spaces) spaces = spaces_create();
-	FileOffset offset;
-	guint file;
+	MapRecord map = { { RECORD_MAP, .pid = 1 }, 0x1000, 0x1000, 0x200, 9 };
+	LifeRecord fork = { { RECORD_FORK, .pid = 2 }, .parent_pid = 1 };
+	ProcessAddr address = { 0x1010 };
 
-	spaces_map(spaces, &(MapRecord){ { .pid = 1 }, 0x1000, 0x1000, 0x200, 9 });
-	spaces_fork(spaces, 1, 2);
-	spaces_clear(spaces, 1);
-	cr_expect_not(spaces_find(spaces, 1, (ProcessAddr){ 0x1010 }, &file, &offset));
-	cr_assert(spaces_find(spaces, 2, (ProcessAddr){ 0x1010 }, &file, &offset));
-	cr_expect_eq(offset.value, 0x210);
+	spaces_take(spaces, &map.header);
+	spaces_take(spaces, &fork.header);
+	spaces_take(spaces, &(Record){ RECORD_EXIT, .pid = 1 });
+	cr_expect_null(space_find(spaces_get(spaces, 1), address));
+
+	const Mapping *kept = space_find(spaces_get(spaces, 2), address);
+	cr_assert(kept);
+	cr_expect_eq(mapping_offset(kept, address).value, 0x210);
 }
 
 static void note_pid(Record *record, void *text)

@@ -132,7 +132,7 @@ void example_put_rows(ProfileWriter *writer, const Function *function)
 	profile_writer_put_function(writer, 0, 0, encoded);
 	for (guint i = 0; i < G_N_ELEMENTS(places); i++) {
 		SampleRow samples = { EVENT_CPU_CLOCK, places[i].thread, i, places[i].count,
-				      places[i].count * PERIOD_NS };
+				      places[i].count * PERIOD_NS, NO_FRAME };
 
 		profile_writer_put_site(writer, i, &places[i].site);
 		profile_writer_add_samples(writer, &samples);

@@ -1,0 +1,304 @@
+/* bpf/stack.bpf.h
+ *
+ * The part of the BPF program that reads a thread's registers and walks its stack. The functions
+ * that are not static are verified once each, however deep the stack.
+ */
+#pragma once
+
+#include "bpf/records.h"
+
+#define WINDOW_BYTES 1024
+#define PAGE_BYTES 4096
+#define RULE_CACHE_ENTRIES 1024
+#define USER_CODE_SEGMENT 0x33
+
+/* Set before loading: some kernels can freeze if user memory is read in an interrupt. */
+const volatile bool may_read_user_memory;
+
+/* The part of the stack that has been copied last. */
+typedef struct {
+	__u64 process_addr;
+	__u32 size_bytes;
+	__u32 offset; /* Within `bytes` below. */
+} Window;
+
+/* A CPU's sample while it is put together. No two samples run at once on one CPU. */
+typedef struct {
+	Window window;
+	UnwindState state;
+	UnwindRow row;
+	__u64 space_id;
+	__u32 searched; /* How far a search has come. */
+	SampleRecord sample;
+	__u8 bytes[MAX_SAMPLE_EXTRA_BYTES + WINDOW_BYTES]; /* The sample's, then the window. */
+} Draft;
+
+typedef struct {
+	__u64 process_addr;
+	__u64 space_id;
+	UnwindRow row;
+} CachedRule;
+
+/* One for each CPU; a per-CPU map could not hold a value this large. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, Draft);
+} drafts SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, RULE_CACHE_ENTRIES);
+	__type(key, __u32);
+	__type(value, CachedRule);
+} rule_cache SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_CODE_SPACES);
+	__type(key, __u32);
+	__type(value, CodeSpace);
+} code_spaces SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, MAX_UNWIND_TABLES);
+	__type(key, __u32);
+	__array(
+		values, struct {
+			__uint(type, BPF_MAP_TYPE_ARRAY);
+			__uint(map_flags, BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+			__uint(max_entries, 1);
+			__uint(key_size, sizeof(__u32));
+			__uint(value_size, sizeof(UnwindRow));
+		});
+} unwind_tables SEC(".maps");
+
+static __always_inline Draft *own_draft(void)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&drafts, &cpu);
+}
+
+/* Keeps the compiler from checking one copy of a value and using another. */
+#define AT_MOST(value, limit)                                                                      \
+	({                                                                                         \
+		__u64 bounded = (value);                                                           \
+		asm volatile("if %0 <= %1 goto +1\n%0 = %1" : "+r"(bounded) : "i"(limit));         \
+		bounded;                                                                           \
+	})
+
+/* A read fails whole if any of it is unmapped, and is slow to fail, so none leaves its page. */
+__noinline int move_window(__u64 process_addr)
+{
+	Draft *draft = own_draft();
+	__u64 size_bytes = AT_MOST(PAGE_BYTES - process_addr % PAGE_BYTES, WINDOW_BYTES);
+
+	if (!draft || size_bytes < sizeof(__u64))
+		return false;
+	draft->window = (Window){ process_addr, size_bytes, MAX_SAMPLE_EXTRA_BYTES };
+	if (bpf_probe_read_user(draft->bytes + MAX_SAMPLE_EXTRA_BYTES, size_bytes,
+				(void *)process_addr) != 0)
+		draft->window.size_bytes = 0;
+	return draft->window.size_bytes != 0;
+}
+
+typedef Draft UnwindMemory;
+#define UNWIND_TRACKED 2
+
+static __always_inline bool unwind_read(Draft *draft, __u64 process_addr, __u64 *word)
+{
+	const Window *window = &draft->window;
+	__u64 into = process_addr - window->process_addr;
+
+	if (into >= window->size_bytes || into + sizeof(*word) > window->size_bytes) {
+		/* Saved registers lie just below the return address, which is read first. */
+		__u64 below = AT_MOST(process_addr % PAGE_BYTES, 64);
+
+		if (!move_window(process_addr - below))
+			return false;
+		into = below;
+	}
+	*word = *(__u64 *)(draft->bytes +
+			   AT_MOST(window->offset + into, sizeof(draft->bytes) - sizeof(*word)));
+	return true;
+}
+
+#include "bpf/unwind_step.h"
+
+/* The last row of a table that is not past the offset. */
+__noinline int find_row(__u32 table, __u64 file_offset)
+{
+	void *rows = bpf_map_lookup_elem(&unwind_tables, &table);
+	Draft *draft = own_draft();
+
+	if (!rows || !draft)
+		return 0;
+
+	/* Kept where the verifier does not follow its value, or it would walk every search. */
+	volatile __u32 *passed = &draft->searched;
+	*passed = 0;
+	for (__u32 step = UNWIND_MAX_ROWS / 2; step > 0; step /= 2) {
+		__u32 index = *passed + step - 1;
+		const UnwindRow *row = bpf_map_lookup_elem(rows, &index);
+
+		if (row && row->file_offset <= file_offset) {
+			draft->row = *row;
+			*passed = index + 1;
+		}
+	}
+	return 0;
+}
+
+/* Leaves in the draft the rule for the current address. */
+__noinline int find_rule(void)
+{
+	Draft *draft = own_draft();
+
+	if (!draft)
+		return 0;
+
+	const CodeSpace *space = bpf_map_lookup_elem(&code_spaces, &draft->sample.header.pid);
+	volatile __u32 *last = &draft->searched;
+	__u64 process_addr = draft->state.address;
+
+	draft->row = (UnwindRow){ .kind = UNWIND_UNREAD };
+	if (!space || space->id != draft->space_id)
+		return 0;
+	*last = 0;
+	for (__u32 step = MAX_CODE_RANGES / 2; step > 0; step /= 2)
+		if (space->ranges[(*last + step) % MAX_CODE_RANGES].process_addr <= process_addr)
+			*last += step;
+
+	const CodeRange *range = &space->ranges[*last % MAX_CODE_RANGES];
+	__u64 into = process_addr - range->process_addr;
+	if (into >= range->size_bytes)
+		return 0;
+	if (range->table == TABLE_OF_FRAME_POINTERS)
+		draft->row = (UnwindRow){ .kind = UNWIND_FRAME_POINTER, .guessed = 1 };
+	else
+		find_row(range->table, range->file_offset + into);
+	return 0;
+}
+
+__noinline int walk_one_frame(void)
+{
+	Draft *draft = own_draft();
+
+	if (!draft)
+		return STACK_BROKEN;
+
+	SampleRecord *sample = &draft->sample;
+	__u64 process_addr = draft->state.address;
+	__u32 slot = (process_addr + draft->space_id) * 0x9e3779b97f4a7c15ULL >> 54;
+	CachedRule *cached = bpf_map_lookup_elem(&rule_cache, &slot);
+
+	if (!cached)
+		return STACK_BROKEN;
+	if (cached->process_addr != process_addr || cached->space_id != draft->space_id) {
+		find_rule();
+		if (draft->row.kind == UNWIND_UNREAD)
+			return STACK_NEEDS_TABLE;
+		*cached = (CachedRule){ process_addr, draft->space_id, draft->row };
+	}
+	if (cached->row.guessed && sample->sure_frames > sample->frame_count)
+		sample->sure_frames = sample->frame_count;
+
+	int end = unwind_step(&draft->state, &cached->row, draft);
+	if (end != STACK_GOES_ON)
+		return end;
+
+	__u64 at = AT_MOST(sample->top_bytes + sizeof(__u64) * sample->frame_count,
+			   MAX_SAMPLE_EXTRA_BYTES - sizeof(__u64));
+	*(__u64 *)(draft->bytes + at) = draft->state.address;
+	return ++sample->frame_count < MAX_STACK_FRAMES ? STACK_GOES_ON : STACK_CUT;
+}
+
+/* Appends the state and a copy of the stack from there on, for the worker to go on with. */
+static __always_inline __u64 append_rest(Draft *draft, __u64 used, __u64 limit_bytes)
+{
+	__u64 from = draft->state.registers[REGISTER_RSP] - RED_ZONE_BYTES;
+	__u64 copied = 0;
+
+	used = AT_MOST(used, STACK_TOP_BYTES + sizeof(__u64) * MAX_STACK_FRAMES);
+	*(UnwindState *)(draft->bytes + used) = draft->state;
+	used += sizeof(UnwindState);
+	for (__u32 page = 0; page <= STACK_REST_BYTES / PAGE_BYTES; page++) {
+		__u64 size_bytes = PAGE_BYTES - (from + copied) % PAGE_BYTES;
+		__u64 at = AT_MOST(used + copied, MAX_SAMPLE_EXTRA_BYTES - PAGE_BYTES);
+
+		/* The red zone's page may never have been touched; a failed read gives zeros. */
+		if (copied >= limit_bytes ||
+		    (bpf_probe_read_user(draft->bytes + at, AT_MOST(size_bytes, PAGE_BYTES),
+					 (void *)(from + copied)) != 0 &&
+		     copied + size_bytes > RED_ZONE_BYTES))
+			break;
+		copied += size_bytes;
+	}
+	return used + (copied & ~7ULL);
+}
+
+static __always_inline void copy_top(Draft *draft)
+{
+	__u64 from = draft->sample.registers[REGISTER_RSP] - RED_ZONE_BYTES;
+
+	draft->sample.top_bytes = 0;
+	if (may_read_user_memory &&
+	    bpf_probe_read_user(draft->bytes, STACK_TOP_BYTES, (void *)from) == 0)
+		draft->sample.top_bytes = STACK_TOP_BYTES;
+	draft->window = (Window){ from, draft->sample.top_bytes, 0 };
+}
+
+#ifdef __TARGET_ARCH_x86
+static __always_inline bool copy_registers(__u64 *to, const bpf_user_pt_regs_t *from)
+{
+	const __u64 values[REGISTER_COUNT] = {
+		from->rax, from->rdx, from->rcx, from->rbx, from->rsi, from->rdi,
+		from->rbp, from->rsp, from->r8,	 from->r9,  from->r10, from->r11,
+		from->r12, from->r13, from->r14, from->r15,
+	};
+
+	__builtin_memcpy(to, values, sizeof(values));
+	return (from->cs & 0xffff) == USER_CODE_SEGMENT;
+}
+#else
+static __always_inline bool copy_registers(__attribute__((unused)) __u64 *to,
+					   __attribute__((unused)) const bpf_user_pt_regs_t *from)
+{
+	return false;
+}
+#endif
+
+/* Fills in the stack of a sample that has its registers. Returns how many bytes follow it. */
+static __always_inline __u64 take_stack(Draft *draft, const Followed *process, bool ring_has_room)
+{
+	SampleRecord *sample = &draft->sample;
+	int end = STACK_GOES_ON;
+
+	copy_top(draft);
+	if (!process->wants_stacks || !may_read_user_memory)
+		return sample->top_bytes;
+
+	const CodeSpace *space = bpf_map_lookup_elem(&code_spaces, &sample->header.pid);
+	__builtin_memcpy(draft->state.registers, sample->registers, sizeof(sample->registers));
+	draft->state.address = sample->process_addr;
+	draft->state.known = UNWIND_BIT(REGISTER_COUNT) - 1;
+	draft->state.in_chain = 0;
+	sample->sure_frames = MAX_STACK_FRAMES;
+	/* The daemon may not have heard of an exec yet. */
+	if (space && space->as_of_ns >= process->program_since_ns) {
+		draft->space_id = space->id;
+		sample->space_as_of_ns = space->as_of_ns;
+		for (__u32 depth = 0; depth < MAX_STACK_FRAMES && end == STACK_GOES_ON; depth++)
+			end = walk_one_frame();
+	} else {
+		end = STACK_NEEDS_TABLE;
+	}
+	sample->stack_end = end;
+
+	__u64 used = sample->top_bytes + sizeof(__u64) * sample->frame_count;
+	if (end != STACK_NEEDS_TABLE)
+		return used;
+	return append_rest(draft, used, ring_has_room ? STACK_REST_BYTES : PAGE_BYTES);
+}

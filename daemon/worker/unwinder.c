@@ -1,0 +1,178 @@
+#include "daemon/worker/unwinder.h"
+
+#include <sys/mman.h>
+
+#include "base/ids.h"
+#include "base/unwind_table.h"
+#include "daemon/target/spaces.h"
+
+typedef const StackCopy UnwindMemory;
+#define UNWIND_TRACKED UNWIND_SAVED_COUNT
+
+static bool unwind_read(const StackCopy *stack, __u64 process_addr, __u64 *word)
+{
+	guint64 into = process_addr - stack->start.value;
+
+	if (into >= stack->size_bytes || stack->size_bytes - into < sizeof(*word))
+		return false;
+	memcpy(word, stack->bytes + into, sizeof(*word));
+	return true;
+}
+
+#include "bpf/unwind_step.h"
+
+typedef struct {
+	Unwinder *unwinder;
+	const HeldFile *file;
+	GArray *rows; /* NULL until the compiler's rules have been read. */
+	bool asking;
+	bool failed;
+	GArray *gaps;	/* FileOffsets that those rules leave out, to ask about next. */
+	Ids *seen_gaps; /* Numbered in the order in which they are asked about. */
+	guint asked_gaps;
+	guint answered_gaps;
+} Table;
+
+struct Unwinder {
+	const Files *files;
+	ReaderLink *reader;
+	Channel *daemon;
+	void (*on_table)(void *context);
+	void *context;
+	GHashTable *tables; /* By file id. */
+};
+
+static void table_destroy(void *pointer)
+{
+	Table *table = pointer;
+
+	g_clear_pointer(&table->rows, g_array_unref);
+	g_array_unref(table->gaps);
+	ids_destroy(table->seen_gaps);
+	g_free(table);
+}
+
+Unwinder *unwinder_create(const Files *files, ReaderLink *reader, Channel *daemon,
+			  void (*on_table)(void *context), void *context)
+{
+	Unwinder unwinder = { files,   reader,
+			      daemon,  on_table,
+			      context, g_hash_table_new_full(NULL, NULL, NULL, table_destroy) };
+
+	return g_memdup2(&unwinder, sizeof(unwinder));
+}
+
+void unwinder_destroy(Unwinder *unwinder)
+{
+	g_hash_table_unref(unwinder->tables);
+	g_free(unwinder);
+}
+
+UnwindState unwinder_first_frame(const SampleRecord *sample)
+{
+	UnwindState state = { .address = sample->process_addr,
+			      .known = UNWIND_BIT(REGISTER_COUNT) - 1 };
+
+	memcpy(state.registers, sample->registers, sizeof(state.registers));
+	return state;
+}
+
+StackCopy unwinder_stack_top(const SampleRecord *sample)
+{
+	return (StackCopy){ (const guint8 *)(sample + 1),
+			    { sample->registers[REGISTER_RSP] - RED_ZONE_BYTES },
+			    sample->top_bytes };
+}
+
+static void send_to_daemon(const Table *table, const Message *answer)
+{
+	g_auto(Fd) rows = memfd_create("unwind_rows", MFD_CLOEXEC);
+
+	if (answer->size_bytes > 0 &&
+	    write(rows, answer->data, answer->size_bytes) == (ssize_t)answer->size_bytes)
+		channel_send_fds(table->unwinder->daemon, MESSAGE_TABLE, &table->file->id,
+				 sizeof(guint32), &rows, 1);
+}
+
+static void ask(Table *table);
+
+static void on_answer(const Message *answer, G_GNUC_UNUSED const char *fault, void *context)
+{
+	Table *table = context;
+	UnwindTable more = { 0 };
+
+	if (answer)
+		more = (UnwindTable){ answer->data, answer->size_bytes / sizeof(UnwindRow) };
+	table->asking = false;
+	table->answered_gaps = table->asked_gaps;
+	table->failed = !answer || !unwind_table_is_sound(more);
+	if (!table->failed) {
+		g_autoptr(GArray) before = table->rows ?: unwind_rows_create();
+
+		table->rows = unwind_table_merge(unwind_rows_table(before), more);
+		send_to_daemon(table, answer);
+	}
+	if (!table->failed && table->gaps->len > 0)
+		ask(table);
+	table->unwinder->on_table(table->unwinder->context);
+}
+
+static void ask(Table *table)
+{
+	if (table->asking)
+		return;
+	table->asking = true;
+	table->asked_gaps += table->gaps->len;
+	reader_link_ask(table->unwinder->reader, &(Question){ QUESTION_UNWINDING, table->file,
+							      (const FileOffset *)table->gaps->data,
+							      table->gaps->len, on_answer, table });
+	g_array_set_size(table->gaps, 0);
+}
+
+static Table *find_table(Unwinder *unwinder, guint file)
+{
+	Table *table = g_hash_table_lookup(unwinder->tables, GUINT_TO_POINTER(file));
+
+	if (!table) {
+		table = g_new0(Table, 1);
+		table->unwinder = unwinder;
+		table->file = files_find(unwinder->files, file);
+		table->failed = !held_file_is_readable(table->file);
+		table->gaps = g_array_new(FALSE, FALSE, sizeof(FileOffset));
+		table->seen_gaps = ids_create();
+		g_hash_table_insert(unwinder->tables, GUINT_TO_POINTER(file), table);
+	}
+	return table;
+}
+
+static UnwindRow find_row(Table *table, FileOffset offset)
+{
+	UnwindRow row = table->rows ? unwind_table_find(unwind_rows_table(table->rows), offset)
+				    : (UnwindRow){ .kind = UNWIND_UNREAD };
+	guint gap = 0;
+
+	if (row.kind != UNWIND_UNREAD)
+		return row;
+	if (table->rows && ids_add(table->seen_gaps, offset.value, 0, &gap))
+		g_array_append_val(table->gaps, offset);
+	if (table->failed || gap < table->answered_gaps)
+		return (UnwindRow){ .kind = UNWIND_NONE };
+	ask(table);
+	return row;
+}
+
+int unwinder_step(Unwinder *unwinder, const GArray *space, StackCopy stack, UnwindState *state,
+		  bool *guessed)
+{
+	ProcessAddr address = { state->address };
+	const Mapping *mapping = space_find(space, address);
+	UnwindRow row = { .kind = UNWIND_NONE };
+
+	if (mapping && mapping->file == FILE_ANONYMOUS)
+		row = (UnwindRow){ .kind = UNWIND_FRAME_POINTER, .guessed = true };
+	else if (mapping)
+		row = find_row(find_table(unwinder, mapping->file),
+			       mapping_offset(mapping, address));
+	*guessed = row.guessed;
+	return unwind_step(state, &row, &stack);
+}

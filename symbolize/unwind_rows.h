@@ -1,0 +1,11 @@
+/* symbolize/unwind_rows.h
+ *
+ * Runs the call frame programs of an x86-64 file, and reduces each of their rules to an UnwindRow.
+ * libdw runs a program from its start for each address that it is asked about, which is too slow
+ * for a whole file.
+ */
+#pragma once
+
+#include "symbolize/elf_file.h"
+
+GArray *unwind_rows_read(ElfFile *file);
