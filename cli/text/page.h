@@ -23,6 +23,8 @@ SectionFunc section_summary;
 SectionFunc section_loops;
 SectionFunc section_functions;
 SectionFunc section_lines;
+/* Whether the time of lines and instructions was moved from where samples landed. */
+SectionFunc section_skid;
 SectionFunc section_modules;
 SectionFunc section_threads;
 /* What could not be read. */

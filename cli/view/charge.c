@@ -1,5 +1,7 @@
 #include "cli/view/charge.h"
 
+#include "cli/view/skid.h"
+
 static gint compare_addresses(gconstpointer a, gconstpointer b)
 {
 	guint64 left = ((const Charge *)a)->address.value;
@@ -25,14 +27,19 @@ static void merge_by_address(GArray *charges)
 	g_array_set_size(charges, count);
 }
 
-/* The instruction that a site's samples point at is the one that is charged. */
 static void charge_site(View *view, const SiteRow *site, Tally tally)
 {
-	guint index = site->function == NO_INDEX ? view->profile->functions->len + site->module
-						 : (guint)site->function;
 	Charge charge = { site->address, tally };
 
-	g_array_append_val(view->all_functions[index].charges, charge);
+	g_array_append_val(view_function_at(view, site)->charges, charge);
+}
+
+static void correct_skid(FunctionView *function)
+{
+	g_autoptr(GArray) landed = function->charges;
+
+	function->charges = skid_correct(function->code, landed);
+	merge_by_address(function->charges);
 }
 
 void charge_samples(View *view, ViewFilter filter)
@@ -55,6 +62,9 @@ void charge_samples(View *view, ViewFilter filter)
 	for (guint i = 0; i < profile->sites->len; i++)
 		if (sites[i].samples)
 			charge_site(view, &g_array_index(profile->sites, SiteRow, i), sites[i]);
-	for (guint i = 0; i < view->function_count; i++)
+	for (guint i = 0; i < view->function_count; i++) {
 		merge_by_address(view->all_functions[i].charges);
+		if (!profile->session.precise && view->all_functions[i].charges->len)
+			correct_skid(&view->all_functions[i]);
+	}
 }

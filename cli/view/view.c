@@ -280,6 +280,13 @@ double view_seconds(const View *view, Tally tally)
 	return session->rate_hz >= 1 ? (double)tally.samples / session->rate_hz : 0;
 }
 
+FunctionView *view_function_at(const View *view, const SiteRow *site)
+{
+	if (site->function == NO_INDEX)
+		return &view->all_functions[view->profile->functions->len + site->module];
+	return &view->all_functions[site->function];
+}
+
 const LoopView *function_view_loop_of(const FunctionView *function, const Block *block)
 {
 	return block->loop == NO_INDEX ? NULL : &function->loops[block->loop];

@@ -126,6 +126,8 @@ double view_share(const View *view, Tally tally);
 /* The CPU time that samples stand for. */
 double view_seconds(const View *view, Tally tally);
 
+FunctionView *view_function_at(const View *view, const SiteRow *site);
+
 /* The innermost loop that holds a block, or NULL. */
 const LoopView *function_view_loop_of(const FunctionView *function, const Block *block);
 

@@ -189,9 +189,7 @@ void annotate_print(const View *view, const ViewOptions *options, const Annotati
 	bool by_file = request->file && !request->function && !request->assembly;
 
 	section_header(&page);
-	if (view->total.samples && !view->session->precise)
-		terminal_paragraph(terminal, STYLE_FAINT,
-				   "Sampling was not precise: time can show just after its cause.");
+	section_skid(&page);
 	if (!by_file || !print_files(&page, request, functions))
 		print_functions(&page, request, functions);
 }

@@ -30,4 +30,5 @@ void section_lines(const Page *page)
 			table_add(table, "%s%s", place, line->line ? "" : " (no line)");
 	}
 	page_print_table(page, table);
+	section_skid(page);
 }

@@ -1,0 +1,99 @@
+#include "cli/view/balance.h"
+
+#include <math.h>
+
+#include "cli/view/category.h"
+
+/* Of a thread's time, in the shared function or a runtime. */
+#define LEAST_TEAM_SHARE 0.05
+#define LEAST_UNEVEN_RATIO 1.15
+#define NOISE_DEVIATIONS 4
+/* Threads that are all much shorter than the session took turns, or wait for something else. */
+#define LEAST_BUSY_FRACTION 0.2
+
+typedef struct {
+	Tally work;
+	guint64 team_samples;
+} Load;
+
+static const FunctionView *find_shared_function(const View *view, const TimeCategory *categories)
+{
+	for (guint i = 0; i < view->functions->len; i++) {
+		const FunctionView *function = g_ptr_array_index(view->functions, i);
+
+		if (!category_is_parallel_runtime(categories[function - view->all_functions]))
+			return function;
+	}
+	return NULL;
+}
+
+static Load *sum_loads(const View *view)
+{
+	const Profile *profile = view->profile;
+	g_autofree TimeCategory *categories = g_new0(TimeCategory, view->function_count);
+	Load *loads = g_new0(Load, profile->threads->len);
+
+	for (guint i = 0; i < view->functions->len; i++) {
+		const FunctionView *function = g_ptr_array_index(view->functions, i);
+
+		categories[function - view->all_functions] = category_of(function);
+	}
+	const FunctionView *shared = find_shared_function(view, categories);
+
+	for (guint i = 0; i < profile->samples->len; i++) {
+		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
+		const FunctionView *function = view_function_at(
+			view, &g_array_index(profile->sites, SiteRow, sample->site));
+		TimeCategory category = categories[function - view->all_functions];
+		Load *load = &loads[sample->thread];
+
+		if (sample->event != profile->session.event)
+			continue;
+		if (function == shared || category == CATEGORY_OPENMP || category == CATEGORY_MPI)
+			load->team_samples += sample->count;
+		if (!category_is_parallel_runtime(category))
+			tally_add(&load->work, (Tally){ sample->count, sample->weight });
+	}
+	return loads;
+}
+
+Balance balance_of(const View *view)
+{
+	Balance balance = { .least_work_seconds = INFINITY };
+	Tally work = { 0 };
+	double longest_seconds = 0;
+
+	if (view->threads->len < 2)
+		return (Balance){ .thread_count = view->threads->len };
+	g_autofree Load *loads = sum_loads(view);
+
+	for (guint i = 0; i < view->threads->len; i++) {
+		const ThreadView *thread = g_ptr_array_index(view->threads, i);
+		const Load *load = &loads[thread - view->all_threads];
+		double seconds = view_seconds(view, load->work);
+
+		if (!thread->row->tid ||
+		    (double)load->team_samples < LEAST_TEAM_SHARE * (double)thread->self.samples)
+			continue;
+		balance.thread_count++;
+		tally_add(&work, load->work);
+		longest_seconds = MAX(longest_seconds, view_seconds(view, thread->self));
+		balance.least_work_seconds = MIN(balance.least_work_seconds, seconds);
+		if (seconds > balance.most_work_seconds) {
+			balance.most_work_seconds = seconds;
+			balance.busiest = thread;
+		}
+	}
+	if (balance.thread_count < 2 || !balance.busiest)
+		return (Balance){ .thread_count = 1 };
+	balance.mean_work_seconds = view_seconds(view, work) / balance.thread_count;
+	balance.perfect_runtime_gain = longest_seconds / balance.most_work_seconds;
+	balance.perfect_balance_gain = longest_seconds / balance.mean_work_seconds;
+
+	double noise = NOISE_DEVIATIONS / sqrt((double)work.samples / balance.thread_count);
+
+	balance.is_uneven = balance.most_work_seconds / balance.mean_work_seconds >=
+				    MAX(LEAST_UNEVEN_RATIO, 1 + noise) &&
+			    longest_seconds >= LEAST_BUSY_FRACTION * view->session->elapsed_seconds;
+	return balance;
+}
