@@ -40,15 +40,17 @@ Test(symbols_dwarf, discarded_code_lends_no_lines_to_live_code)
 	cr_expect_null(fixture_function(image, fixture_address("app", "_start"))->file);
 }
 
-static void expect_split_dwarf(const char *compiler)
+static void expect_split_dwarf(const char *compiler, bool can_pack)
 {
 	shell("rm -f *.dwo *.dwp; %s -O2 -gsplit-dwarf -c $SPIN && gcc spin.o other.o -o app",
 	      compiler);
 	fixture_expect_spin_chain("app");
 	fixture_expect_agreement("app", "app");
-	shell("llvm-dwp-19 spin.dwo other.dwo -o app.dwp && rm *.dwo");
-	fixture_expect_spin_chain("app");
-	shell("rm app.dwp");
+	if (can_pack) {
+		shell("timeout 60 llvm-dwp-19 spin.dwo other.dwo -o app.dwp && rm *.dwo");
+		fixture_expect_spin_chain("app");
+	}
+	shell("rm -f *.dwo app.dwp");
 
 	g_autoptr(Image) image = fixture_open("app");
 	cr_expect(strstr(image_note(image), "spin.dwo is missing"));
@@ -57,14 +59,15 @@ static void expect_split_dwarf(const char *compiler)
 
 Test(symbols_dwarf, gcc_split_dwarf_is_read_loose_or_packed_and_named_when_missing)
 {
-	expect_split_dwarf("gcc -gdwarf-4");
-	expect_split_dwarf("gcc -gdwarf-5");
+	expect_split_dwarf("gcc -gdwarf-4", true);
+	/* llvm-dwp 19 never ends on gcc's DWARF 5. */
+	expect_split_dwarf("gcc -gdwarf-5", false);
 }
 
 Test(symbols_dwarf, clang_split_dwarf_is_read_loose_or_packed_and_named_when_missing)
 {
-	expect_split_dwarf("clang -gdwarf-4");
-	expect_split_dwarf("clang -gdwarf-5 -ffunction-sections");
+	expect_split_dwarf("clang -gdwarf-4", true);
+	expect_split_dwarf("clang -gdwarf-5 -ffunction-sections", true);
 }
 
 Test(symbols_dwarf, a_dwo_file_from_another_build_is_not_used)
