@@ -1,0 +1,20 @@
+/* cli/export/export.h
+ *
+ * A profile in another tool's format. A format is one file here and one line in formats.def. It
+ * reads the View, and computes no figure of its own.
+ */
+#pragma once
+
+#include "cli/view/options.h"
+
+typedef struct {
+	const View *view;
+	const ViewOptions *options;
+} ExportRequest;
+
+/* Appends the whole export to `out`. Nothing is written anywhere if it fails. */
+typedef bool ExportFunc(const ExportRequest *request, GString *out, GError **error);
+
+#define FORMAT(function, name, is_binary, summary) ExportFunc export_##function;
+#include "cli/export/formats.def"
+#undef FORMAT
