@@ -30,6 +30,7 @@ static Profile *profile_create(void)
 	profile->functions = g_ptr_array_new_with_free_func((GDestroyNotify)function_destroy);
 	profile->frames = create_rows(TABLE_FRAMES);
 	profile->samples = create_rows(TABLE_SAMPLES);
+	profile->evidence = create_rows(TABLE_EVIDENCE);
 	return profile;
 }
 
@@ -45,6 +46,7 @@ void profile_destroy(Profile *profile)
 	g_ptr_array_unref(profile->functions);
 	destroy_rows(TABLE_FRAMES, profile->frames);
 	destroy_rows(TABLE_SAMPLES, profile->samples);
+	destroy_rows(TABLE_EVIDENCE, profile->evidence);
 	g_free(profile);
 }
 
@@ -70,6 +72,7 @@ static bool read_rows(Snapshot *snapshot, Profile *profile, GError **error)
 	       snapshot_read_table(snapshot, TABLE_SITES, profile->sites, error) &&
 	       snapshot_read_table(snapshot, TABLE_FUNCTIONS, profile->function_rows, error) &&
 	       snapshot_read_table(snapshot, TABLE_FRAMES, profile->frames, error) &&
+	       snapshot_read_table(snapshot, TABLE_EVIDENCE, profile->evidence, error) &&
 	       snapshot_read_table(snapshot, TABLE_SAMPLES, profile->samples, error);
 }
 
@@ -128,6 +131,24 @@ static bool samples_are_sound(const Profile *profile)
 	return true;
 }
 
+static bool has_block(const Profile *profile, BlockId id)
+{
+	return id.function < profile->functions->len &&
+	       id.block < ((const Function *)profile->functions->pdata[id.function])->blocks->len;
+}
+
+static bool check_evidence(const Profile *profile, GError **error)
+{
+	for (guint i = 0; i < profile->evidence->len; i++) {
+		const EvidenceKey *key = &g_array_index(profile->evidence, Evidence, i).key;
+
+		if (key->kind >= EVIDENCE_KIND_COUNT || key->source >= MEASURE_SOURCE_COUNT ||
+		    !has_block(profile, key->block) || !has_block(profile, key->per))
+			return snapshot_error_damaged(error, "a row of evidence is out of range");
+	}
+	return true;
+}
+
 static bool decode_functions(Profile *profile, guint64 file_bytes, GError **error)
 {
 	const GArray *rows = profile->function_rows;
@@ -166,7 +187,7 @@ static bool fill(Profile *profile, const char *path, bool whole, GError **error)
 	g_clear_pointer(&snapshot, snapshot_destroy);
 	if (!code_is_sound(profile) || !frames_are_sound(profile) || !samples_are_sound(profile))
 		return snapshot_error_damaged(error, "a row is out of range");
-	return decode_functions(profile, file_bytes, error);
+	return decode_functions(profile, file_bytes, error) && check_evidence(profile, error);
 }
 
 static Profile *load(const char *path, bool whole, GError **error)

@@ -16,6 +16,7 @@ typedef struct {
 	GPtrArray *functions;  /* Function, decoded from those. */
 	GArray *frames;	       /* FrameRow: frame N is at index N - 1. */
 	GArray *samples;       /* SampleRow. */
+	GArray *evidence;      /* Evidence, for counts. */
 } Profile;
 
 /* Reads the file as of its last commit, and lets go of it. */

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analyze/counts/evidence.h"
 #include "analyze/function.h"
 
 typedef enum {

@@ -93,6 +93,23 @@ static const Field sample_fields[] = {
 	FIELD(SampleRow, count, COUNT),
 	FIELD(SampleRow, weight, COUNT),
 };
+
+#define EVIDENCE_FIELD(name, member, type) { name, FIELD_##type, offsetof(Evidence, member) }
+static const Field evidence_fields[] = {
+	EVIDENCE_FIELD("kind", key.kind, UINT),
+	EVIDENCE_FIELD("source", key.source, UINT),
+	EVIDENCE_FIELD("function", key.block.function, UINT),
+	EVIDENCE_FIELD("block", key.block.block, UINT),
+	EVIDENCE_FIELD("per_function", key.per.function, UINT),
+	EVIDENCE_FIELD("per_block", key.per.block, UINT),
+	EVIDENCE_FIELD("count", sums.count, REAL),
+	EVIDENCE_FIELD("x", sums.x, REAL),
+	EVIDENCE_FIELD("y", sums.y, REAL),
+	EVIDENCE_FIELD("xx", sums.xx, REAL),
+	EVIDENCE_FIELD("xy", sums.xy, REAL),
+	EVIDENCE_FIELD("yy", sums.yy, REAL),
+	EVIDENCE_FIELD("yy_per_x", sums.yy_per_x, REAL),
+};
 /* clang-format on */
 
 static const TableSchema tables[TABLE_COUNT] = {
@@ -103,6 +120,7 @@ static const TableSchema tables[TABLE_COUNT] = {
 	[TABLE_SITES] = TABLE("sites", SiteRow, site_fields, 0),
 	[TABLE_FRAMES] = TABLE("frames", FrameRow, frame_fields, 0),
 	[TABLE_SAMPLES] = TABLE("samples", SampleRow, sample_fields, 4),
+	[TABLE_EVIDENCE] = TABLE("evidence", Evidence, evidence_fields, 0),
 };
 
 int schema_open(const char *path, int flags, sqlite3 **database)

@@ -26,6 +26,7 @@ typedef enum {
 	TABLE_SITES,
 	TABLE_FRAMES,
 	TABLE_SAMPLES,
+	TABLE_EVIDENCE,
 	TABLE_COUNT,
 } TableId;
 

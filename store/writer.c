@@ -173,6 +173,11 @@ void profile_writer_put_frame(ProfileWriter *writer, guint number, const FrameRo
 	put(writer, TABLE_FRAMES, number - 1, frame);
 }
 
+void profile_writer_put_evidence(ProfileWriter *writer, guint id, const Evidence *evidence)
+{
+	put(writer, TABLE_EVIDENCE, id, evidence);
+}
+
 void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, GBytes *encoded)
 {
 	put(writer, TABLE_FUNCTIONS, id, &(FunctionRow){ module, encoded });

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analyze/counts/estimate.h"
 #include "store/profile.h"
 
 typedef struct {
@@ -54,6 +55,7 @@ struct FunctionView {
 	Tally self;
 	GArray *charges; /* Charge, by address, of the instructions that have time. */
 	LoopView *loops; /* One for each of code->loops. */
+	Measure calls;
 };
 
 struct LoopView {
@@ -70,12 +72,15 @@ struct LoopView {
 	guint last_line;
 	Tally self;
 	Tally nest;
+	LoopCounts counts;
+	Measure cycles_per_iteration; /* Of `nest`: with inner loops, without callees. */
 };
 
 typedef struct {
 	const FunctionView *function;
 	const Block *block;
 	const LoopView *loop; /* NULL outside loops. */
+	Measure executions;
 	Tally self;
 } BlockView;
 
@@ -114,6 +119,7 @@ typedef struct {
 	FunctionView *all_functions;
 	guint function_count;
 	Function *no_code;
+	Estimate *estimate; /* See cli/view/counts.h. */
 } View;
 
 /* Takes the profile. */

@@ -3,6 +3,7 @@
 #include "base/ids.h"
 #include "daemon/reader/cache.h"
 #include "daemon/target/spaces.h"
+#include "daemon/worker/counts/places.h"
 
 #define MAX_SITES_IN_QUESTION 1024
 /* A reader may be killed from outside, so one crash does not condemn a module. */
@@ -27,6 +28,7 @@ struct Resolver {
 	GPtrArray *modules;
 	Ids *site_ids;
 	Ids *function_ids;
+	Places *places;
 };
 
 static void module_destroy(void *pointer)
@@ -77,6 +79,7 @@ static void take_functions(Resolver *resolver, const Module *module, GVariantIte
 
 		g_autoptr(GBytes) encoded = g_bytes_new_static(entry.encoded, entry.encoded_bytes);
 		profile_writer_put_function(resolver->writer, id, module->id, encoded);
+		places_add_function(resolver->places, id, g_steal_pointer(&function));
 		if (!from_cache)
 			g_byte_array_append(for_cache, bytes, entry.size_bytes);
 	}
@@ -96,6 +99,8 @@ static void take_sites(Resolver *resolver, Module *module, GVariant *list)
 						 sites[i].entry_elf_vaddr);
 		profile_writer_put_site(resolver->writer,
 					g_array_index(module->waiting_sites, guint, i), &site);
+		places_add_site(resolver->places, g_array_index(module->waiting_sites, guint, i),
+				&site);
 	}
 	g_array_remove_range(module->waiting_sites, 0, module->asked_count);
 	g_array_remove_range(module->waiting_offsets, 0, module->asked_count);
@@ -159,11 +164,13 @@ Resolver *resolver_create(ProfileWriter *writer, const Files *files, ReaderLink 
 	resolver->modules = g_ptr_array_new_with_free_func(module_destroy);
 	resolver->site_ids = ids_create();
 	resolver->function_ids = ids_create();
+	resolver->places = places_create();
 	return resolver;
 }
 
 void resolver_destroy(Resolver *resolver)
 {
+	places_destroy(resolver->places);
 	ids_destroy(resolver->function_ids);
 	ids_destroy(resolver->site_ids);
 	g_ptr_array_unref(resolver->modules);
@@ -225,6 +232,11 @@ guint resolver_find_user_site(Resolver *resolver, const GArray *space, ProcessAd
 guint resolver_find_kernel_site(Resolver *resolver, guint64 kernel_addr)
 {
 	return find_site(resolver, FILE_KERNEL, (FileOffset){ kernel_addr });
+}
+
+Place resolver_find_place(Resolver *resolver, guint site)
+{
+	return places_find(resolver->places, site);
 }
 
 void resolver_look_up(Resolver *resolver)

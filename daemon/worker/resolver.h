@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analyze/counts/census.h"
 #include "daemon/worker/reader_link.h"
 #include "store/writer.h"
 
@@ -17,6 +18,10 @@ void resolver_destroy(Resolver *resolver);
 /* `space` is the process's Mappings. */
 guint resolver_find_user_site(Resolver *resolver, const GArray *space, ProcessAddr address);
 guint resolver_find_kernel_site(Resolver *resolver, guint64 kernel_addr);
+
+/* A site's function, block and ELF address, once the reader has answered. The Function lives as
+ * long as the Resolver. */
+Place resolver_find_place(Resolver *resolver, guint site);
 
 /* Has the sites that are new looked up. Those of a new module are without this call. */
 void resolver_look_up(Resolver *resolver);

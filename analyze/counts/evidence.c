@@ -1,0 +1,54 @@
+#include "analyze/counts/evidence.h"
+
+#include <math.h>
+
+#define FEWEST_OBSERVATIONS 3
+
+EvidenceSums evidence_observe(double x, double y)
+{
+	return (EvidenceSums){ 1, x, y, x * x, x * y, y * y, x > 0 ? y * y / x : 0 };
+}
+
+void evidence_add(EvidenceSums *sums, const EvidenceSums *more)
+{
+	sums->count += more->count;
+	sums->x += more->x;
+	sums->y += more->y;
+	sums->xx += more->xx;
+	sums->xy += more->xy;
+	sums->yy += more->yy;
+	sums->yy_per_x += more->yy_per_x;
+}
+
+/* Student's t for 95%, by a series that is within 10% from two degrees of freedom on. */
+static double standard_errors(double freedom)
+{
+	return 1.96 + 2.4 / freedom + 3.0 / (freedom * freedom);
+}
+
+Measure evidence_ratio(const Evidence *evidence)
+{
+	const EvidenceSums *sums = &evidence->sums;
+
+	if (sums->count < FEWEST_OBSERVATIONS || sums->x <= 0)
+		return (Measure){ 0 };
+
+	double ratio = sums->y / sums->x;
+	double residue = sums->yy - 2 * ratio * sums->xy + ratio * ratio * sums->xx;
+	double variance = MAX(residue, 0) * sums->count / (sums->count - 1);
+	double error =
+		sums->y > 0 ? standard_errors(sums->count - 1) * sqrt(variance) / sums->y : 0;
+
+	if (!isfinite(ratio) || !isfinite(error))
+		return (Measure){ 0 };
+	return (Measure){ ratio, error, evidence->key.source };
+}
+
+double evidence_spread(const EvidenceSums *sums)
+{
+	double mean = sums->y / sums->x;
+	double variance = sums->yy_per_x / sums->x - mean * mean;
+
+	/* What rounding leaves of equal values is no spread. */
+	return isfinite(variance) && variance > 1e-9 * mean * mean ? sqrt(variance) : 0;
+}
