@@ -1,5 +1,7 @@
 #include "cli/json/parts.h"
 
+#include "cli/json/paths.h"
+
 json_t *json_start_document(const View *view)
 {
 	json_t *document = json_object();
@@ -75,7 +77,7 @@ json_t *json_from_loop(const View *view, const void *item)
 	json_put(object, "iterations", json_null());
 	json_put(object, "trips", json_null());
 	json_put(object, "cycles_per_iteration", json_null());
-	json_put(object, "paths", json_array());
+	json_put_loop_analysis(object, view, loop);
 	json_put(object, "advice", json_array());
 	return object;
 }

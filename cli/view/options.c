@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/view/analysis.h"
 #include "store/folder.h"
 
 enum {
 	OPTION_JSON = 0x1000,
 	OPTION_THREAD,
+	OPTION_UARCH,
 	OPTION_TOP
 };
 
@@ -16,10 +18,11 @@ static const struct argp_option option_list[] = {
 	{ "json", OPTION_JSON, NULL, 0, "Print JSON, with every list complete", 0 },
 	{ "thread", OPTION_THREAD, "TID", 0, "Count only this thread's samples", 0 },
 	{ "top", OPTION_TOP, "N", 0, "Show the N hottest of each list", 0 },
+	{ "uarch", OPTION_UARCH, "NAME", 0, "Model this CPU, such as skylake or znver3", 0 },
 	{ 0 },
 };
 
-static guint parse_positive(struct argp_state *state, const char *option, const char *text)
+guint view_options_parse_positive(struct argp_state *state, const char *option, const char *text)
 {
 	guint64 number = 0;
 
@@ -30,6 +33,23 @@ static guint parse_positive(struct argp_state *state, const char *option, const 
 			     "%s needs a whole number above 0, not '%s'", option, printable);
 	}
 	return number;
+}
+
+const Uarch *view_options_parse_uarch(struct argp_state *state, const char *name)
+{
+	const Uarch *uarch = uarch_find(name);
+
+	if (!uarch) {
+		g_autofree char *printable = text_printable(name);
+		g_autoptr(GString) names = g_string_new(NULL);
+
+		for (guint i = 0; uarch_at(i); i++)
+			g_string_append_printf(names, "%s%s", i ? ", " : "",
+					       uarch_name(uarch_at(i)));
+		argp_failure(state, argp_err_exit_status, 0,
+			     "there is no model of '%s'; --uarch takes %s", printable, names->str);
+	}
+	return uarch;
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -48,10 +68,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->json = true;
 		return 0;
 	case OPTION_THREAD:
-		options->filter.tid = parse_positive(state, "--thread", argument);
+		options->filter.tid = view_options_parse_positive(state, "--thread", argument);
+		return 0;
+	case OPTION_UARCH:
+		options->uarch = view_options_parse_uarch(state, argument);
 		return 0;
 	case OPTION_TOP:
-		options->top = parse_positive(state, "--top", argument);
+		options->top = view_options_parse_positive(state, "--top", argument);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -86,6 +109,7 @@ View *view_options_open(const ViewOptions *options, GError **error)
 	}
 	View *view = view_create(g_steal_pointer(&profile), options->filter);
 
+	view_set_uarch(view, options->uarch);
 	view->running = running && !view->session->complete && !view->session->ending;
 	return view;
 }
@@ -114,5 +138,7 @@ char *view_options_command(const ViewOptions *options, const char *command)
 	}
 	if (options->filter.tid)
 		g_string_append_printf(line, " --thread %u", options->filter.tid);
+	if (options->uarch)
+		g_string_append_printf(line, " --uarch %s", uarch_name(options->uarch));
 	return g_string_free(line, FALSE);
 }

@@ -13,12 +13,17 @@ typedef struct {
 	bool json;
 	guint top; /* 0 leaves it to each list. */
 	ViewFilter filter;
+	const Uarch *uarch; /* NULL for the CPU that was profiled. */
 } ViewOptions;
 
 /* An argp's `children`. Their input is a ViewOptions, which a command that has no parser of its
  * own passes to argp_parse, and any other sets as child_inputs[0]. They take an argument that the
  * command leaves as the profile. */
 extern const struct argp_child view_options_children[];
+
+/* The values of options. Each exits, as argp does, after a mistake. */
+guint view_options_parse_positive(struct argp_state *state, const char *option, const char *text);
+const Uarch *view_options_parse_uarch(struct argp_state *state, const char *name);
 
 View *view_options_open(const ViewOptions *options, GError **error);
 

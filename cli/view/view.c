@@ -1,5 +1,6 @@
 #include "cli/view/view.h"
 
+#include "cli/view/analysis.h"
 #include "cli/view/charge.h"
 #include "cli/view/name.h"
 
@@ -58,6 +59,8 @@ static View *create_empty(Profile *profile)
 
 	view->profile = profile;
 	view->session = &profile->session;
+	view->analyses = analyses_create();
+	view_set_uarch(view, NULL);
 	view->modules = g_ptr_array_new();
 	view->threads = g_ptr_array_new();
 	view->functions = g_ptr_array_new();
@@ -116,7 +119,7 @@ static void sum_loops(View *view, FunctionView *function)
 		if (loop->parent)
 			tally_add(&loop->parent->nest, loop->nest);
 		tally_add(&view->in_loops, loop->self);
-		if (loop->level == LOOP_SINGLE || loop->level == LOOP_INNERMOST)
+		if (loop_view_is_innermost(loop))
 			tally_add(&view->in_innermost_loops, loop->self);
 	}
 	for (guint i = 0; i < function->code->loops->len; i++)
@@ -259,6 +262,7 @@ void view_destroy(View *view)
 	g_free(view->all_modules);
 	g_free(view->all_threads);
 	g_free(view->all_functions);
+	analyses_destroy(view->analyses);
 	function_destroy(view->no_code);
 	profile_destroy(view->profile);
 	g_free(view);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analyze/counts/estimate.h"
+#include "analyze/model/uarch.h"
 #include "store/profile.h"
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct {
 
 typedef struct FunctionView FunctionView;
 typedef struct LoopView LoopView;
+typedef struct Analyses Analyses;
 
 /* Each module also has one that holds its samples in no function; that one's `code` is empty. */
 struct FunctionView {
@@ -100,6 +102,9 @@ typedef struct {
 	const SessionRow *session;
 	ViewFilter filter;
 	bool running;
+	const Uarch *uarch;    /* The core that is modelled; NULL off x86-64. */
+	bool uarch_is_nearest; /* The profile's CPU has no model of its own. */
+	Analyses *analyses;    /* See cli/view/analysis.h. */
 
 	Tally total;
 	Tally in_loops;
@@ -136,6 +141,12 @@ FunctionView *view_function_at(const View *view, const SiteRow *site);
 
 /* The innermost loop that holds a block, or NULL. */
 const LoopView *function_view_loop_of(const FunctionView *function, const Block *block);
+
+/* Single loops too. */
+static inline bool loop_view_is_innermost(const LoopView *loop)
+{
+	return loop->level == LOOP_SINGLE || loop->level == LOOP_INNERMOST;
+}
 
 /* "single", "innermost", "in-between" or "outermost". */
 const char *loop_level_name(LoopLevel level);

@@ -1,4 +1,4 @@
-#include "cli/text/page.h"
+#include "cli/text/sections/loop_model.h"
 
 /* With fewer samples than this, a share can be 10 points off. */
 #define FEW_SAMPLES 100
@@ -35,6 +35,12 @@ static void print_sampling(const Page *page)
 	if (session->clock_hz > 0)
 		g_string_append_printf(text, " at %.2f GHz", session->clock_hz / 1e9);
 	g_string_append_printf(text, ", sampled at %.0f Hz", session->rate_hz);
+	if (page->view->uarch) {
+		g_autofree char *core = format_uarch(page->view);
+
+		g_string_append_printf(text, ", %s %s", page->options->uarch ? "modelled as" : "on",
+				       core);
+	}
 	if (session->cost > 0)
 		g_string_append_printf(text, ", estimated cost %s",
 				       format_share(session->cost).text);

@@ -1,6 +1,6 @@
 /* The loop tree: the hottest loops, each under the loops around it. */
 #include "base/text.h"
-#include "cli/text/page.h"
+#include "cli/text/sections/loop_model.h"
 #include "cli/view/name.h"
 
 #define USUAL_ROWS 10
@@ -56,6 +56,8 @@ static const LoopColumn loop_columns[] = {
 	{ { "Nest", .right_aligned = true }, add_nest },
 	{ { "Source", .shorten = text_cut_start }, add_source },
 	{ { "Function", .shorten = name_shorten }, add_function },
+	{ { "Vector", .right_aligned = true }, loop_add_vector },
+	{ { "Bound", .optional = true }, loop_add_bound },
 	{ { "Level", .optional = true }, add_level },
 };
 

@@ -1,4 +1,5 @@
 #include "cli/text/page.h"
+#include "cli/view/analysis.h"
 
 void section_summary(const Page *page)
 {
@@ -8,7 +9,9 @@ void section_summary(const Page *page)
 		terminal_paragraph(page->terminal, STYLE_PLAIN, "No sample fell in a known loop");
 	else
 		terminal_paragraph(page->terminal, STYLE_PLAIN,
-				   "%s of the time is in loops, %s in innermost loops",
+				   "%s of the time is in loops, %s in innermost loops; %.0f%% of "
+				   "that is vectorized",
 				   format_share(view_share(view, view->in_loops)).text,
-				   format_share(view_share(view, view->in_innermost_loops)).text);
+				   format_share(view_share(view, view->in_innermost_loops)).text,
+				   100 * view_vectorized_share(view));
 }

@@ -1,0 +1,142 @@
+/* The part of classification that needs an instruction's neighbours. */
+#include "analyze/metrics/classify.h"
+
+/* A bit for each general register, or 0. */
+static guint general_bit(ZydisRegister reg)
+{
+	if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
+		return 0;
+	if (reg < ZYDIS_REGISTER_RAX)
+		reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+	return 1U << (reg - ZYDIS_REGISTER_RAX);
+}
+
+/* Data is what comes from a vector register or from memory other than the stack and globals, and
+ * whatever is computed from it. Returns the general registers that hold data afterwards. */
+static guint follow_data(const Instruction *instruction, InstructionClass *class, guint holders)
+{
+	bool has_data = class->is_simd || class->is_float;
+	guint written = 0;
+
+	for (guint i = 0; i < instruction->info.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+			guint bit = general_bit(operand->reg.value);
+
+			has_data |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) &&
+				    (holders & bit);
+			if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+				written |= bit;
+		} else if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) {
+			continue;
+		} else if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN) {
+			has_data |= (holders & (general_bit(operand->mem.base) |
+						general_bit(operand->mem.index))) != 0;
+		} else {
+			has_data |= !instruction_operand_is_on_stack(operand) &&
+				    operand->mem.base != ZYDIS_REGISTER_RIP;
+		}
+	}
+	if (class->work == WORK_CONTROL)
+		return holders & ~written;
+	class->is_overhead = !has_data;
+	return has_data ? holders | written : holders & ~written;
+}
+
+static bool moves_memory(const InstructionClass *class)
+{
+	return class->work == WORK_MOVE && (class->bytes_loaded || class->bytes_stored);
+}
+
+/* Scalar code copies, clears and masks whole registers too, and spills them and loads its masks. */
+static bool may_serve_scalars(const Instruction *instruction, const InstructionClass *class)
+{
+	if (!moves_memory(class))
+		return class->work == WORK_MOVE || class->work == WORK_LOGIC;
+	for (guint i = 0; i < instruction->info.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (instruction_operand_is_on_stack(operand) ||
+		    (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		     operand->mem.base == ZYDIS_REGISTER_RIP))
+			return class->data_bits <= 128;
+	}
+	return false;
+}
+
+/* Element sizes in bits, or-ed together. */
+typedef struct {
+	guint packed_float;
+	guint packed_integer;
+	guint scalar_float;
+	bool has_vector_work;
+} Elements;
+
+static Elements find_elements(const Instruction *instructions, const InstructionClass *classes,
+			      guint count)
+{
+	Elements elements = { 0 };
+
+	for (guint i = 0; i < count; i++) {
+		const InstructionClass *class = &classes[i];
+
+		if (!class->is_packed) {
+			elements.scalar_float |= class->is_float ? class->element_bits : 0;
+			continue;
+		}
+		elements.has_vector_work |=
+			!may_serve_scalars(&instructions[i], class) &&
+			!(class->work == WORK_SHUFFLE && class->data_bits <= 128);
+		if (class->work == WORK_MOVE || class->work == WORK_LOGIC ||
+		    class->work == WORK_SHUFFLE)
+			continue;
+		*(class->is_float ? &elements.packed_float : &elements.packed_integer) |=
+			class->element_bits;
+	}
+	return elements;
+}
+
+static void set_elements(InstructionClass *class, guint sizes, bool is_float)
+{
+	class->is_float = is_float;
+	if (!(sizes & class->element_bits))
+		class->element_bits = 1U << g_bit_nth_lsf(sizes, -1);
+	class->lanes = class->data_bits / class->element_bits;
+}
+
+static void refine_packed(InstructionClass *class, const Elements *elements)
+{
+	if (!elements->has_vector_work && elements->scalar_float) {
+		set_elements(class, elements->scalar_float, true);
+		class->data_bits = class->element_bits;
+		class->lanes = 1;
+		class->is_packed = false;
+	} else if (class->work == WORK_MOVE && class->data_bits >= 128) {
+		/* Compilers move doubles and integers with MOVUPS, which is a byte shorter. */
+		if (elements->packed_float && (class->is_float || !elements->packed_integer))
+			set_elements(class, elements->packed_float, true);
+		else if (elements->packed_integer)
+			set_elements(class, elements->packed_integer, false);
+	}
+}
+
+void instruction_classify_path(const Instruction *instructions, guint count, bool is_loop,
+			       InstructionClass *classes)
+{
+	guint holders = 0;
+
+	for (guint i = 0; i < count; i++) {
+		classes[i] = instruction_classify(&instructions[i]);
+		holders = follow_data(&instructions[i], &classes[i], holders);
+	}
+	/* Data that one iteration leaves in a register reaches the next. */
+	for (guint i = 0; is_loop && holders && i < count; i++)
+		holders = follow_data(&instructions[i], &classes[i], holders);
+
+	Elements elements = find_elements(instructions, classes, count);
+
+	for (guint i = 0; i < count; i++)
+		if (classes[i].is_packed)
+			refine_packed(&classes[i], &elements);
+}

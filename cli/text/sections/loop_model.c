@@ -1,0 +1,54 @@
+#include "cli/text/sections/loop_model.h"
+
+/* NULL for a loop that has others inside it: its own code says little about its time. */
+static const BodyView *innermost_body(const View *view, const LoopView *loop)
+{
+	if (!loop_view_is_innermost(loop))
+		return NULL;
+	const BodyView *body = view_loop_body(view, loop);
+
+	return body->path_count ? body : NULL;
+}
+
+void loop_add_vector(Table *table, const View *view, const LoopView *loop)
+{
+	const BodyView *body = innermost_body(view, loop);
+
+	if (body)
+		table_add(table, "%.0f%%", 100 * body->vectorization);
+	else
+		table_add(table, "-");
+}
+
+void loop_add_bound(Table *table, const View *view, const LoopView *loop)
+{
+	const BodyView *body = innermost_body(view, loop);
+
+	if (!body) {
+		table_add(table, "%s", "");
+		return;
+	}
+	const PathAnalysis *path = body->paths[0].analysis;
+	const Bounds *bounds = &path->prediction->bounds;
+
+	table_add(table, "%5.1f %s%s", bounds->overall, bound_kind_name(bounds->greatest),
+		  path->metrics.calls ? " + calls" : "");
+}
+
+const char *bound_kind_name(BoundKind kind)
+{
+	static const char *const names[] = {
+		[BOUND_FRONT_END] = "front end",
+		[BOUND_DISPATCH] = "ports",
+		[BOUND_DIVIDE] = "divider",
+		[BOUND_RECURRENCE] = "recurrence",
+	};
+
+	return names[kind];
+}
+
+char *format_uarch(const View *view)
+{
+	return g_strconcat(uarch_display_name(view->uarch),
+			   view->uarch_is_nearest ? " (the nearest model)" : "", NULL);
+}

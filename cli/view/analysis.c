@@ -1,0 +1,276 @@
+#include "cli/view/analysis.h"
+
+/* Without samples to rank them, more paths would say little more. */
+#define UNSAMPLED_PATHS 4
+
+typedef struct {
+	BodyView view;
+	Paths *paths;
+} Body;
+
+struct Analyses {
+	Model *model;
+	bool borrows_model;
+	GHashTable *bodies;   /* LoopView or FunctionView -> Body */
+	GHashTable *versions; /* LoopView -> VersionView */
+	GHashTable *weights;  /* FunctionView -> a double for each block */
+};
+
+static void body_destroy(gpointer data)
+{
+	Body *body = data;
+
+	for (guint i = 0; i < body->view.path_count; i++)
+		path_analysis_destroy((PathAnalysis *)body->view.paths[i].analysis);
+	paths_destroy(body->paths);
+	g_free(body);
+}
+
+Analyses *analyses_create(void)
+{
+	Analyses *analyses = g_new0(Analyses, 1);
+
+	analyses->bodies = g_hash_table_new_full(NULL, NULL, NULL, body_destroy);
+	analyses->versions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	analyses->weights = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return analyses;
+}
+
+void analyses_destroy(Analyses *analyses)
+{
+	g_hash_table_unref(analyses->bodies);
+	g_hash_table_unref(analyses->versions);
+	g_hash_table_unref(analyses->weights);
+	if (!analyses->borrows_model)
+		model_destroy(analyses->model);
+	g_free(analyses);
+}
+
+void view_set_uarch(View *view, const Uarch *uarch)
+{
+	const SessionRow *session = view->session;
+
+	view->uarch = uarch;
+	view->uarch_is_nearest = false;
+	if (!uarch && session->cpu_vendor && *session->cpu_vendor)
+		view->uarch = uarch_for_cpuid(session->cpu_vendor, session->cpu_family,
+					      session->cpu_model, &view->uarch_is_nearest);
+}
+
+Model *view_model(const View *view)
+{
+	if (!view->analyses->model && view->uarch)
+		view->analyses->model = model_create(view->uarch);
+	return view->analyses->model;
+}
+
+void view_borrow_model(View *view, Model *model)
+{
+	view_set_uarch(view, model_uarch(model));
+	view->analyses->model = model;
+	view->analyses->borrows_model = true;
+}
+
+/* NULL if the function has no time. */
+static const double *block_weights(const View *view, const FunctionView *function)
+{
+	double *weights = g_hash_table_lookup(view->analyses->weights, function);
+
+	if (weights || function->charges->len == 0)
+		return weights;
+	weights = g_new0(double, function->code->blocks->len);
+	for (guint i = 0; i < function->charges->len; i++) {
+		const Charge *charge = &g_array_index(function->charges, Charge, i);
+		gint block = function_find_block(function->code, charge->address);
+
+		if (block != NO_INDEX)
+			weights[block] += (double)charge->self.weight;
+	}
+	g_hash_table_insert(view->analyses->weights, (gpointer)function, weights);
+	return weights;
+}
+
+static void take_means(BodyView *body)
+{
+	double shares = 0;
+
+	for (guint i = 0; i < body->path_count; i++)
+		shares += body->paths[i].route->share;
+	for (guint i = 0; i < body->path_count; i++) {
+		PathView *path = &body->paths[i];
+
+		path->weight = shares > 0 ? path->route->share / shares : 1.0 / body->path_count;
+		body->vectorization +=
+			path->weight * metrics_vectorization(&path->analysis->metrics);
+		body->cycles += path->weight * path->analysis->prediction->cycles;
+	}
+	body->vectorization = MIN(body->vectorization, 1);
+}
+
+/* Takes the paths. */
+static const BodyView *add_body(const View *view, gconstpointer key, BodyView start, Paths *paths)
+{
+	Body *body = g_new(Body, 1);
+	bool can_model = view->uarch && start.function->code->blocks->len > 0;
+
+	*body = (Body){ start, paths };
+	body->view.total_paths = paths->total;
+	for (guint i = 0; can_model && i < paths->count; i++) {
+		PathAnalysis *analysis =
+			path_analysis_create(start.function->code, &paths->paths[i],
+					     start.loop != NULL, view_model(view));
+
+		if (analysis)
+			body->view.paths[body->view.path_count++] =
+				(PathView){ .route = &paths->paths[i], .analysis = analysis };
+	}
+	take_means(&body->view);
+	g_hash_table_insert(view->analyses->bodies, (gpointer)key, body);
+	return &body->view;
+}
+
+static guint index_of(const LoopView *loop)
+{
+	return loop - loop->function->loops;
+}
+
+const BodyView *view_loop_body(const View *view, const LoopView *loop)
+{
+	const Body *body = g_hash_table_lookup(view->analyses->bodies, loop);
+	const FunctionView *function = loop->function;
+
+	if (body)
+		return &body->view;
+	return add_body(view, loop,
+			(BodyView){ .function = function, .loop = loop, .self = loop->self },
+			paths_create(function->code, index_of(loop), block_weights(view, function),
+				     loop->self.samples ? PATHS_MAX : UNSAMPLED_PATHS));
+}
+
+const BodyView *view_outside_loops(const View *view, const FunctionView *function)
+{
+	const Body *body = g_hash_table_lookup(view->analyses->bodies, function);
+	Tally self = function->self;
+
+	if (body)
+		return &body->view;
+	for (guint i = 0; i < function->code->loops->len; i++) {
+		self.samples -= function->loops[i].self.samples;
+		self.weight -= function->loops[i].self.weight;
+	}
+	return add_body(view, function, (BodyView){ .function = function, .self = self },
+			paths_create_outside_loops(function->code));
+}
+
+/* The hottest path of an innermost loop, or NULL. */
+static const PathAnalysis *usual_path(const View *view, const LoopView *loop)
+{
+	if (!loop_view_is_innermost(loop))
+		return NULL;
+	const BodyView *body = view_loop_body(view, loop);
+
+	return body->path_count ? body->paths[0].analysis : NULL;
+}
+
+static void find_factors(const View *view, const VersionView *version, Factors *factors)
+{
+	const PathAnalysis *single = NULL;
+
+	for (guint i = 0; i < version->group_count; i++) {
+		const LoopView *loop = version->group[i];
+		const PathAnalysis *path = usual_path(view, loop);
+
+		factors[i] = path ? factors_estimate(loop->function->code, path) : (Factors){ 0 };
+		if (factors[i].source_iterations == 1)
+			single = path;
+	}
+	for (guint i = 0; single && i < version->group_count; i++) {
+		const PathAnalysis *path = usual_path(view, version->group[i]);
+
+		if (path)
+			factors[i] = factors_compare(factors[i], path, single);
+	}
+}
+
+/* The version that does the most in an iteration; among equals, the hottest. */
+static guint find_main(const VersionView *version, const Factors *factors)
+{
+	guint best = 0;
+
+	for (guint i = 1; i < version->group_count; i++) {
+		guint work = MAX(MAX(factors[i].source_iterations, factors[i].vector), 1);
+		guint most = MAX(MAX(factors[best].source_iterations, factors[best].vector), 1);
+
+		if (work > most || (work == most && version->group[i]->nest.weight >
+							    version->group[best]->nest.weight))
+			best = i;
+	}
+	return best;
+}
+
+static void add_versions(const View *view, const LoopView *loop)
+{
+	const Function *code = loop->function->code;
+	guint indexes[VERSIONS_MAX];
+	Factors factors[VERSIONS_MAX] = { 0 };
+	VersionView version = { .group_count = versions_find(code, index_of(loop), indexes) };
+
+	for (guint i = 0; i < version.group_count; i++)
+		version.group[i] = &loop->function->loops[indexes[i]];
+	find_factors(view, &version, factors);
+	version.main = version.group[find_main(&version, factors)];
+	for (guint i = 0; i < version.group_count; i++) {
+		if (g_hash_table_contains(view->analyses->versions, version.group[i]))
+			continue;
+		version.factors = factors[i];
+		if (version.group[i] == version.main)
+			version.role = version.group_count > 1 ? VERSION_MAIN : VERSION_ONLY;
+		else
+			version.role = versions_find_role(code, index_of(version.main), indexes[i]);
+		g_hash_table_insert(view->analyses->versions, (gpointer)version.group[i],
+				    g_memdup2(&version, sizeof(version)));
+	}
+}
+
+const VersionView *view_loop_version(const View *view, const LoopView *loop)
+{
+	if (!g_hash_table_contains(view->analyses->versions, loop))
+		add_versions(view, loop);
+	return g_hash_table_lookup(view->analyses->versions, loop);
+}
+
+double view_vectorized_share(const View *view)
+{
+	double weight = 0;
+
+	for (guint i = 0; i < view->loops->len; i++) {
+		const LoopView *loop = g_ptr_array_index(view->loops, i);
+
+		if (usual_path(view, loop))
+			weight += (double)loop->self.weight *
+				  view_loop_body(view, loop)->vectorization;
+	}
+	return weight > 0 ? MIN(weight / (double)view->in_innermost_loops.weight, 1) : 0;
+}
+
+Tally function_view_time_of(const FunctionView *function, const Instruction *instruction)
+{
+	const GArray *charges = function->charges;
+	ElfRange range = { instruction->address, instruction->info.length };
+	Tally time = { 0 };
+	guint low = 0;
+
+	for (guint high = charges->len; low < high;) {
+		guint middle = low + (high - low) / 2;
+
+		if (g_array_index(charges, Charge, middle).address.value < range.start.value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < charges->len &&
+	       elf_range_contains(range, g_array_index(charges, Charge, low).address);
+	     low++)
+		tally_add(&time, g_array_index(charges, Charge, low).self);
+	return time;
+}
