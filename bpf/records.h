@@ -73,7 +73,8 @@ typedef struct {
 	__u64 process_addr; /* In the kernel, where the thread will return to; 0 if nowhere. */
 	char thread_name[THREAD_NAME_BYTES];
 
-	__u8 has_registers; /* Only for time samples of x86-64 code. */
+	__u8 has_registers : 1;	 /* Only for time samples of x86-64 code. */
+	__u8 lacks_red_zone : 1; /* That part of each copy is only zeros. */
 	__u8 stack_end;
 	__u16 top_bytes;
 	__u16 frame_count;

@@ -53,6 +53,11 @@ UNWIND_INLINE void unwind_restore(UnwindState *state, const UnwindRow *row, __u6
 		else if (place != SAVED_LOST &&
 			 unwind_read(memory, top - 8 * (place - 1), &state->registers[reg]))
 			known |= UNWIND_BIT(reg);
+		/* An epilogue has popped it, and the copy does not reach below the stack pointer.
+		 */
+		else if (place != SAVED_LOST &&
+			 top - 8 * (place - 1) < state->registers[REGISTER_RSP])
+			known |= state->known & UNWIND_BIT(reg);
 	}
 	state->known = known;
 	state->registers[REGISTER_RSP] = frame;

@@ -122,3 +122,11 @@ bool machine_read_number(const char *path, gint64 *value)
 	return g_file_get_contents(path, &text, NULL, NULL) &&
 	       g_ascii_string_to_signed(g_strstrip(text), 10, G_MININT64, G_MAXINT64, value, NULL);
 }
+
+int machine_perf_paranoia(void)
+{
+	gint64 level = 0;
+
+	machine_read_number("/proc/sys/kernel/perf_event_paranoid", &level);
+	return (int)level;
+}

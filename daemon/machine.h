@@ -9,6 +9,8 @@
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 
+#define ADMIN_LOWERS_PARANOIA "sysctl kernel.perf_event_paranoid=2"
+
 typedef struct {
 	char vendor[13]; /* "" off x86. */
 	guint family;
@@ -31,6 +33,9 @@ GArray *machine_online_cpus(void);
  * uname's. */
 bool machine_kernel_reads_safely(const char *release, const char *version);
 bool machine_may_read_stacks(void);
+
+/* Above 2, only root may open perf events. */
+int machine_perf_paranoia(void);
 
 /* A number in a file of /proc or /sys. */
 bool machine_read_number(const char *path, gint64 *value);

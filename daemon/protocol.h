@@ -18,6 +18,7 @@
 #define PROTOCOL_VERSION 1
 
 #define SESSION_NAME_BYTES 65
+#define CGROUP_PATH_BYTES 2048
 #define MAX_TARGET_PIDS 250
 #define DEFAULT_BUDGET 0.01
 #define MAX_DURATION_SECONDS (30 * 24 * 3600)
@@ -54,7 +55,9 @@ typedef struct {
 	SamplingWish wish;
 	double duration_seconds; /* 0 for no limit. */
 	guint32 from_exec; /* The target is about to exec; what it does before is not the job. */
+	guint32 all;	   /* Every process, in place of pidfds. */
 	char name[SESSION_NAME_BYTES];
+	char cgroup[CGROUP_PATH_BYTES]; /* A folder, in place of pidfds; or empty. */
 } StartRequest;
 
 typedef struct {
@@ -64,6 +67,7 @@ typedef struct {
 	double sample_cost_ns;
 	double cost; /* A fraction of a CPU's time. */
 	double clock_hz;
+	char why_no_bpf[160]; /* Empty, unless it samples with events on threads. */
 } Sampling;
 
 /* What tells one file from another with the same name. */
@@ -102,7 +106,8 @@ typedef struct {
 } MapRecord;
 
 typedef struct {
-	guint64 lost;	  /* Besides those that samples told of. */
-	guint32 complete; /* False if it was cut short by a fault. */
+	guint64 lost;	       /* Besides those that samples told of. */
+	double missed_seconds; /* Likewise. */
+	guint32 complete;      /* False if it was cut short by a fault. */
 	char reason[124];
 } EndMessage;

@@ -117,7 +117,10 @@ char *folder_choose_name(const char *command, guint pid)
 	     at = g_utf8_next_char(at))
 		if (suits_name(g_utf8_get_char(at), stem->len == 0))
 			g_string_append_unichar(stem, g_utf8_get_char(at));
-	g_string_append_printf(stem, "%s-%u", stem->len > 0 ? "" : "job", pid);
+	if (stem->len == 0)
+		g_string_append(stem, "job");
+	if (pid != 0)
+		g_string_append_printf(stem, "-%u", pid);
 
 	for (guint number = 1;; number++) {
 		g_autofree char *name = number == 1 ? g_strdup(stem->str)

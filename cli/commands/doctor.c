@@ -61,6 +61,19 @@ static void check_kernel(GArray *findings)
 		    "functions and lines only: loops need x86-64 code");
 }
 
+static void explain_thread_events(GArray *findings, const char *why)
+{
+	add(findings, "sampling", VERDICT_LIMITED,
+	    "perf's own ring, with events on each thread (%s). It misses time in the kernel and "
+	    "threads shorter than a period, slows context switches, and cuts deep stacks",
+	    why);
+	if (geteuid() != 0)
+		add(findings, "remedy", VERDICT_LIMITED,
+		    "an administrator can run `systemctl enable --now perfd.socket && usermod -aG "
+		    "perfd %s`",
+		    g_get_user_name());
+}
+
 static void check_sampling(GArray *findings)
 {
 	g_autoptr(GError) error = NULL;
@@ -73,7 +86,14 @@ static void check_sampling(GArray *findings)
 
 	g_autofree char *folder = client_find_daemon();
 	add(findings, "daemon", VERDICT_OK, "listens in %s", folder ?: "no folder any more");
-	add(findings, "sampling", VERDICT_OK, "a BPF program, on an event for each CPU");
+	if (sampling.why_no_bpf[0])
+		explain_thread_events(findings, sampling.why_no_bpf);
+	else
+		add(findings, "sampling", VERDICT_OK, "a BPF program, on an event for each CPU");
+	if (!sampling.why_no_bpf[0] && !machine_may_read_stacks())
+		add(findings, "stacks", VERDICT_LIMITED,
+		    "none, since reading them can freeze this kernel; update to 6.1.36, 6.3.10 or "
+		    "later");
 	if (sampling.source == SOURCE_CYCLES)
 		add(findings, "pmu", VERDICT_OK, "cycles and instructions, %s",
 		    sampling.precise ? "precise" : "not precise");

@@ -101,8 +101,8 @@ int command_record(int argc, char **argv, GError **error)
 	int status = EXIT_SUCCESS;
 
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
-	if (!arguments.command == (arguments.session.worker.pids->len == 0))
-		error_set_usage(error, "record takes either --pid or a command, as in "
+	if (!!arguments.command + session_choices_count_targets(&arguments.session) != 1)
+		error_set_usage(error, "record takes either one target or a command, as in "
 				       "`perfd record -- ./solver`");
 	else if (arguments.command)
 		status = profile_command(&arguments.session, arguments.command, error);

@@ -65,8 +65,9 @@ int command_start(int argc, char **argv, GError **error)
 	g_auto(SessionChoices) choices = session_choices_init();
 
 	argp_parse(&parser, argc, argv, 0, NULL, &choices);
-	if (choices.worker.pids->len == 0)
-		return error_set_usage(error,
-				       "start needs a target, as in `perfd start --pid 4242`");
+	if (session_choices_count_targets(&choices) != 1)
+		return error_set_usage(
+			error,
+			"start needs a target, and only one, as in `perfd start --pid 4242`");
 	return start_worker(&choices, error);
 }

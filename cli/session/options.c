@@ -7,12 +7,20 @@
 
 enum {
 	KEY_BUDGET = 256,
+	KEY_CGROUP,
+	KEY_UNIT,
+	KEY_JOB,
+	KEY_ALL,
 	KEY_NO_STACKS,
 	KEY_JSON
 };
 
 static const struct argp_option options[] = {
 	{ "pid", 'p', "PID[,PID...]", 0, "Profile these processes and their children", 0 },
+	{ "cgroup", KEY_CGROUP, "PATH", 0, "Profile whatever runs in this cgroup", 0 },
+	{ "unit", KEY_UNIT, "NAME", 0, "Profile whatever runs in this systemd unit", 0 },
+	{ "job", KEY_JOB, "ID", 0, "Profile this Slurm job's processes on this node", 0 },
+	{ "all", KEY_ALL, NULL, 0, "Profile every process (root only)", 0 },
 	{ "name", 'n', "NAME", 0, "Name the session (default: COMMAND-PID)", 0 },
 	{ "duration", 'd', "TIME", 0, "End by itself after this long, such as 30s or 5m", 0 },
 	{ "budget", KEY_BUDGET, "PERCENT", 0, "The most that the job may be slowed (default: 1%)",
@@ -67,6 +75,18 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case 'p':
 		add_pids(worker->pids, text, &error);
 		break;
+	case KEY_CGROUP:
+		worker->cgroup = text;
+		break;
+	case KEY_UNIT:
+		worker->unit = text;
+		break;
+	case KEY_JOB:
+		worker->slurm_job = text;
+		break;
+	case KEY_ALL:
+		worker->all = true;
+		break;
 	case 'n':
 		worker->name = text;
 		folder_check_name(text, &error);
@@ -120,6 +140,14 @@ SessionChoices session_choices_init(void)
 void session_choices_deinit(SessionChoices *choices)
 {
 	g_array_unref(choices->worker.pids);
+}
+
+guint session_choices_count_targets(const SessionChoices *choices)
+{
+	const WorkerOptions *worker = &choices->worker;
+
+	return (worker->pids->len > 0) + !!worker->cgroup + !!worker->unit + !!worker->slurm_job +
+	       worker->all;
 }
 
 void session_choices_check_rate(const SessionChoices *choices, const SessionRow *session)

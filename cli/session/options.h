@@ -20,5 +20,8 @@ SessionChoices session_choices_init(void);
 void session_choices_deinit(SessionChoices *choices);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SessionChoices, session_choices_deinit)
 
+/* How many of --pid, --cgroup, --unit, --job and --all were given. */
+guint session_choices_count_targets(const SessionChoices *choices);
+
 /* Says so on standard error where the session could not have the rate that was asked for. */
 void session_choices_check_rate(const SessionChoices *choices, const SessionRow *session);

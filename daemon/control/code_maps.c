@@ -21,12 +21,12 @@ void code_maps_add_file(CodeMaps *maps, const char *identity)
 	g_ptr_array_add(maps->tables, unwind_tables_acquire(maps->shared, maps->owner, identity));
 }
 
-CodeMaps *code_maps_create(Sampler *sampler, uid_t owner)
+CodeMaps *code_maps_create(const Way *way, uid_t owner)
 {
 	CodeMaps *maps = g_new0(CodeMaps, 1);
 
-	maps->program = sampler_program(sampler);
-	maps->shared = sampler_unwind_tables(sampler);
+	maps->program = way->program;
+	maps->shared = way->unwind_tables;
 	maps->owner = owner;
 	maps->spaces = spaces_create();
 	maps->tables = g_ptr_array_new_with_free_func((GDestroyNotify)shared_table_release);

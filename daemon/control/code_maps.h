@@ -7,11 +7,11 @@
 #pragma once
 
 #include "daemon/channel.h"
-#include "daemon/events/sampler.h"
+#include "daemon/events/way.h"
 
 typedef struct CodeMaps CodeMaps;
 
-CodeMaps *code_maps_create(Sampler *sampler, uid_t owner);
+CodeMaps *code_maps_create(const Way *way, uid_t owner);
 void code_maps_destroy(CodeMaps *maps);
 
 /* Files are added in the order of their ids. `identity` tells a file from any other. */

@@ -66,11 +66,11 @@ static void *add(Feed *feed, const Record *record)
 	return feed->batch->data + feed->batch->len - record->size_bytes;
 }
 
-static void send_file(Feed *feed, FileMessage fixed, const char *path, Fd file)
+static void send_file(Feed *feed, const FileMessage *fixed, const char *path, Fd file)
 {
 	g_autoptr(GByteArray) message = g_byte_array_new();
 
-	g_byte_array_append(message, (const guint8 *)&fixed, sizeof(fixed));
+	g_byte_array_append(message, (const guint8 *)fixed, sizeof(*fixed));
 	g_byte_array_append(message, (const guint8 *)path, strlen(path));
 	channel_send_fds(feed->worker, MESSAGE_FILE, message->data, message->len,
 			 (Fd[]){ feed->last_root, file }, file >= 0 ? 2 : 1);
@@ -81,7 +81,7 @@ static void send_kernel(Feed *feed)
 {
 	g_auto(Fd) symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 
-	send_file(feed, (FileMessage){ .id = FILE_KERNEL }, "[kernel]", symbols);
+	send_file(feed, &(FileMessage){ .id = FILE_KERNEL }, "[kernel]", symbols);
 	feed->kernel_sent = true;
 }
 
@@ -104,10 +104,6 @@ void feed_add_sample(Feed *feed, const SampleRecord *sample)
 	feed->lost -= copy->lost;
 	if (feed->owner != 0)
 		copy->kernel_addr = 0;
-	if (!feed->maps) {
-		copy->stack_end = STACK_NOT_TAKEN;
-		copy->frame_count = 0;
-	}
 }
 
 void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid)
@@ -150,8 +146,8 @@ static guint find_file_id(Feed *feed, const MmapRecord *mapping)
 		g_hash_table_insert(feed->file_ids, g_steal_pointer(&identity),
 				    GUINT_TO_POINTER(id));
 		send_file(feed,
-			  (FileMessage){ id, .key = mapping->key,
-					 .mapped_ns = mapping->header.time_ns },
+			  &(FileMessage){ id, .key = mapping->key,
+					  .mapped_ns = mapping->header.time_ns },
 			  mapping->path, file);
 	}
 	return id;
@@ -175,9 +171,11 @@ void feed_add_mapping(Feed *feed, const MmapRecord *mapping)
 	add(feed, &map.header);
 }
 
-void feed_end(Feed *feed, bool complete, const char *reason)
+void feed_end(Feed *feed, double missed_seconds, bool complete, const char *reason)
 {
-	EndMessage end = { .lost = feed->lost, .complete = complete };
+	EndMessage end = { .lost = feed->lost,
+			   .missed_seconds = missed_seconds,
+			   .complete = complete };
 
 	g_strlcpy(end.reason, reason, sizeof(end.reason));
 	feed_flush(feed);

@@ -9,7 +9,7 @@
 
 typedef struct Feed Feed;
 
-/* Borrows the channel, and the maps, which see all that is sent. With no maps, it sends no stacks.
+/* Borrows the channel, and the maps, which see all that is sent. The maps may be NULL.
  */
 Feed *feed_create(Channel *worker, uid_t owner, CodeMaps *maps);
 void feed_destroy(Feed *feed);
@@ -21,4 +21,4 @@ void feed_add_lost(Feed *feed, guint64 count);
 
 /* Sends the batch. False if the worker is so far behind that the session cannot go on. */
 bool feed_flush(Feed *feed);
-void feed_end(Feed *feed, bool complete, const char *reason);
+void feed_end(Feed *feed, double missed_seconds, bool complete, const char *reason);

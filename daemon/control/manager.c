@@ -1,15 +1,13 @@
 #include "daemon/control/manager.h"
 
-#include <glib-unix.h>
 #include <math.h>
-#include <poll.h>
 
 #include "base/error.h"
-#include "daemon/control/session.h"
-#include "daemon/target/process.h"
+#include "daemon/control/targets.h"
 
 #define MAX_REQUEST_BYTES 4096
 #define MAX_CLIENTS_PER_USER 1024
+#define MAX_SESSIONS_PER_USER 512
 #define REQUEST_TIMEOUT_SECONDS 10
 
 typedef struct Client Client;
@@ -24,20 +22,13 @@ struct Client {
 	/* For a worker. The session is NULL once it has ended. */
 	char *name;
 	Session *session;
-	Sampling sampling;
-	GArray *targets;
-	guint live_targets;
+	Targets *targets;
 
 	Client *awaited; /* For a STOP, the worker that has yet to hang up. */
 };
 
-typedef struct {
-	Fd pidfd;
-	guint watch;
-} Target;
-
 struct Manager {
-	Sampler *sampler; /* Made at the first request, whose client then hears why it failed. */
+	Sampler *sampler; /* Made at the first request that needs it. */
 	GPtrArray *clients;
 	GPtrArray *workers; /* The clients whose sessions run. */
 };
@@ -51,25 +42,12 @@ Manager *manager_create(void)
 	return manager;
 }
 
-static bool update_rates(Manager *manager, GError **error)
-{
-	double rates_hz[SOURCE_COUNT] = { 0 };
-
-	for (guint i = 0; i < manager->workers->len; i++) {
-		const Sampling *own = &((Client *)manager->workers->pdata[i])->sampling;
-
-		rates_hz[own->source] = MAX(rates_hz[own->source], own->rate_hz);
-	}
-	return sampler_set_rates(manager->sampler, rates_hz, error);
-}
-
 static void drop_session(Client *client)
 {
 	g_clear_handle_id(&client->timer, g_source_remove);
-	g_clear_pointer(&client->targets, g_array_unref);
+	g_clear_pointer(&client->targets, targets_destroy);
 	g_clear_pointer(&client->session, session_destroy);
-	if (g_ptr_array_remove(client->manager->workers, client))
-		update_rates(client->manager, NULL);
+	g_ptr_array_remove(client->manager->workers, client);
 }
 
 static void finish_session(Client *client, const char *reason)
@@ -127,34 +105,18 @@ bool manager_has_clients(const Manager *manager)
 	return manager->clients->len > 0;
 }
 
-static void on_record(Record *record, void *context)
-{
-	Manager *manager = context;
-	Program *program = sampler_program(manager->sampler);
-	Interest most = WANTS_NOTHING;
-
-	for (guint i = 0; i < manager->workers->len; i++) {
-		Interest own =
-			session_take(((Client *)manager->workers->pdata[i])->session, record);
-
-		most = MAX(most, own);
-	}
-	/* A process whose sessions have ended is let go when it is next heard of. */
-	if (most == WANTS_NOTHING && record->kind < RECORD_FIRST_OF_DAEMON)
-		program_unfollow(program, record->pid, false);
-	else if (most == WANTS_SAMPLES && record->kind == RECORD_SAMPLE &&
-		 ((const SampleRecord *)record)->stack_end != STACK_NOT_TAKEN)
-		program_stop_stacks(program, record->pid);
-}
-
 static void on_drained(void *context)
 {
 	Manager *manager = context;
 
 	for (guint i = manager->workers->len; i-- > 0;) {
 		Client *client = manager->workers->pdata[i];
-		const char *fault = session_flush(client->session);
+		const char *fault = NULL;
 
+		if (!session_flush(client->session))
+			fault = "its worker fell too far behind";
+		else if (targets_are_out_of_reach(client->targets))
+			fault = "its target gained privileges";
 		if (fault) {
 			session_end(client->session, false, fault);
 			drop_session(client);
@@ -162,69 +124,30 @@ static void on_drained(void *context)
 	}
 }
 
-static bool plan(Manager *manager, const SamplingWish *wish, Sampling *sampling, GError **error)
-{
-	if (!manager->sampler)
-		manager->sampler =
-			sampler_create((SamplerListener){ on_record, on_drained, manager }, error);
-	return manager->sampler && sampler_plan(manager->sampler, wish, sampling, error);
-}
-
 /* Everyone on a CPU pays for its rate, so only the daemon's own user may raise it. */
-static bool plan_for_client(Client *client, const SamplingWish *wish, GError **error)
+static bool plan(const Client *client, const SamplingWish *wish, Subscriber *planned,
+		 GError **error)
 {
 	SamplingWish usual = { .budget = DEFAULT_BUDGET, .time_choice = wish->time_choice };
-	Sampling limit;
+	Manager *manager = client->manager;
+	Subscriber limit;
 
-	if (!plan(client->manager, wish, &client->sampling, error) ||
-	    !plan(client->manager, &usual, &limit, error))
+	if (!manager->sampler)
+		manager->sampler = sampler_create(on_drained, manager);
+	if (!sampler_plan(manager->sampler, wish, planned, error) ||
+	    !sampler_plan(manager->sampler, &usual, &limit, error))
 		return false;
 	return client->peer.uid == 0 || client->peer.uid == geteuid() ||
-	       client->sampling.rate_hz <= limit.rate_hz ||
+	       planned->sampling.rate_hz <= limit.sampling.rate_hz ||
 	       error_set(error,
 			 "only root may sample faster than %.0f Hz here; lower --frequency or "
 			 "--budget",
-			 limit.rate_hz);
+			 limit.sampling.rate_hz);
 }
 
-static gboolean on_target_exit(int pidfd, G_GNUC_UNUSED GIOCondition condition, void *context)
+static void on_targets_gone(const char *reason, void *client)
 {
-	Client *client = context;
-
-	for (guint i = 0; i < client->targets->len; i++)
-		if (g_array_index(client->targets, Target, i).pidfd == pidfd)
-			g_array_index(client->targets, Target, i).watch = 0;
-	if (--client->live_targets == 0)
-		finish_session(client, "its target exited");
-	return G_SOURCE_REMOVE;
-}
-
-static void target_deinit(void *pointer)
-{
-	Target *target = pointer;
-
-	g_clear_handle_id(&target->watch, g_source_remove);
-	fd_clear(&target->pidfd);
-}
-
-static bool attach_target(Client *client, Fd *pidfd, bool from_exec, GError **error)
-{
-	guint pid = process_from_pidfd(*pidfd);
-
-	if (pid == 0)
-		return error_set(error, "the target has ended, or is outside the daemon's pid "
-					"namespace");
-	if (!session_attach(client->session, pid, from_exec, error))
-		return false;
-	/* While the pidfd's process lives its id is its own, so it is the one that was checked. */
-	if (process_from_pidfd(*pidfd) != pid)
-		return error_set(error, "process %u has ended", pid);
-
-	Target target = { *pidfd, g_unix_fd_add(*pidfd, G_IO_IN, on_target_exit, client) };
-	*pidfd = -1;
-	g_array_append_val(client->targets, target);
-	client->live_targets++;
-	return true;
+	finish_session(client, reason);
 }
 
 static gboolean on_duration_over(void *context)
@@ -256,36 +179,16 @@ static bool is_sound(const Message *message)
 {
 	const StartRequest *request = message->data;
 
-	return message->size_bytes == sizeof(*request) && message->fd_count > 0 &&
-	       request->name[0] && memchr(request->name, '\0', sizeof(request->name)) &&
-	       request->wish.budget > 0 && request->wish.budget <= 1 &&
+	return message->size_bytes == sizeof(*request) &&
+	       (message->fd_count > 0) + !!request->all + !!request->cgroup[0] == 1 &&
+	       memchr(request->cgroup, '\0', sizeof(request->cgroup)) && request->name[0] &&
+	       memchr(request->name, '\0', sizeof(request->name)) && request->wish.budget > 0 &&
+	       request->wish.budget <= 1 &&
 	       (request->wish.frequency_hz == 0 || request->wish.frequency_hz >= 1) &&
 	       request->duration_seconds >= 0 && request->duration_seconds <= MAX_DURATION_SECONDS;
 }
 
-static bool open_session(Client *client, Message *message, GError **error)
-{
-	const StartRequest *request = message->data;
-	Manager *manager = client->manager;
-
-	sampler_drain(manager->sampler);
-	client->session = session_create(&(SessionOptions){ manager->sampler, client->channel,
-							    client->peer, client->sampling,
-							    !request->wish.without_stacks });
-	client->targets = g_array_new(FALSE, FALSE, sizeof(Target));
-	g_array_set_clear_func(client->targets, target_deinit);
-	g_ptr_array_add(manager->workers, client);
-	if (!update_rates(manager, error))
-		return false;
-	for (guint i = 0; i < message->fd_count; i++)
-		if (!attach_target(client, &message->fds[i], request->from_exec, error))
-			return false;
-	if (!request->from_exec)
-		session_attach_descendants(client->session);
-	return true;
-}
-
-static bool answer_start(Client *client, Message *message, GError **error)
+static bool may_start(const Client *client, const Message *message, GError **error)
 {
 	const StartRequest *request = message->data;
 
@@ -293,19 +196,41 @@ static bool answer_start(Client *client, Message *message, GError **error)
 		return error_set(error, "the daemon got a malformed request");
 
 	g_autoptr(GPtrArray) namesakes = find_workers(client, request->name);
+	g_autoptr(GPtrArray) running = find_workers(client, "");
 	if (namesakes->len > 0)
 		return error_set(error, "a session named '%s' is running; choose another --name",
 				 request->name);
-	if (!plan_for_client(client, &request->wish, error) ||
-	    !open_session(client, message, error)) {
+	return running->len < MAX_SESSIONS_PER_USER ||
+	       error_set(error, "you have %u sessions running, which is the limit; stop one",
+			 running->len);
+}
+
+static bool answer_start(Client *client, Message *message, GError **error)
+{
+	const StartRequest *request = message->data;
+	SessionOptions options = { .worker = client->channel, .owner = client->peer };
+
+	if (!may_start(client, message, error) ||
+	    !plan(client, &request->wish, &options.plan, error))
+		return false;
+	options.sampler = client->manager->sampler;
+	sampler_drain(options.sampler);
+	client->session = session_create(&options, error);
+	if (client->session)
+		client->targets =
+			targets_create(&(TargetsOptions){ client->session, client->peer.uid,
+							  on_targets_gone, client },
+				       message, error);
+	if (!client->targets) {
 		drop_session(client);
 		return false;
 	}
+	g_ptr_array_add(client->manager->workers, client);
 	client->name = g_strdup(request->name);
 	if (request->duration_seconds > 0)
 		client->timer = g_timeout_add((guint)ceil(request->duration_seconds * 1000),
 					      on_duration_over, client);
-	channel_send(client->channel, MESSAGE_SAMPLING, &client->sampling, sizeof(Sampling));
+	channel_send(client->channel, MESSAGE_SAMPLING, &options.plan.sampling, sizeof(Sampling));
 	return true;
 }
 
@@ -329,9 +254,11 @@ static bool answer_stop(Client *client, const char *name, GError **error)
 
 static bool answer_probe(Client *client, GError **error)
 {
-	if (!plan_for_client(client, &(SamplingWish){ .budget = DEFAULT_BUDGET }, error))
+	Subscriber planned;
+
+	if (!plan(client, &(SamplingWish){ .budget = DEFAULT_BUDGET }, &planned, error))
 		return false;
-	channel_send(client->channel, MESSAGE_SAMPLING, &client->sampling, sizeof(Sampling));
+	channel_send(client->channel, MESSAGE_SAMPLING, &planned.sampling, sizeof(Sampling));
 	return true;
 }
 

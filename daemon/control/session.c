@@ -10,15 +10,16 @@
 
 typedef struct {
 	bool awaits_exec;
-	guint64 exited_ns; /* 0 while it runs. */
+	guint times_unlisted; /* By session_match, in a row. */
+	guint64 exited_ns;    /* 0 while it runs. */
 	/* During an exec, its mappings. They are held back until it is known to gain no rights. */
 	GPtrArray *loading;
 } Member;
 
 struct Session {
 	SessionOptions options;
-	Program *program;
-	CodeMaps *maps; /* NULL without stacks. */
+	Way *way;
+	CodeMaps *maps; /* NULL unless the kernel walks its stacks. */
 	Feed *feed;
 	GHashTable *members; /* By pid. */
 	guint exited_count;
@@ -33,21 +34,29 @@ static void member_destroy(void *pointer)
 	g_free(member);
 }
 
-Session *session_create(const SessionOptions *options)
+static Interest on_record(Record *record, void *context);
+
+Session *session_create(const SessionOptions *options, GError **error)
 {
 	Session *session = g_new0(Session, 1);
 
 	session->options = *options;
-	session->program = sampler_program(options->sampler);
-	if (options->with_stacks)
-		session->maps = code_maps_create(options->sampler, options->owner.uid);
+	session->options.plan.on_record = on_record;
+	session->options.plan.context = session;
+	session->way = sampler_way(options->sampler);
+	if (options->plan.with_stacks && session->way->program)
+		session->maps = code_maps_create(session->way, options->owner.uid);
 	session->feed = feed_create(options->worker, options->owner.uid, session->maps);
 	session->members = g_hash_table_new_full(NULL, NULL, NULL, member_destroy);
-	return session;
+	if (sampler_join(options->sampler, &session->options.plan, error))
+		return session;
+	session_destroy(session);
+	return NULL;
 }
 
 void session_destroy(Session *session)
 {
+	sampler_leave(session->options.sampler, &session->options.plan);
 	g_hash_table_unref(session->members);
 	feed_destroy(session->feed);
 	g_clear_pointer(&session->maps, code_maps_destroy);
@@ -80,8 +89,10 @@ static void feed_mapping(Record *record, void *feed)
 
 bool session_attach(Session *session, guint pid, bool from_exec, GError **error)
 {
-	/* Checked once it is followed, so that an exec is seen either here or by its record. */
-	if (!program_follow(session->program, pid, session->options.with_stacks, error) ||
+	/* Checked again once it is followed, so that an exec is seen either here or by its record.
+	 */
+	if (!permission_check(&session->options.owner, pid, error) ||
+	    !session->way->follow(session->way, &session->options.plan, pid, error) ||
 	    !permission_check(&session->options.owner, pid, error))
 		return false;
 	add_member(session, pid)->awaits_exec = from_exec;
@@ -109,24 +120,41 @@ void session_attach_descendants(Session *session)
 	}
 }
 
-/* The events run at the highest rate that any session asks for; the others take a random part. */
+/* One that is listed only just before it ends is missing from the next list at once. */
+static gboolean drop_if_unlisted(void *pid, void *value, void *context)
+{
+	Member *member = value;
+
+	if (member->exited_ns || ++member->times_unlisted <= 2)
+		return FALSE;
+	feed_add_life(((Session *)context)->feed, RECORD_EXIT, GPOINTER_TO_UINT(pid), 0);
+	return TRUE;
+}
+
+void session_match(Session *session, const GArray *pids)
+{
+	for (guint i = 0; i < pids->len; i++) {
+		Member *member = find_member(session, g_array_index(pids, guint, i));
+
+		if (member)
+			member->times_unlisted = 0;
+		else
+			session_attach(session, g_array_index(pids, guint, i), false, NULL);
+	}
+	g_hash_table_foreach_remove(session->members, drop_if_unlisted, session);
+}
+
+/* One with no weight was taken for another session. */
 static void take_sample(Session *session, SampleRecord *sample)
 {
-	const Sampling *sampling = &session->options.sampling;
-
-	if ((sample->source == SOURCE_CPU_CLOCK) != (sampling->source == SOURCE_CPU_CLOCK))
-		return;
-
-	double part =
-		sampling->rate_hz / sampler_rate_hz(session->options.sampler, sampling->source);
-	guint64 weight = sample->weight;
-
-	feed_add_lost(session->feed, (guint64)(sample->lost * part + g_random_double()));
-	if (g_random_double() >= part)
-		return;
-	sample->weight = (guint64)((double)weight / part);
-	feed_add_sample(session->feed, sample);
-	sample->weight = weight;
+	feed_add_lost(session->feed, sample->lost);
+	if (!session->options.plan.with_stacks) {
+		sample->stack_end = STACK_NOT_TAKEN;
+		sample->frame_count = 0;
+		sample->header.size_bytes = sizeof(*sample) + sample->top_bytes;
+	}
+	if (sample->weight > 0)
+		feed_add_sample(session->feed, sample);
 }
 
 static void take_fork(Session *session, const LifeRecord *fork)
@@ -176,8 +204,9 @@ static void take_of_member(Session *session, Member *member, Record *record)
 	}
 }
 
-Interest session_take(Session *session, Record *record)
+static Interest on_record(Record *record, void *context)
 {
+	Session *session = context;
 	Member *member = find_member(session, record->pid);
 
 	if (record->kind == RECORD_GAP)
@@ -188,13 +217,22 @@ Interest session_take(Session *session, Record *record)
 		take_of_member(session, member, record);
 	if (!find_member(session, record->pid))
 		return WANTS_NOTHING;
-	return session->maps ? WANTS_STACKS : WANTS_SAMPLES;
+	return session->options.plan.with_stacks ? WANTS_STACKS : WANTS_SAMPLES;
 }
 
 void session_take_table(Session *session, const Message *message)
 {
 	if (session->maps)
 		code_maps_take_table(session->maps, message);
+}
+
+/* Returns the weight that was missed. */
+static double settle(Session *session, guint pid)
+{
+	Shortfall shortfall = session->way->settle(session->way, &session->options.plan, pid);
+
+	feed_add_lost(session->feed, shortfall.lost);
+	return shortfall.missed_weight;
 }
 
 static gboolean forget_if_gone(void *key, void *value, void *context)
@@ -209,8 +247,7 @@ static gboolean forget_if_gone(void *key, void *value, void *context)
 		session->exited_count++;
 		return FALSE;
 	}
-	feed_add_lost(session->feed, program_lost_samples(session->program, pid));
-	program_unfollow(session->program, pid, true);
+	settle(session, pid);
 	feed_add_life(session->feed, RECORD_EXIT, pid, 0);
 	return TRUE;
 }
@@ -223,7 +260,7 @@ static void list_code_again(void *key, G_GNUC_UNUSED void *member, void *context
 		process_list_code(GPOINTER_TO_UINT(key), feed_mapping, session->feed);
 }
 
-const char *session_flush(Session *session)
+bool session_flush(Session *session)
 {
 	if (session->exited_count > 0) {
 		session->exited_count = 0;
@@ -234,25 +271,24 @@ const char *session_flush(Session *session)
 	session->missed_mappings = false;
 	if (session->maps)
 		code_maps_flush(session->maps);
-	if (!feed_flush(session->feed))
-		return "its worker fell too far behind";
-	return g_hash_table_size(session->members) == 0 && session->options.owner.uid != 0
-		       ? "its target gained privileges"
-		       : NULL;
+	return feed_flush(session->feed);
 }
 
-static void count_lost(void *key, void *value, void *context)
+bool session_is_empty(const Session *session)
 {
-	Session *session = context;
-	const Member *member = value;
+	return g_hash_table_size(session->members) == 0;
+}
 
-	feed_add_lost(session->feed, program_lost_samples(session->program, GPOINTER_TO_UINT(key)));
-	if (member->exited_ns)
-		program_unfollow(session->program, GPOINTER_TO_UINT(key), true);
+static void settle_member(void *pid, G_GNUC_UNUSED void *member, void *session)
+{
+	settle(session, GPOINTER_TO_UINT(pid));
 }
 
 void session_end(Session *session, bool complete, const char *reason)
 {
-	g_hash_table_foreach(session->members, count_lost, session);
-	feed_end(session->feed, complete, reason);
+	const Sampling *sampling = &session->options.plan.sampling;
+	double per_second = sampling->source == SOURCE_CYCLES ? sampling->clock_hz : NS_PER_SECOND;
+
+	g_hash_table_foreach(session->members, settle_member, session);
+	feed_end(session->feed, settle(session, 0) / per_second, complete, reason);
 }

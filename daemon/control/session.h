@@ -16,29 +16,25 @@ typedef struct {
 	Sampler *sampler;
 	Channel *worker;
 	struct ucred owner;
-	Sampling sampling;
-	bool with_stacks;
+	Subscriber plan; /* From sampler_plan. */
 } SessionOptions;
 
-Session *session_create(const SessionOptions *options);
+/* It takes the sampler's records from now on. */
+Session *session_create(const SessionOptions *options, GError **error);
 void session_destroy(Session *session);
 
-/* Takes in a process, if the owner may profile it.
- * With `from_exec` it counts only from its next exec. */
+/* Takes in a process, if the owner may profile it. With `from_exec` it counts only from its next
+ * exec. */
 bool session_attach(Session *session, guint pid, bool from_exec, GError **error);
 void session_attach_descendants(Session *session);
 
-typedef enum {
-	WANTS_NOTHING,
-	WANTS_SAMPLES,
-	WANTS_STACKS
-} Interest;
+/* Makes the session's processes those of this list (guint) that the owner may profile. */
+void session_match(Session *session, const GArray *pids);
 
-/* Returns what the session wants of the record's process. */
-Interest session_take(Session *session, Record *record);
 void session_take_table(Session *session, const Message *message);
 
-/* After each run of records. Returns why the session cannot go on, or NULL. */
-const char *session_flush(Session *session);
+/* After each run of records. False if the worker is too far behind to go on. */
+bool session_flush(Session *session);
+bool session_is_empty(const Session *session);
 
 void session_end(Session *session, bool complete, const char *reason);

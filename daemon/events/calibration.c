@@ -1,9 +1,10 @@
 #include "daemon/events/calibration.h"
 
-#include <sched.h>
+#include <sys/ioctl.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "bpf/records.h"
 #include "daemon/events/perf_event.h"
 
 #define PERIOD_NS 200000
@@ -47,63 +48,39 @@ static GArray *watch_gaps(guint64 spin_ns)
 	return gaps;
 }
 
-typedef struct {
-	Timeline *others;
-	guint pid;
-	guint source;
-	guint samples;
-} Sorting;
-
-static void count_own_sample(Record *record, void *context)
-{
-	Sorting *sorting = context;
-
-	if (record->pid == sorting->pid)
-		sorting->samples += record->kind == RECORD_SAMPLE &&
-				    ((SampleRecord *)record)->source == sorting->source;
-	else
-		memcpy(timeline_add(sorting->others, *record), record, record->size_bytes);
-}
-
-static bool try_event(Program *program, guint source, struct perf_event_attr *attr,
-		      Timeline *timeline, double *cost_ns, GError **error)
+static bool try_event(const CalibrationTrial *trial, struct perf_event_attr *attr, double *cost_ns,
+		      GError **error)
 {
 	g_auto(Fd) event = perf_event_open(attr, 0, -1, error);
-	g_autoptr(Timeline) records = timeline_create();
-	Sorting sorting = { .others = timeline, .pid = getpid(), .source = source };
 
-	if (event < 0 || !program_attach(program, source, event, error))
+	if (event < 0 || !trial->begin(event, trial->context, error))
 		return false;
 
 	g_autoptr(GArray) gaps = watch_gaps((guint64)WANTED_SAMPLES * PERIOD_NS);
-	fd_clear(&event);
-	program_drain(program, records);
-	timeline_deliver(records, G_MAXUINT64, count_own_sample, &sorting);
-	if (sorting.samples == 0)
-		return error_set(error, "the event opens but never fires");
+	ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
 
+	guint samples = trial->end(trial->context);
+	if (samples == 0)
+		return error_set(error, "the event opens but never fires");
 	/* The samples made the longest gaps, bar a few. Their median ignores those. */
-	guint middle = sorting.samples / 2;
-	*cost_ns =
-		middle < gaps->len ? (double)g_array_index(gaps, guint64, middle) : SHORTEST_GAP_NS;
+	*cost_ns = samples / 2 < gaps->len ? (double)g_array_index(gaps, guint64, samples / 2)
+					   : SHORTEST_GAP_NS;
 	return true;
 }
 
-bool calibration_measure(Program *program, guint source, double clock_hz, Timeline *timeline,
-			 Calibration *calibration, GError **error)
+bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration, GError **error)
 {
-	bool timer = source == SOURCE_CPU_CLOCK;
-	guint64 period = timer ? PERIOD_NS : (guint64)(clock_hz * PERIOD_NS / NS_PER_SECOND);
-	struct perf_event_attr attr = perf_event_describe(source, period & ~0xfULL, -1);
+	bool timer = trial->source == SOURCE_CPU_CLOCK;
+	guint64 period = timer ? PERIOD_NS : (guint64)(trial->clock_hz * PERIOD_NS / NS_PER_SECOND);
+	struct perf_event_attr attr = perf_event_describe(trial->source, period & ~0xfULL, -1);
 	bool works = false;
 
-	if (!program_follow(program, getpid(), false, error))
-		return false;
+	if (trial->describe)
+		trial->describe(&attr, trial->context);
 	for (int precise_ip = timer ? 0 : 2; precise_ip >= 0 && !works; precise_ip--) {
 		attr.precise_ip = calibration->precise_ip = precise_ip;
-		works = try_event(program, source, &attr, timeline, &calibration->cost_ns,
+		works = try_event(trial, &attr, &calibration->cost_ns,
 				  precise_ip == 0 ? error : NULL);
 	}
-	program_unfollow(program, getpid(), false);
 	return works;
 }

@@ -5,13 +5,25 @@
  */
 #pragma once
 
-#include "daemon/events/program.h"
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "base/fd.h"
 
 typedef struct {
 	double cost_ns;
 	guint precise_ip; /* The highest level at which the event fires. */
 } Calibration;
 
-/* Samples this thread for some milliseconds. Records of other processes go to the timeline. */
-bool calibration_measure(Program *program, guint source, double clock_hz, Timeline *timeline,
-			 Calibration *calibration, GError **error);
+/* How a way of sampling treats an event on this thread. */
+typedef struct {
+	guint source;
+	double clock_hz;
+	void (*describe)(struct perf_event_attr *attr, void *context); /* May be NULL. */
+	bool (*begin)(Fd event, void *context, GError **error);
+	guint (*end)(void *context); /* Returns how many samples came. */
+	void *context;
+} CalibrationTrial;
+
+/* Samples this thread for some milliseconds. */
+bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration, GError **error);

@@ -60,8 +60,15 @@ Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **erro
 
 	if (event >= 0)
 		return event;
-	if (cause == EACCES || cause == EPERM)
-		error_set(error, "perf_event_open: %s; run as root or grant CAP_PERFMON",
+	if ((cause == EACCES || cause == EPERM) && machine_perf_paranoia() > 2 && geteuid() != 0)
+		error_set(error,
+			  "perf_event_open: %s, since kernel.perf_event_paranoid is %d; run perfd "
+			  "with sudo, or ask for `" ADMIN_LOWERS_PARANOIA "`",
+			  g_strerror(cause), machine_perf_paranoia());
+	else if (cause == EACCES || cause == EPERM)
+		error_set(error,
+			  "perf_event_open: %s; run as root, and in a container allow that call "
+			  "and CAP_PERFMON",
 			  g_strerror(cause));
 	else if (cause == EMFILE)
 		error_set(error, "perf_event_open: %s; raise `ulimit -Hn`", g_strerror(cause));

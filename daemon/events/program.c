@@ -42,9 +42,8 @@ static guint ring_bytes(void)
 static bool explain_load_failure(GError **error)
 {
 	int cause = errno;
-	const char *remedy = cause == EPERM || cause == EACCES
-				     ? "run as root, or ask for the system's perfd daemon"
-				     : "it needs Linux 5.15 or later";
+	const char *remedy = cause == EPERM || cause == EACCES ? "it needs root"
+							       : "it needs Linux 5.15 or later";
 
 	if (access(BTF_PATH, R_OK) != 0)
 		return error_set(error, "cannot load the BPF program: this kernel has no BTF at "

@@ -1,33 +1,27 @@
 /* daemon/events/sampler.h
  *
- * The events that all sessions share, so that their costs do not add up. It samples the processes
- * that it is told to follow, and their children, and hands on their records in order.
+ * The daemon's one source of records. It takes the best way of sampling that it has the rights
+ * for, turns a budget into a rate, and drains the way ten times a second.
  */
 #pragma once
 
-#include "daemon/events/unwind_tables.h"
+#include "daemon/events/way.h"
 
 typedef struct Sampler Sampler;
 
-typedef struct {
-	RecordHandler *on_record;
-	void (*on_drained)(void *context);
-	void *context;
-} SamplerListener;
-
-Sampler *sampler_create(SamplerListener listener, GError **error);
+/* `on_drained` is called after each run of records. */
+Sampler *sampler_create(void (*on_drained)(void *context), void *context);
 void sampler_destroy(Sampler *sampler);
 
-/* How a wish would be met here. */
-bool sampler_plan(Sampler *sampler, const SamplingWish *wish, Sampling *sampling, GError **error);
+/* Fills in how a wish would be met here: all of the subscriber but its callback. */
+bool sampler_plan(Sampler *sampler, const SamplingWish *wish, Subscriber *subscriber,
+		  GError **error);
 
-/* Samples at these rates, by the SOURCE_ that stands for time. At 0 a source is closed, and with
- * all closed no process is followed any more. */
-bool sampler_set_rates(Sampler *sampler, const double rates_hz[SOURCE_COUNT], GError **error);
-double sampler_rate_hz(const Sampler *sampler, guint source);
+/* A subscriber leaves even if joining failed. */
+bool sampler_join(Sampler *sampler, Subscriber *subscriber, GError **error);
+void sampler_leave(Sampler *sampler, Subscriber *subscriber);
 
-/* Hands on all that has happened so far. The main loop also does, ten times a second. */
+/* Hands on all that has happened so far. */
 void sampler_drain(Sampler *sampler);
 
-Program *sampler_program(Sampler *sampler);
-UnwindTables *sampler_unwind_tables(Sampler *sampler);
+Way *sampler_way(const Sampler *sampler);

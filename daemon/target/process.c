@@ -22,6 +22,19 @@ const char *process_field(const char *text, const char *key)
 	return line ? line + strlen(start) + strspn(line + strlen(start), " \t") : "";
 }
 
+bool process_has_variable(guint pid, const char *variable)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/environ", pid);
+	g_autofree char *variables = NULL;
+	gsize size = 0;
+
+	g_file_get_contents(path, &variables, &size, NULL);
+	for (gsize at = 0; at < size; at += strlen(variables + at) + 1)
+		if (g_str_equal(variables + at, variable))
+			return true;
+	return false;
+}
+
 guint process_from_pidfd(Fd pidfd)
 {
 	g_autofree char *name = g_strdup_printf("fdinfo/%d", pidfd);
@@ -53,10 +66,15 @@ static guint next_id(GDir *folder)
 	return 0;
 }
 
-guint process_live_thread(guint pid)
+static GDir *open_tasks(guint pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
-	g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+
+	return g_dir_open(path, 0, NULL);
+}
+
+static guint next_live_thread(GDir *tasks)
+{
 	guint parent_pid;
 	char state;
 
@@ -64,6 +82,23 @@ guint process_live_thread(guint pid)
 		if (read_stat(tid, &state, &parent_pid) && state != 'Z' && state != 'X')
 			return tid;
 	return 0;
+}
+
+guint process_live_thread(guint pid)
+{
+	g_autoptr(GDir) tasks = open_tasks(pid);
+
+	return next_live_thread(tasks);
+}
+
+GArray *process_list_threads(guint pid)
+{
+	GArray *tids = g_array_new(FALSE, FALSE, sizeof(guint));
+	g_autoptr(GDir) tasks = open_tasks(pid);
+
+	for (guint tid; (tid = next_live_thread(tasks));)
+		g_array_append_val(tids, tid);
+	return tids;
 }
 
 GArray *process_list_parents(void)

@@ -12,6 +12,9 @@
 /* The process that a pidfd holds, as our namespace numbers it; 0 if it has ended or is outside. */
 guint process_from_pidfd(Fd pidfd);
 
+/* The tids (guint) of those of its threads that have not ended. */
+GArray *process_list_threads(guint pid);
+
 /* A thread that has not ended, or 0. Once the main thread has, /proc/PID shows no memory, but
  * /proc/TID still does. */
 guint process_live_thread(guint pid);
@@ -20,6 +23,9 @@ guint process_live_thread(guint pid);
 char *process_read(guint id, const char *name);
 /* What follows "KEY:" in such a text, or "". */
 const char *process_field(const char *text, const char *key);
+
+/* Whether it was started with this "NAME=value" in its environment. */
+bool process_has_variable(guint pid, const char *variable);
 
 /* Hands on an MmapRecord for each piece of code that is mapped now. */
 void process_list_code(guint pid, RecordHandler *handler, void *context);

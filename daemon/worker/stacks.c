@@ -72,12 +72,8 @@ static void take_programs_walk(Stacks *stacks, Walk *walk, const SampleRecord *s
 	walk->sure_count = sample->sure_frames;
 	if (stack->end == STACK_NEEDS_TABLE) {
 		const UnwindState *state = (const UnwindState *)rest;
-		const guint8 *bytes = (const guint8 *)(state + 1);
 
-		walk_on(stacks, walk, *state,
-			(StackCopy){ bytes,
-				     { state->registers[REGISTER_RSP] - RED_ZONE_BYTES },
-				     (const guint8 *)sample + sample->header.size_bytes - bytes });
+		walk_on(stacks, walk, *state, unwinder_stack_rest(sample, state));
 	}
 }
 

@@ -77,11 +77,27 @@ UnwindState unwinder_first_frame(const SampleRecord *sample)
 	return state;
 }
 
+static StackCopy copy_at(const SampleRecord *sample, const void *bytes, gsize size_bytes,
+			 guint64 stack_pointer)
+{
+	gsize skipped = sample->lacks_red_zone ? MIN(RED_ZONE_BYTES, size_bytes) : 0;
+
+	return (StackCopy){ (const guint8 *)bytes + skipped,
+			    { stack_pointer - RED_ZONE_BYTES + skipped },
+			    size_bytes - skipped };
+}
+
 StackCopy unwinder_stack_top(const SampleRecord *sample)
 {
-	return (StackCopy){ (const guint8 *)(sample + 1),
-			    { sample->registers[REGISTER_RSP] - RED_ZONE_BYTES },
-			    sample->top_bytes };
+	return copy_at(sample, sample + 1, sample->top_bytes, sample->registers[REGISTER_RSP]);
+}
+
+StackCopy unwinder_stack_rest(const SampleRecord *sample, const UnwindState *state)
+{
+	const guint8 *end = (const guint8 *)sample + sample->header.size_bytes;
+
+	return copy_at(sample, state + 1, end - (const guint8 *)(state + 1),
+		       state->registers[REGISTER_RSP]);
 }
 
 static void send_to_daemon(const Table *table, const Message *answer)

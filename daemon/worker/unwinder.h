@@ -24,6 +24,8 @@ void unwinder_destroy(Unwinder *unwinder);
 /* A sample's own frame, and the top of its stack. It must have registers. */
 UnwindState unwinder_first_frame(const SampleRecord *sample);
 StackCopy unwinder_stack_top(const SampleRecord *sample);
+/* The copy that follows the state within a sample that needs a table. */
+StackCopy unwinder_stack_rest(const SampleRecord *sample, const UnwindState *state);
 
 /* Moves the state to the caller and returns STACK_GOES_ON, or says how the stack ends. With
  * STACK_NEEDS_TABLE, the table has been asked for. Sets `guessed` if the step rests on a guess.

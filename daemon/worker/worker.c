@@ -10,7 +10,9 @@
 #include "daemon/machine.h"
 #include "daemon/reader/cache.h"
 #include "daemon/self.h"
+#include "daemon/target/cgroup.h"
 #include "daemon/target/process.h"
+#include "daemon/target/slurm.h"
 #include "daemon/worker/intake.h"
 #include "daemon/worker/output.h"
 #include "store/folder.h"
@@ -68,14 +70,33 @@ static GArray *open_targets(const GArray *pids, GError **error)
 	return g_steal_pointer(&pidfds);
 }
 
+static bool find_cgroup(const WorkerOptions *options, StartRequest *request, GError **error)
+{
+	if (!options->cgroup && !options->unit)
+		return true;
+
+	g_autofree char *folder = options->unit ? cgroup_find_unit(options->unit, error)
+						: cgroup_find(options->cgroup, error);
+	return folder &&
+	       (g_strlcpy(request->cgroup, folder, CGROUP_PATH_BYTES) < CGROUP_PATH_BYTES ||
+		error_set(error, "the cgroup's path is over %d bytes", CGROUP_PATH_BYTES));
+}
+
+static char *name_job(const WorkerOptions *options, guint pid)
+{
+	if (options->cgroup)
+		return g_path_get_basename(options->cgroup);
+	if (options->command || options->unit || options->all)
+		return g_strdup(options->command ?: options->unit ?: "all");
+	return g_strchomp(process_read(pid, "comm") ?: g_strdup(""));
+}
+
 static void describe_session(SessionRow *session, const WorkerOptions *options)
 {
 	CpuIdentity cpu = machine_cpu_identity();
 
-	session->pid = g_array_index(options->pids, guint, 0);
-	session->command = options->command
-				   ? g_strdup(options->command)
-				   : g_strchomp(process_read(session->pid, "comm") ?: g_strdup(""));
+	session->pid = options->pids->len > 0 ? g_array_index(options->pids, guint, 0) : 0;
+	session->command = name_job(options, session->pid);
 	session->name = options->name ? g_strdup(options->name)
 				      : folder_choose_name(session->command, session->pid);
 	session->host = g_strdup(g_get_host_name());
@@ -101,8 +122,12 @@ static void note_sampling(Worker *worker, const Sampling *sampling)
 static bool start_sampling(Worker *worker, const WorkerOptions *options, const GArray *pidfds,
 			   GError **error)
 {
-	StartRequest request = { options->wish, options->duration_seconds, options->from_exec, "" };
+	StartRequest request = {
+		options->wish, options->duration_seconds, options->from_exec, options->all, "", ""
+	};
 
+	if (!find_cgroup(options, &request, error))
+		return false;
 	g_strlcpy(request.name, worker->session.name, sizeof(request.name));
 	channel_send_fds(worker->daemon, MESSAGE_START, &request, sizeof(request),
 			 (const Fd *)pidfds->data, pidfds->len);
@@ -119,7 +144,9 @@ static bool start_sampling(Worker *worker, const WorkerOptions *options, const G
 Worker *worker_create(const WorkerOptions *options, GError **error)
 {
 	g_autoptr(Worker) worker = g_new0(Worker, 1);
-	g_autoptr(GArray) pidfds = open_targets(options->pids, error);
+	bool found =
+		!options->slurm_job || slurm_find_job(options->slurm_job, options->pids, error);
+	g_autoptr(GArray) pidfds = found ? open_targets(options->pids, error) : NULL;
 
 	worker->signals = -1;
 	if (!pidfds || !(worker->daemon = client_connect(error)))
@@ -194,6 +221,7 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void
 		const EndMessage *end = message->data;
 
 		worker->session.lost += end->lost;
+		worker->session.missed_seconds += end->missed_seconds;
 		note_ending(worker, end->reason, end->complete);
 	} else {
 		intake_take(worker->intake, message);

@@ -12,7 +12,11 @@
 typedef struct Worker Worker;
 
 typedef struct {
-	GArray *pids;	     /* guint. */
+	GArray *pids;	    /* guint. */
+	const char *cgroup; /* Any one of these four stands in for the pids. */
+	const char *unit;
+	const char *slurm_job;
+	bool all;
 	const char *command; /* The job's name; NULL for the first process's own. */
 	const char *name;    /* NULL to make one up. */
 	const char *output;  /* NULL for the user's sessions folder. */

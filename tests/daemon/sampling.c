@@ -16,11 +16,6 @@ static void attach(const Puppet *puppet)
 	shell("perfd start --pid %d --frequency 2000", puppet->pid);
 }
 
-static json_t *stop_and_report(void)
-{
-	return shell_json("perfd stop && perfd report --json");
-}
-
 static void expect_share(const json_t *report, const char *function, double share)
 {
 	cr_expect_float_eq(report_share(report, function), share, SHARE_TOLERANCE,

@@ -77,6 +77,11 @@ void puppet_order(Puppet *puppet, const char *order)
 	g_free(puppet_ask(puppet, order));
 }
 
+json_t *stop_and_report(void)
+{
+	return shell_json("perfd stop && perfd report --json");
+}
+
 static bool has_text(const json_t *object, const char *member, const char *text)
 {
 	return g_strcmp0(json_string_value(json_object_get(object, member)), text) == 0;
@@ -110,27 +115,18 @@ double report_share(const json_t *report, const char *function)
 	return share;
 }
 
-static bool has_our_folder(guint pid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%u/environ", pid);
-	g_autofree char *wanted = g_strconcat("PERFD_DIR=", g_getenv("PERFD_DIR"), NULL);
-	g_autofree char *variables = NULL;
-	gsize size = 0;
-
-	return g_file_get_contents(path, &variables, &size, NULL) &&
-	       memmem(variables, size, wanted, strlen(wanted) + 1);
-}
-
 GArray *perfd_processes(const char *name)
 {
 	g_autoptr(GArray) all = process_list_parents();
+	g_autofree char *ours = g_strconcat("PERFD_DIR=", g_getenv("PERFD_DIR"), NULL);
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(int));
 
 	for (guint i = 0; i < all->len; i++) {
 		guint pid = g_array_index(all, Parentage, i).pid;
 		g_autofree char *own_name = process_read(pid, "comm");
 
-		if (own_name && g_str_equal(g_strchomp(own_name), name) && has_our_folder(pid))
+		if (own_name && g_str_equal(g_strchomp(own_name), name) &&
+		    process_has_variable(pid, ours))
 			g_array_append_val(found, pid);
 	}
 	return found;

@@ -37,6 +37,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Puppet, puppet_finish)
 void puppet_order(Puppet *puppet, const char *order);
 char *puppet_ask(Puppet *puppet, const char *order);
 
+json_t *stop_and_report(void);
+
 /* The first element of a list whose member has this text, or NULL. */
 json_t *report_find(const json_t *report, const char *list, const char *member, const char *text);
 double report_number(const json_t *object, const char *member);

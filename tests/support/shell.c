@@ -70,6 +70,13 @@ Outcome shell_try(const char *format, ...)
 	return run(command);
 }
 
+bool shell_succeeds(const char *command)
+{
+	g_auto(Outcome) outcome = run(command);
+
+	return outcome.status == 0;
+}
+
 void shell(const char *format, ...)
 {
 	FORMAT_COMMAND(command, format);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "cli/json/value.h"
 
@@ -26,6 +27,7 @@ void scratch_enter(void);
 void scratch_leave(void);
 
 Outcome shell_try(const char *format, ...) G_GNUC_PRINTF(1, 2);
+bool shell_succeeds(const char *command);
 
 /* These fail the test unless the command exits with 0. */
 void shell(const char *format, ...) G_GNUC_PRINTF(1, 2);

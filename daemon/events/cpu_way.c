@@ -1,0 +1,296 @@
+/* daemon/events/cpu_way.c
+ *
+ * Sampling with the BPF program, on events that all subscribers share, so that their costs do not
+ * add up. The events run at the highest rate that any asks for; the others take a random part.
+ */
+#include <glib-unix.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "daemon/events/cpu_events.h"
+#include "daemon/events/perf_record.h"
+#include "daemon/events/ring_set.h"
+#include "daemon/events/way.h"
+#include "daemon/machine.h"
+
+#define SIDE_BAND_BYTES (256 << 10)
+#define TICKS_BETWEEN_CPU_CHECKS 10
+
+typedef struct {
+	Way way;
+	GSourceFunc on_filling;
+	void *context;
+	Timeline *timeline;
+	GPtrArray *subscribers;
+
+	/* While there are subscribers. */
+	GArray *cpus;
+	RingSet *side_band;
+	CpuEvents *events[SOURCE_COUNT];
+	double periods[SOURCE_COUNT];
+	guint wakeup_watch;
+	guint ticks;
+} CpuWay;
+
+static void close_cpus(CpuWay *self)
+{
+	for (guint source = 0; source < SOURCE_COUNT; source++)
+		g_clear_pointer(&self->events[source], cpu_events_destroy);
+	g_clear_pointer(&self->side_band, ring_set_destroy);
+	g_clear_pointer(&self->cpus, g_array_unref);
+}
+
+static bool open_source(CpuWay *self, guint source, GError **error)
+{
+	CpuEventsOptions options = { .source = source, .period = G_MAXUINT64 };
+
+	for (guint i = 0; i < self->subscribers->len; i++) {
+		const Subscriber *subscriber = self->subscribers->pdata[i];
+
+		if (subscriber->calibrations[source].cost_ns > 0) {
+			options.precise_ip = subscriber->calibrations[source].precise_ip;
+			options.period = MIN(options.period, (guint64)subscriber->periods[source]);
+		}
+	}
+	self->periods[source] = (double)options.period;
+	if (options.period == G_MAXUINT64)
+		g_clear_pointer(&self->events[source], cpu_events_destroy);
+	else if (self->events[source])
+		cpu_events_set_period(self->events[source], options.period);
+	else
+		return (self->events[source] = cpu_events_create(self->way.program, self->cpus,
+								 options, error)) != NULL;
+	return true;
+}
+
+static bool open_cpus(CpuWay *self, GError **error)
+{
+	RingSetOptions options = { true, SIDE_BAND_BYTES, self->on_filling, self->context };
+
+	if (!self->cpus)
+		self->cpus = machine_online_cpus();
+	if (self->cpus->len == 0)
+		return error_set(error, "cannot list the online CPUs; mount /sys");
+	if (!self->side_band && !(self->side_band = ring_set_create(self->cpus, options, error)))
+		return false;
+	for (guint source = 0; source < SOURCE_COUNT; source++)
+		if (!open_source(self, source, error))
+			return false;
+	return true;
+}
+
+static gboolean on_wakeup(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *context)
+{
+	const CpuWay *self = context;
+
+	self->on_filling(self->context);
+	return G_SOURCE_CONTINUE;
+}
+
+static bool subscribe(Way *way, Subscriber *subscriber, GError **error)
+{
+	CpuWay *self = (CpuWay *)way;
+
+	g_ptr_array_add(self->subscribers, subscriber);
+	if (!self->wakeup_watch) {
+		if (!program_start_tracing(way->program, error))
+			return false;
+		self->wakeup_watch =
+			g_unix_fd_add(program_wakeup_fd(way->program), G_IO_IN, on_wakeup, self);
+	}
+	return open_cpus(self, error);
+}
+
+static void unsubscribe(Way *way, Subscriber *subscriber)
+{
+	CpuWay *self = (CpuWay *)way;
+
+	g_ptr_array_remove(self->subscribers, subscriber);
+	if (self->subscribers->len > 0) {
+		open_cpus(self, NULL);
+		return;
+	}
+	close_cpus(self);
+	program_stop_tracing(way->program);
+	g_clear_handle_id(&self->wakeup_watch, g_source_remove);
+}
+
+static bool follow(Way *way, Subscriber *subscriber, guint pid, GError **error)
+{
+	return program_follow(way->program, pid, subscriber->with_stacks, error);
+}
+
+static Shortfall settle(Way *way, G_GNUC_UNUSED Subscriber *subscriber, guint pid)
+{
+	Shortfall shortfall = { .lost = program_lost_samples(way->program, pid) };
+
+	program_unfollow(way->program, pid, true);
+	return shortfall;
+}
+
+/* A sample that is not kept is still shown, with no weight, to learn whether it is wanted. */
+static Interest offer_sample(const CpuWay *self, const Subscriber *subscriber, SampleRecord *sample)
+{
+	SampleRecord before = *sample;
+	double part = subscriber->calibrations[sample->source].cost_ns > 0
+			      ? self->periods[sample->source] /
+					(double)(guint64)subscriber->periods[sample->source]
+			      : 0;
+	double scale = cpu_events_scale(self->events[sample->source], sample->cpu);
+
+	sample->lost = (guint32)(sample->lost * part + g_random_double());
+	sample->weight =
+		g_random_double() < part ? (guint64)((double)sample->weight * scale / part) : 0;
+
+	Interest interest = subscriber->on_record(&sample->header, subscriber->context);
+	*sample = before;
+	return interest;
+}
+
+static void hand_on(Record *record, void *context)
+{
+	CpuWay *self = context;
+	SampleRecord *sample = record->kind == RECORD_SAMPLE ? (SampleRecord *)record : NULL;
+	Interest most = WANTS_NOTHING;
+
+	if (sample && !self->events[sample->source])
+		return;
+	for (guint i = 0; i < self->subscribers->len; i++) {
+		const Subscriber *subscriber = self->subscribers->pdata[i];
+		Interest own = sample ? offer_sample(self, subscriber, sample)
+				      : subscriber->on_record(record, subscriber->context);
+
+		most = MAX(most, own);
+	}
+	/* A process whose sessions have ended is let go when it is next heard of. */
+	if (most == WANTS_NOTHING && record->kind < RECORD_FIRST_OF_DAEMON)
+		program_unfollow(self->way.program, record->pid, false);
+	else if (most == WANTS_SAMPLES && sample && sample->stack_end != STACK_NOT_TAKEN)
+		program_stop_stacks(self->way.program, record->pid);
+}
+
+static void add_side_band(const struct perf_event_header *record, void *timeline)
+{
+	perf_record_add_side_band(record, timeline);
+}
+
+static void drain(Way *way)
+{
+	CpuWay *self = (CpuWay *)way;
+	guint64 now_ns = clock_now_ns();
+
+	program_drain(way->program, self->timeline);
+	if (self->side_band)
+		ring_set_drain(self->side_band, add_side_band, self->timeline);
+	timeline_deliver(self->timeline, now_ns, hand_on, self);
+}
+
+/* The events of a CPU that went offline do not come back with it. */
+static void follow_hotplug(CpuWay *self)
+{
+	g_autoptr(GArray) online = machine_online_cpus();
+
+	if (self->cpus && online->len == self->cpus->len &&
+	    memcmp(online->data, self->cpus->data, online->len * sizeof(int)) == 0)
+		return;
+	close_cpus(self);
+	if (!open_cpus(self, NULL))
+		close_cpus(self);
+	timeline_add(self->timeline, (Record){ RECORD_GAP, .time_ns = clock_now_ns() });
+}
+
+static void tick(Way *way)
+{
+	CpuWay *self = (CpuWay *)way;
+
+	for (guint source = 0; source < SOURCE_COUNT; source++)
+		if (self->events[source])
+			cpu_events_jitter(self->events[source]);
+	if (++self->ticks % TICKS_BETWEEN_CPU_CHECKS == 0)
+		follow_hotplug(self);
+}
+
+typedef struct {
+	CpuWay *way;
+	guint source;
+	guint samples;
+} Trial;
+
+static bool begin_trial(Fd event, void *context, GError **error)
+{
+	const Trial *trial = context;
+
+	return program_attach(trial->way->way.program, trial->source, event, error);
+}
+
+/* The ring may hold records of running sessions too. */
+static void count_own_sample(Record *record, void *context)
+{
+	Trial *trial = context;
+
+	if (record->pid == (guint)getpid())
+		trial->samples += record->kind == RECORD_SAMPLE &&
+				  ((SampleRecord *)record)->source == trial->source;
+	else
+		memcpy(timeline_add(trial->way->timeline, *record), record, record->size_bytes);
+}
+
+static guint end_trial(void *context)
+{
+	Trial *trial = context;
+	g_autoptr(Timeline) records = timeline_create();
+
+	trial->samples = 0;
+	program_drain(trial->way->way.program, records);
+	timeline_deliver(records, G_MAXUINT64, count_own_sample, trial);
+	return trial->samples;
+}
+
+static bool calibrate(Way *way, guint source, double clock_hz, Calibration *calibration,
+		      GError **error)
+{
+	Trial trial = { (CpuWay *)way, source, 0 };
+	CalibrationTrial steps = { source, clock_hz, NULL, begin_trial, end_trial, &trial };
+	bool works = program_follow(way->program, getpid(), false, error) &&
+		     calibration_measure(&steps, calibration, error);
+
+	program_unfollow(way->program, getpid(), false);
+	return works;
+}
+
+static void destroy(Way *way)
+{
+	CpuWay *self = (CpuWay *)way;
+
+	g_ptr_array_unref(self->subscribers);
+	timeline_destroy(self->timeline);
+	unwind_tables_destroy(way->unwind_tables);
+	program_destroy(way->program);
+	g_free(self);
+}
+
+Way *cpu_way_create(GSourceFunc on_filling, void *context, GError **error)
+{
+	Program *program = program_create(error);
+
+	if (!program)
+		return NULL;
+
+	CpuWay *self = g_new0(CpuWay, 1);
+	self->way = (Way){ destroy,
+			   calibrate,
+			   subscribe,
+			   unsubscribe,
+			   follow,
+			   settle,
+			   drain,
+			   tick,
+			   999,
+			   program,
+			   unwind_tables_create(program) };
+	self->on_filling = on_filling;
+	self->context = context;
+	self->timeline = timeline_create();
+	self->subscribers = g_ptr_array_new();
+	return &self->way;
+}
