@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "store/periods.h"
+#include "store/schema.h"
 
-#define SUFFIX ".perfd"
+#define FAULT_SUFFIX "-fault"
+#define SHORT_LINK_BYTES 59
 #define MAX_NAME_BYTES 64
 
 const char *folder_override(void)
@@ -105,7 +109,7 @@ char *folder_session_path(const char *name)
 {
 	g_autofree char *sessions = folder_sessions();
 
-	return g_strconcat(sessions, "/", name, SUFFIX, NULL);
+	return g_strconcat(sessions, "/", name, PROFILE_SUFFIX, NULL);
 }
 
 char *folder_choose_name(const char *command, guint pid)
@@ -203,21 +207,82 @@ GPtrArray *folder_list_profiles(void)
 	g_autoptr(GDir) folder = g_dir_open(sessions, 0, NULL);
 
 	for (const char *name; folder && (name = g_dir_read_name(folder));)
-		if (g_str_has_suffix(name, SUFFIX) && *name != '.')
+		if (g_str_has_suffix(name, PROFILE_SUFFIX) && *name != '.' && !periods_is_one(name))
 			g_ptr_array_add(paths, g_build_filename(sessions, name, NULL));
 	g_ptr_array_sort(paths, compare_written);
 	return paths;
+}
+
+guint64 folder_sessions_bytes(void)
+{
+	g_autofree char *sessions = folder_sessions();
+	g_autoptr(GDir) names = g_dir_open(sessions, 0, NULL);
+	g_auto(Fd) inside = open(sessions, O_PATH | O_CLOEXEC);
+	guint64 total_bytes = 0;
+	struct stat status;
+
+	for (const char *name; names && (name = g_dir_read_name(names));)
+		if (fstatat(inside, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+			total_bytes += status.st_size;
+	return total_bytes;
+}
+
+bool folder_replace_link(const char *link, const char *target)
+{
+	g_autofree char *fresh = g_strdup_printf("%s.%08x", link, g_random_int());
+
+	if (symlink(target, fresh) != 0)
+		return false;
+	if (rename(fresh, link) == 0)
+		return true;
+
+	int cause = errno;
+	unlink(fresh);
+	errno = cause;
+	return false;
 }
 
 void folder_set_latest(const char *path)
 {
 	g_autofree char *sessions = folder_sessions();
 	g_autofree char *link = latest_link();
-	g_autofree char *fresh = g_strdup_printf("%s.%08x", link, g_random_int());
 
-	if (folder_make_private(sessions, NULL) && symlink(path, fresh) == 0 &&
-	    rename(fresh, link) != 0)
-		unlink(fresh);
+	if (folder_make_private(sessions, NULL))
+		folder_replace_link(link, path);
+}
+
+bool folder_delete_profile(const char *path)
+{
+	g_autofree char *journal = g_strconcat(path, JOURNAL_SUFFIX, NULL);
+
+	if (unlink(path) != 0 && errno != ENOENT)
+		return false;
+	unlink(journal);
+	folder_write_fault(path, NULL);
+	return true;
+}
+
+void folder_write_fault(const char *path, const char *fault)
+{
+	g_autofree char *link = g_strconcat(path, FAULT_SUFFIX, NULL);
+	/* The cause comes last. */
+	const char *cause = fault && strrchr(fault, ':') ? strrchr(fault, ':') + 2 : fault;
+	g_autofree char *text = fault ? g_strconcat("writing failed: ", cause, NULL) : NULL;
+
+	if (text) {
+		text[MIN(strcspn(text, ";"), SHORT_LINK_BYTES)] = '\0';
+		folder_replace_link(link, text);
+	} else if (g_file_test(link, G_FILE_TEST_IS_SYMLINK)) {
+		unlink(link);
+	}
+}
+
+char *folder_read_fault(const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+	g_autofree char *link = g_strconcat(real ?: path, FAULT_SUFFIX, NULL);
+
+	return g_file_read_link(link, NULL);
 }
 
 /* A lock on the first byte, which SQLite leaves alone. flock would not do: NFS turns it into a

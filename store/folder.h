@@ -11,6 +11,8 @@
 
 #include "base/fd.h"
 
+#define PROFILE_SUFFIX ".perfd"
+
 /* Makes PERFD_DIR absolute, for the sake of processes that leave the current folder. */
 void folder_fix_override(void);
 /* PERFD_DIR, or NULL. */
@@ -35,7 +37,19 @@ char *folder_find_session(const char *name, GError **error);
 char *folder_find_profile(const char *name_or_path, GError **error);
 /* The paths of all sessions, the one written last at the end. */
 GPtrArray *folder_list_profiles(void);
+/* The size of all that is in the sessions folder. */
+guint64 folder_sessions_bytes(void);
 void folder_set_latest(const char *path);
+/* Makes a link, or changes it with no moment in which it is missing. Sets errno. */
+bool folder_replace_link(const char *link, const char *target);
+
+/* Deletes a profile and what lies beside it. Sets errno. */
+bool folder_delete_profile(const char *path);
+
+/* Why a profile could not be finished, or NULL. The text is kept as a link beside the file, since
+ * a short link needs no room on a full disk. */
+void folder_write_fault(const char *path, const char *fault);
+char *folder_read_fault(const char *path);
 
 /* Marks a profile as running for as long as the descriptor is open. Closing it drops this
  * process's SQLite locks on the file too, so close it last. */

@@ -1,5 +1,6 @@
 #include "store/profile.h"
 
+#include "store/folder.h"
 #include "store/function_codec.h"
 #include "store/snapshot.h"
 
@@ -183,6 +184,8 @@ static bool fill(Profile *profile, const char *path, bool whole, GError **error)
 		return false;
 	guint64 file_bytes = snapshot_size_bytes(snapshot);
 
+	if (!profile->session.ending)
+		profile->session.ending = folder_read_fault(path);
 	/* The writer need not wait for the rest. */
 	g_clear_pointer(&snapshot, snapshot_destroy);
 	if (!code_is_sound(profile) || !frames_are_sound(profile) || !samples_are_sound(profile))

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/json/value.h"
 #include "store/folder.h"
-#include "store/schema.h"
+#include "store/periods.h"
 
 static const PlainSyntax syntax = {
 	.names = "NAME...",
@@ -27,11 +27,13 @@ static bool check_removable(const char *name, GError **error)
 static bool remove_session(const char *name, GError **error)
 {
 	g_autofree char *path = folder_session_path(name);
-	g_autofree char *journal = g_strconcat(path, JOURNAL_SUFFIX, NULL);
+	g_autoptr(GPtrArray) paths = periods_list(path);
 
-	if (unlink(path) != 0 && errno != ENOENT)
-		return error_set_errno(error, "cannot delete %s", path);
-	unlink(journal);
+	g_ptr_array_add(paths, g_steal_pointer(&path));
+	for (guint i = 0; i < paths->len; i++)
+		if (!folder_delete_profile(paths->pdata[i]))
+			return error_set_errno(error, "cannot delete %s",
+					       (const char *)paths->pdata[i]);
 	return true;
 }
 

@@ -5,8 +5,12 @@
 #include "cli/session/quantity.h"
 #include "store/folder.h"
 
+#define DEFAULT_KEEP_SECONDS (24 * 3600)
+
 enum {
 	KEY_BUDGET = 256,
+	KEY_ROTATE,
+	KEY_KEEP,
 	KEY_CGROUP,
 	KEY_UNIT,
 	KEY_JOB,
@@ -23,6 +27,8 @@ static const struct argp_option options[] = {
 	{ "all", KEY_ALL, NULL, 0, "Profile every process (root only)", 0 },
 	{ "name", 'n', "NAME", 0, "Name the session (default: COMMAND-PID)", 0 },
 	{ "duration", 'd', "TIME", 0, "End by itself after this long, such as 30s or 5m", 0 },
+	{ "rotate", KEY_ROTATE, "TIME", 0, "Write a new profile this often, such as 60s", 0 },
+	{ "keep", KEY_KEEP, "TIME", 0, "With --rotate, delete older profiles (default: 24h)", 0 },
 	{ "budget", KEY_BUDGET, "PERCENT", 0, "The most that the job may be slowed (default: 1%)",
 	  0 },
 	{ "frequency", 'F', "HZ", 0, "Sample at this rate, whatever it costs", 0 },
@@ -64,6 +70,22 @@ static bool choose_event(SamplingWish *wish, const char *name, GError **error)
 	return true;
 }
 
+static bool read_time(const char *option, const char *text, double *seconds, GError **error)
+{
+	return (quantity_parse_seconds(text, seconds) && *seconds > 0 &&
+		*seconds <= MAX_DURATION_SECONDS) ||
+	       error_set(error, "%s takes a time up to 30d, such as 30s, not '%s'", option, text);
+}
+
+static bool check_rotation(WorkerOptions *worker, GError **error)
+{
+	if (worker->rotate_seconds == 0)
+		return worker->keep_seconds == 0 || error_set(error, "--keep needs --rotate");
+	if (worker->keep_seconds == 0)
+		worker->keep_seconds = DEFAULT_KEEP_SECONDS;
+	return worker->rotate_seconds >= 1 || error_set(error, "--rotate takes 1s or more");
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	SessionChoices *choices = state->input;
@@ -92,11 +114,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		folder_check_name(text, &error);
 		break;
 	case 'd':
-		if (!quantity_parse_seconds(text, &worker->duration_seconds) ||
-		    worker->duration_seconds == 0 ||
-		    worker->duration_seconds > MAX_DURATION_SECONDS)
-			error_set(&error,
-				  "--duration takes a time up to 30d, such as 30s, not '%s'", text);
+		read_time("--duration", text, &worker->duration_seconds, &error);
+		break;
+	case KEY_ROTATE:
+		read_time("--rotate", text, &worker->rotate_seconds, &error);
+		break;
+	case KEY_KEEP:
+		read_time("--keep", text, &worker->keep_seconds, &error);
+		break;
+	case ARGP_KEY_END:
+		check_rotation(worker, &error);
 		break;
 	case KEY_BUDGET:
 		if (!quantity_parse_percent(text, &wish->budget) || wish->budget == 0 ||

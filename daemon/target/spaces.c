@@ -14,6 +14,19 @@ Spaces *spaces_create(void)
 	return spaces;
 }
 
+static void copy_space(void *pid, void *space, void *copy)
+{
+	g_hash_table_insert(((Spaces *)copy)->by_pid, pid, g_array_ref(space));
+}
+
+Spaces *spaces_copy(const Spaces *spaces)
+{
+	Spaces *copy = spaces_create();
+
+	g_hash_table_foreach(spaces->by_pid, copy_space, copy);
+	return copy;
+}
+
 void spaces_destroy(Spaces *spaces)
 {
 	g_hash_table_unref(spaces->by_pid);
@@ -109,4 +122,18 @@ const Mapping *space_find(const GArray *space, ProcessAddr address)
 	return index < space->len && mapping_at(space, index)->start.value <= address.value
 		       ? mapping_at(space, index)
 		       : NULL;
+}
+
+static void add_files(G_GNUC_UNUSED void *pid, void *space, void *files)
+{
+	for (guint i = 0; i < ((const GArray *)space)->len; i++)
+		g_hash_table_add(files, GUINT_TO_POINTER(mapping_at(space, i)->file));
+}
+
+GHashTable *spaces_list_files(const Spaces *spaces)
+{
+	GHashTable *files = g_hash_table_new(NULL, NULL);
+
+	g_hash_table_foreach(spaces->by_pid, add_files, files);
+	return files;
 }

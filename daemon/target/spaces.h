@@ -21,6 +21,7 @@ typedef struct {
 } Mapping;
 
 Spaces *spaces_create(void);
+Spaces *spaces_copy(const Spaces *spaces);
 void spaces_destroy(Spaces *spaces);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spaces, spaces_destroy)
 
@@ -30,6 +31,9 @@ void spaces_take(Spaces *spaces, const Record *record);
 /* A process's Mappings, in order and not overlapping. The array never changes: a reference to it
  * keeps the process as it is now. */
 GArray *spaces_get(const Spaces *spaces, guint pid);
+
+/* The ids of the files that some process has mapped, as the keys of a table. */
+GHashTable *spaces_list_files(const Spaces *spaces);
 
 /* NULL if nothing was seen mapped there. */
 const Mapping *space_find(const GArray *space, ProcessAddr address);

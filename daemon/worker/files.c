@@ -67,6 +67,32 @@ static Fd share_root(Files *files, Fd *root)
 	return g_array_index(files->roots, Fd, id);
 }
 
+Files *files_copy(const Files *files, GHashTable *mapped)
+{
+	Files *copy = files_create();
+	GHashTableIter all;
+	void *id = NULL;
+	void *value = NULL;
+
+	g_hash_table_iter_init(&all, files->by_id);
+	while (g_hash_table_iter_next(&all, &id, &value)) {
+		const HeldFile *held = value;
+		struct stat status;
+
+		if (fstat(held->file, &status) == 0 && status.st_nlink == 0 &&
+		    !g_hash_table_contains(mapped, id))
+			continue;
+
+		g_auto(Fd) root = fcntl(held->root, F_DUPFD_CLOEXEC, 0);
+		HeldFile *kept = hold(copy, held->id, held->kind, held->path);
+		kept->root = root >= 0 ? share_root(copy, &root) : -1;
+		kept->file = fcntl(held->file, F_DUPFD_CLOEXEC, 0);
+		kept->size_bytes = held->size_bytes;
+		kept->modified_ns = held->modified_ns;
+	}
+	return copy;
+}
+
 /* The kernel marks the path of a deleted file, but a file may also have such a name. */
 static void drop_deleted_mark(HeldFile *held, const struct stat *status)
 {

@@ -30,6 +30,9 @@ static inline bool held_file_is_readable(const HeldFile *held)
 }
 
 Files *files_create(void);
+/* For the next period of a session. It leaves out the files that are deleted and whose ids are not
+ * keys of `mapped`: nothing can run them again, and holding them keeps their disk space. */
+Files *files_copy(const Files *files, GHashTable *mapped);
 void files_destroy(Files *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Files, files_destroy)
 

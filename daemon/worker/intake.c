@@ -30,13 +30,15 @@ static void on_stack(const SampleRecord *sample, GArray *space, const Stack *sta
 	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
 }
 
-Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon)
+Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon,
+		      const Intake *before)
 {
 	Intake *intake = g_new0(Intake, 1);
+	g_autoptr(GHashTable) mapped = before ? spaces_list_files(before->spaces) : NULL;
 
 	intake->session = session;
-	intake->files = files_create();
-	intake->spaces = spaces_create();
+	intake->files = before ? files_copy(before->files, mapped) : files_create();
+	intake->spaces = before ? spaces_copy(before->spaces) : spaces_create();
 	intake->reader = reader_link_create();
 	intake->resolver = resolver_create(writer, intake->files, intake->reader);
 	intake->stacks = stacks_create(intake->files, intake->reader, daemon, on_stack, intake);

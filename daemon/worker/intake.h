@@ -12,7 +12,8 @@ typedef struct Intake Intake;
 
 /* Borrows the writer, the channel, and the session's row, to which it adds what was kept, lost or
  * missed. */
-Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon);
+Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon,
+		      const Intake *before);
 void intake_destroy(Intake *intake);
 
 /* A MESSAGE_FILE or a MESSAGE_RECORDS. */

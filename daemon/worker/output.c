@@ -5,17 +5,18 @@
 
 #include "base/error.h"
 #include "store/folder.h"
+#include "store/periods.h"
 
 struct Output {
+	const Destination *destination;
 	char *path;
-	char *hidden_path; /* NULL once it is published. */
-	bool replaces;
+	bool is_published;
 	ProfileWriter *writer;
 	Fd running;
 };
 
-/* A link is followed, as a shell's `>` would. */
-static char *place_file(const char *path, GError **error)
+/* A link is followed, as a shell's `>` would, unless it is to be a link of ours. */
+static char *place_file(const char *path, bool rotates, GError **error)
 {
 	g_autofree char *real = realpath(path, NULL);
 
@@ -25,42 +26,61 @@ static char *place_file(const char *path, GError **error)
 		error_set(error, "cannot write the profile to %s: a running session is writing it",
 			  path);
 	else
-		return g_canonicalize_filename(real ?: path, NULL);
+		return g_canonicalize_filename(real && !rotates ? real : path, NULL);
 	return NULL;
 }
 
-static char *place_session(const char *name, GError **error)
+/* A session that rotates may take up where one of its name left off, as after a reboot. */
+static char *place_session(const char *name, bool rotates, GError **error)
 {
 	g_autofree char *folder = folder_sessions();
 	g_autofree char *path = folder_session_path(name);
+	bool resumes = rotates && g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+		       !folder_profile_is_running(path);
 
 	if (!folder_make_private(folder, error))
 		return NULL;
-	if (!g_file_test(path, G_FILE_TEST_EXISTS))
+	if (g_file_test(path, G_FILE_TEST_EXISTS) && !resumes)
+		error_set(
+			error,
+			"there is already a session '%s'; choose another --name, or `perfd rm %s`",
+			name, name);
+	else if (!rotates && folder_sessions_bytes() > DISK_LIMIT_BYTES)
+		error_set(error,
+			  "your sessions take over %llu GB; `perfd rm` some, or use `record -o`",
+			  DISK_LIMIT_BYTES >> 30);
+	else
 		return g_steal_pointer(&path);
-	error_set(error, "there is already a session '%s'; choose another --name, or `perfd rm %s`",
-		  name, name);
 	return NULL;
 }
 
-Output *output_create(const char *path, const SessionRow *session, GError **error)
+bool destination_init(Destination *destination, const char *path, const char *name, bool rotates,
+		      GError **error)
 {
-	g_autoptr(Output) output = g_new0(Output, 1);
+	*destination = (Destination){
+		.path = path ? place_file(path, rotates, error)
+			     : place_session(name, rotates, error),
+		.replaces = path && !rotates,
+		.rotates = rotates,
+	};
+	return destination->path != NULL;
+}
 
-	output->running = -1;
-	output->replaces = path != NULL;
-	output->path = path ? place_file(path, error) : place_session(session->name, error);
-	if (!output->path)
-		return NULL;
+Output *output_create(const Destination *destination, const SessionRow *session, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(destination->path);
 
-	g_autofree char *folder = g_path_get_dirname(output->path);
 	if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) != 0) {
 		error_set_errno(error, "cannot write the profile in %s", folder);
 		return NULL;
 	}
-	output->hidden_path =
+
+	g_autoptr(Output) output = g_new0(Output, 1);
+	output->destination = destination;
+	output->running = -1;
+	output->path =
 		g_strdup_printf("%s/.perfd-%08x%08x", folder, g_random_int(), g_random_int());
-	output->writer = profile_writer_create(output->hidden_path, session, error);
+	output->writer = profile_writer_create(output->path, session, error);
 	return output->writer ? g_steal_pointer(&output) : NULL;
 }
 
@@ -68,26 +88,45 @@ void output_destroy(Output *output)
 {
 	g_clear_pointer(&output->writer, profile_writer_destroy);
 	fd_clear(&output->running);
-	if (output->hidden_path)
-		unlink(output->hidden_path);
-	g_free(output->hidden_path);
+	if (!output->is_published)
+		folder_delete_profile(output->path);
 	g_free(output->path);
 	g_free(output);
 }
 
-bool output_publish(Output *output, GError **error)
+/* Names have whole seconds, and a session may resume within the second in which it last began. */
+static char *free_period_path(const char *path, gint64 started_us)
 {
-	output->running = folder_mark_running(output->hidden_path);
-	if (!profile_writer_rename(output->writer, output->path, output->replaces, error))
-		return false;
-	g_clear_pointer(&output->hidden_path, g_free);
-	folder_set_latest(output->path);
-	return true;
+	for (;; started_us += G_USEC_PER_SEC) {
+		g_autofree char *period = periods_path_for(path, started_us);
+
+		if (!g_file_test(period, G_FILE_TEST_EXISTS))
+			return g_steal_pointer(&period);
+	}
 }
 
-const char *output_path(const Output *output)
+bool output_publish(Output *output, gint64 started_us, GError **error)
 {
-	return output->path;
+	const Destination *destination = output->destination;
+	g_autofree char *path = destination->rotates
+					? free_period_path(destination->path, started_us)
+					: g_strdup(destination->path);
+	g_autofree char *name = g_path_get_basename(path);
+
+	output->running = folder_mark_running(output->path);
+	if (!profile_writer_rename(output->writer, path, destination->replaces, error))
+		return false;
+	g_free(output->path);
+	output->path = g_steal_pointer(&path);
+	output->is_published = true;
+	folder_write_fault(output->path, NULL);
+	return !destination->rotates || folder_replace_link(destination->path, name) ||
+	       error_set_errno(error, "cannot make the link %s", destination->path);
+}
+
+void output_note_fault(const Output *output, const char *fault)
+{
+	folder_write_fault(output->path, fault);
 }
 
 ProfileWriter *output_writer(const Output *output)

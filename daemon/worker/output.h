@@ -7,14 +7,29 @@
 
 #include "store/writer.h"
 
+/* For one user's sessions folder, and for the periods of one session. */
+#define DISK_LIMIT_BYTES (10ULL << 30)
+
+typedef struct {
+	char *path;    /* Absolute. */
+	bool replaces; /* A file that is there may go. */
+	bool rotates;  /* The path is a link to the newest period. */
+} Destination;
+
+/* With no `path`, the session's name says where it goes. */
+bool destination_init(Destination *destination, const char *path, const char *name, bool rotates,
+		      GError **error);
+
 typedef struct Output Output;
 
-/* With no `path`, the session's name says where it goes, and no file may be there. */
-Output *output_create(const char *path, const SessionRow *session, GError **error);
+/* Borrows the destination. */
+Output *output_create(const Destination *destination, const SessionRow *session, GError **error);
 void output_destroy(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_destroy)
 
-bool output_publish(Output *output, GError **error);
+bool output_publish(Output *output, gint64 started_us, GError **error);
 
-const char *output_path(const Output *output);
+/* Leaves word of why the session failed, where the file itself can no longer be written. */
+void output_note_fault(const Output *output, const char *fault);
+
 ProfileWriter *output_writer(const Output *output);

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "daemon/client.h"
 #include "daemon/machine.h"
@@ -13,23 +12,24 @@
 #include "daemon/target/cgroup.h"
 #include "daemon/target/process.h"
 #include "daemon/target/slurm.h"
-#include "daemon/worker/intake.h"
-#include "daemon/worker/output.h"
+#include "daemon/worker/recording.h"
 #include "store/folder.h"
+#include "store/periods.h"
 
 #define COMMIT_MS 1000
 
 struct Worker {
-	SessionRow session;
-	guint64 started_ns;
+	SessionRow session; /* What each period begins with. */
+	Destination destination;
+	double rotate_seconds;
+	double keep_seconds;
 	Channel *daemon;
-	Output *output;
-	Intake *intake;
+	Recording *current;
+	Recording *closing; /* The period before, until its functions are known. */
 
 	Fd signals;
 	int signal;
 	bool commits_next;
-	bool is_whole; /* The daemon ended the session in good order. */
 	GError *failure;
 	ProgressFunc *progress;
 };
@@ -114,9 +114,8 @@ static void note_sampling(Worker *worker, const Sampling *sampling)
 	session->rate_hz = sampling->rate_hz;
 	session->cost = sampling->cost;
 	session->clock_hz = sampling->clock_hz;
-	session->started_us = g_get_real_time();
-	worker->started_ns = clock_now_ns();
-	profile_writer_put_session(output_writer(worker->output), session);
+	worker->current->session = *session;
+	recording_begin(worker->current);
 }
 
 static bool start_sampling(Worker *worker, const WorkerOptions *options, const GArray *pidfds,
@@ -136,7 +135,7 @@ static bool start_sampling(Worker *worker, const WorkerOptions *options, const G
 			note_sampling(worker, message->data);
 			return true;
 		}
-		intake_take(worker->intake, message);
+		intake_take(worker->current->intake, message);
 	}
 	return false;
 }
@@ -156,13 +155,16 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 	signal(SIGXFSZ, SIG_IGN);
 	worker->signals = self_watch_signals();
 	describe_session(&worker->session, options);
-	worker->output = output_create(options->output, &worker->session, error);
-	if (!worker->output)
+	worker->rotate_seconds = options->rotate_seconds;
+	worker->keep_seconds = options->keep_seconds;
+	if (!destination_init(&worker->destination, options->output, worker->session.name,
+			      options->rotate_seconds > 0, error) ||
+	    !(worker->current = recording_create(&worker->destination, &worker->session,
+						 worker->daemon, NULL, error)))
 		return NULL;
 
-	g_autofree char *folder = g_path_get_dirname(output_path(worker->output));
-	worker->intake =
-		intake_create(output_writer(worker->output), &worker->session, worker->daemon);
+	g_autofree char *folder = g_path_get_dirname(worker->destination.path);
+
 	if (!self_drop_capabilities(folder, error) ||
 	    !start_sampling(worker, options, pidfds, error))
 		return NULL;
@@ -171,8 +173,8 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 
 void worker_destroy(Worker *worker)
 {
-	g_clear_pointer(&worker->intake, intake_destroy);
-	g_clear_pointer(&worker->output, output_destroy);
+	g_clear_pointer(&worker->closing, recording_destroy);
+	g_clear_pointer(&worker->current, recording_destroy);
 	/* Last, since `perfd stop` returns when we hang up. */
 	g_clear_pointer(&worker->daemon, channel_destroy);
 	self_unwatch_signals(&worker->signals);
@@ -181,13 +183,16 @@ void worker_destroy(Worker *worker)
 	g_free(worker->session.command);
 	g_free(worker->session.host);
 	g_free(worker->session.cpu_vendor);
-	g_free(worker->session.ending);
+	g_free(worker->destination.path);
 	g_free(worker);
 }
 
 bool worker_publish(Worker *worker, GError **error)
 {
-	return output_publish(worker->output, error);
+	if (!recording_publish(worker->current, error))
+		return false;
+	folder_set_latest(worker->destination.path);
+	return true;
 }
 
 void worker_detach(void)
@@ -195,36 +200,20 @@ void worker_detach(void)
 	self_detach();
 }
 
-static void note_time(Worker *worker)
-{
-	if (!worker->session.ending)
-		worker->session.elapsed_seconds =
-			(double)(clock_now_ns() - worker->started_ns) / NS_PER_SECOND;
-}
-
-static void note_ending(Worker *worker, const char *reason, bool whole)
-{
-	if (worker->session.ending)
-		return;
-	note_time(worker);
-	worker->session.ending = g_strdup(reason);
-	worker->is_whole = whole;
-}
-
 static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void *context)
 {
 	Worker *worker = context;
 
 	if (!message) {
-		note_ending(worker, "the daemon died", false);
+		recording_end(worker->current, "the daemon died", false);
 	} else if (message->kind == MESSAGE_END) {
 		const EndMessage *end = message->data;
 
-		worker->session.lost += end->lost;
-		worker->session.missed_seconds += end->missed_seconds;
-		note_ending(worker, end->reason, end->complete);
+		worker->current->session.lost += end->lost;
+		worker->current->session.missed_seconds += end->missed_seconds;
+		recording_end(worker->current, end->reason, end->complete);
 	} else {
-		intake_take(worker->intake, message);
+		intake_take(worker->current->intake, message);
 	}
 }
 
@@ -241,16 +230,6 @@ static gboolean on_signal(int signals, G_GNUC_UNUSED GIOCondition condition, voi
 	return G_SOURCE_CONTINUE;
 }
 
-static bool commit(Worker *worker, bool last, GError **error)
-{
-	ProfileWriter *writer = output_writer(worker->output);
-
-	note_time(worker);
-	intake_flush(worker->intake, last);
-	profile_writer_put_session(writer, &worker->session);
-	return profile_writer_commit(writer, last, error);
-}
-
 /* Look-ups and commits take turns, so that most places are known by the time that they are shown.
  */
 static gboolean on_half_period(void *context)
@@ -259,50 +238,83 @@ static gboolean on_half_period(void *context)
 
 	worker->commits_next = !worker->commits_next;
 	if (worker->commits_next)
-		intake_look_up(worker->intake);
+		intake_look_up(worker->current->intake);
 	else if (!worker->failure)
-		commit(worker, false, &worker->failure);
+		recording_commit(worker->current, &worker->failure);
 	if (worker->progress) {
-		note_time(worker);
-		worker->progress(&worker->session);
+		recording_update_time(worker->current);
+		worker->progress(&worker->current->session);
 	}
 	return G_SOURCE_CONTINUE;
 }
 
+static gboolean on_rotation(void *context)
+{
+	Worker *worker = context;
+
+	if (worker->closing || worker->failure || worker->current->session.ending)
+		return G_SOURCE_CONTINUE;
+	periods_prune(worker->destination.path, worker->keep_seconds, DISK_LIMIT_BYTES);
+
+	g_autoptr(Recording) next =
+		recording_create(&worker->destination, &worker->session, worker->daemon,
+				 worker->current, &worker->failure);
+	if (next)
+		recording_begin(next);
+	if (next && recording_publish(next, &worker->failure)) {
+		recording_end(worker->current, "its period was over", true);
+		worker->closing = worker->current;
+		worker->current = g_steal_pointer(&next);
+		recording_commit(worker->closing, &worker->failure);
+	}
+	return G_SOURCE_CONTINUE;
+}
+
+static void serve(Worker *worker)
+{
+	guint sources[] = {
+		g_unix_fd_add(worker->signals, G_IO_IN, on_signal, worker),
+		g_timeout_add(COMMIT_MS / 2, on_half_period, worker),
+		worker->rotate_seconds > 0
+			? g_timeout_add((guint)(worker->rotate_seconds * 1000), on_rotation, worker)
+			: 0,
+	};
+
+	channel_watch(worker->daemon, on_message, worker);
+	while (!worker->failure && (worker->closing || !recording_is_settled(worker->current))) {
+		if (!worker->closing || !recording_is_settled(worker->closing))
+			g_main_context_iteration(NULL, TRUE);
+		else if (recording_close(worker->closing, &worker->failure))
+			g_clear_pointer(&worker->closing, recording_destroy);
+	}
+	for (guint i = 0; i < G_N_ELEMENTS(sources); i++)
+		g_clear_handle_id(&sources[i], g_source_remove);
+}
+
 bool worker_run(Worker *worker, ProgressFunc *progress, GError **error)
 {
-	SessionRow *session = &worker->session;
-	guint signal_watch = g_unix_fd_add(worker->signals, G_IO_IN, on_signal, worker);
-	guint timer = g_timeout_add(COMMIT_MS / 2, on_half_period, worker);
-
 	worker->progress = progress;
 	cache_trim();
-	channel_watch(worker->daemon, on_message, worker);
-	while (!worker->failure && (!session->ending || intake_look_up(worker->intake)))
-		g_main_context_iteration(NULL, TRUE);
-	g_source_remove(timer);
-	g_source_remove(signal_watch);
-
-	if (worker->failure) {
-		note_ending(worker, worker->failure->message, false);
-		commit(worker, true, NULL);
-		g_propagate_error(error, g_steal_pointer(&worker->failure));
-		return false;
-	}
-	session->complete = worker->is_whole;
-	return commit(worker, true, error) &&
-	       (session->complete ||
-		error_set(error, "the session was cut short: %s", session->ending));
+	serve(worker);
+	if (!worker->failure && recording_close(worker->current, &worker->failure))
+		return worker->current->is_whole ||
+		       error_set(error, "the session was cut short: %s",
+				 worker->current->session.ending);
+	if (worker->closing)
+		recording_abandon(worker->closing, worker->failure->message);
+	recording_abandon(worker->current, worker->failure->message);
+	g_propagate_error(error, g_steal_pointer(&worker->failure));
+	return false;
 }
 
 const SessionRow *worker_session(const Worker *worker)
 {
-	return &worker->session;
+	return &worker->current->session;
 }
 
 const char *worker_path(const Worker *worker)
 {
-	return output_path(worker->output);
+	return worker->destination.path;
 }
 
 int worker_signal(const Worker *worker)

@@ -22,6 +22,8 @@ typedef struct {
 	const char *output;  /* NULL for the user's sessions folder. */
 	SamplingWish wish;
 	double duration_seconds;
+	double rotate_seconds; /* 0 for one file. */
+	double keep_seconds;
 	bool from_exec;
 } WorkerOptions;
 

@@ -1,0 +1,73 @@
+#include "store/periods.h"
+
+#include <sys/stat.h>
+
+#include "store/folder.h"
+
+#define STAMP_FORMAT "%Y%m%dT%H%M%SZ"
+#define ENDING_PATTERN "\\.[0-9]{8}T[0-9]{6}Z\\" PROFILE_SUFFIX "$"
+#define ENDING_LENGTH (sizeof(".20260301T140200Z" PROFILE_SUFFIX) - 1)
+
+static char *stem_of(const char *path)
+{
+	return g_strndup(path, strlen(path) - (g_str_has_suffix(path, PROFILE_SUFFIX)
+						       ? strlen(PROFILE_SUFFIX)
+						       : 0));
+}
+
+char *periods_path_for(const char *path, gint64 started_us)
+{
+	g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(started_us / G_USEC_PER_SEC);
+	g_autofree char *stamp = g_date_time_format(time, STAMP_FORMAT);
+	g_autofree char *stem = stem_of(path);
+
+	return g_strconcat(stem, ".", stamp, PROFILE_SUFFIX, NULL);
+}
+
+bool periods_is_one(const char *file_name)
+{
+	gsize length = strlen(file_name);
+
+	return length > ENDING_LENGTH && file_name[length - ENDING_LENGTH] == '.' &&
+	       g_regex_match_simple(ENDING_PATTERN, file_name, G_REGEX_RAW, 0);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GPtrArray *periods_list(const char *path)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *stem = stem_of(name);
+	g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+
+	for (const char *other; names && (other = g_dir_read_name(names));)
+		if (g_str_has_prefix(other, stem) &&
+		    strlen(other) == strlen(stem) + ENDING_LENGTH && periods_is_one(other))
+			g_ptr_array_add(paths, g_build_filename(folder, other, NULL));
+	g_ptr_array_sort(paths, compare_paths);
+	return paths;
+}
+
+void periods_prune(const char *path, double keep_seconds, guint64 limit_bytes)
+{
+	g_autoptr(GPtrArray) paths = periods_list(path);
+	double now_seconds = (double)g_get_real_time() / G_USEC_PER_SEC;
+	guint64 kept_bytes = 0;
+
+	for (guint i = paths->len; i-- > 0;) {
+		struct stat status;
+
+		if (stat(paths->pdata[i], &status) != 0)
+			continue;
+		kept_bytes += status.st_size;
+		if ((now_seconds - (double)status.st_mtime > keep_seconds + 1 ||
+		     kept_bytes > limit_bytes) &&
+		    !folder_profile_is_running(paths->pdata[i]))
+			folder_delete_profile(paths->pdata[i]);
+	}
+}

@@ -1,0 +1,92 @@
+/* Nothing is lost: not between periods, and not to a disk that is full. */
+#include <criterion/criterion.h>
+
+#include "store/periods.h"
+#include "tests/support/puppet.h"
+
+TestSuite(storage, .init = puppet_prepare, .fini = scratch_leave);
+
+#define SESSIONS "perfd/users/0/sessions"
+
+static guint count_periods(void)
+{
+	g_autoptr(GPtrArray) paths = periods_list(SESSIONS "/always.perfd");
+
+	return paths->len;
+}
+
+Test(storage, periods_are_each_whole_and_together_have_all_the_time)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+	double spun_seconds = 0;
+	double seen_seconds = 0;
+
+	shell("perfd start --pid %d --name always --rotate 1s", puppet.pid);
+	for (; count_periods() < 3; spun_seconds += 0.1)
+		puppet_order(&puppet, "spin alpha 100");
+	g_autoptr(json_t) listed = shell_json("perfd stop always && perfd list --json");
+	cr_expect_eq(json_array_size(json_object_get(listed, "sessions")), 1);
+
+	g_autoptr(GPtrArray) paths = periods_list(SESSIONS "/always.perfd");
+	for (guint i = 0; i < paths->len; i++) {
+		g_autoptr(json_t) report =
+			shell_json("perfd report --json -i %s", (char *)paths->pdata[i]);
+
+		cr_expect(json_is_true(json_object_get(report, "complete")));
+		seen_seconds +=
+			report_number(report, "cpu_seconds") * report_share(report, "alpha");
+	}
+	cr_expect_float_eq(seen_seconds / spun_seconds, 1, 0.2);
+	shell("perfd rm always");
+	cr_expect_eq(count_periods(), 0);
+}
+
+Test(storage, a_session_that_resumes_deletes_only_its_own_old_periods)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d --name always --rotate 1h && perfd stop", puppet.pid);
+	shell("cd " SESSIONS " && touch -d '2 hours ago' always.20200101T000000Z.perfd "
+	      "always2.20200101T000000Z.perfd");
+	shell("perfd start --pid %d --name always --rotate 1s --keep 1h", puppet.pid);
+	shell_until("test ! -e " SESSIONS "/always.20200101T000000Z.perfd");
+	cr_expect_geq(count_periods(), 2);
+	shell("test -e " SESSIONS "/always2.20200101T000000Z.perfd");
+}
+
+Test(storage, a_full_disk_ends_the_session_and_keeps_what_was_written)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	/* The rest of the test runs in the namespace, by way of a process that lives there. */
+	shell("perfd doctor && mkdir small");
+	g_auto(Puppet) holder = puppet_start(
+		"unshare -m sh -c 'mount -t tmpfs -o size=1m none small && exec ./puppet'");
+	g_autofree char *inside = g_strdup_printf("nsenter -m -w -t %d", holder.pid);
+	g_setenv("INSIDE", inside, TRUE);
+
+	shell("$INSIDE perfd record --pid %d -o small/profile >/dev/null 2>said &", puppet.pid);
+	do
+		puppet_order(&puppet, "spin alpha 100");
+	while (!shell_succeeds("$INSIDE perfd report -i small/profile | grep -q alpha"));
+	shell_until(
+		"! $INSIDE sh -c 'cat /dev/zero >>small/ballast' && grep -q 'space\\|full' said");
+	puppet_order(&puppet, "spin beta 1");
+
+	g_autoptr(json_t) report = shell_json("$INSIDE perfd report -i small/profile --json");
+	cr_expect_gt(report_share(report, "alpha"), 0.8);
+	shell_until("$INSIDE perfd status small/profile | grep -q 'incomplete: writing failed'");
+	shell("$INSIDE sh -c 'rm small/ballast && perfd record -o small/profile -- true'");
+	shell("$INSIDE perfd status small/profile | grep -q finished");
+}
+
+Test(storage, a_folder_that_cannot_be_written_is_refused_at_the_start)
+{
+	shell("mkdir locked");
+	shell_expect_error(1, "Read-only file system",
+			   "unshare -m sh -c 'mount -t tmpfs -o ro none locked && "
+			   "perfd record -o locked/profile -- true'");
+	shell_expect_error(1, "cannot write",
+			   "prlimit --fsize=1000 perfd record -o profile -- true 2>&1 >/dev/null | "
+			   "cat >&2; test -e profile");
+}
