@@ -21,3 +21,12 @@ static inline uint64_t clock_now_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return timespec_ns(now);
 }
+
+/* The CPU time that this thread has used. */
+static inline uint64_t clock_thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return timespec_ns(used);
+}

@@ -6,7 +6,7 @@
  *     PROBE  ->  SAMPLING | ERROR
  *     STOP   ->  STOPPED | ERROR                     once the worker has hung up
  *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker
- *                may send TABLEs, and FINISH
+ *                may send TABLEs, a BURST at a time, and FINISH
  */
 #pragma once
 
@@ -36,6 +36,8 @@ typedef enum {
 	MESSAGE_FINISH,	 /* Empty. */
 	MESSAGE_TABLE,	 /* A FileMessage's id, with a memfd that holds UnwindRows for that file. */
 	MESSAGE_END,	 /* EndMessage. */
+	MESSAGE_BURST,	 /* BurstRequest, in daemon/burst_protocol.h. */
+	MESSAGE_HITS,	 /* BurstReport: the answer to it. */
 } MessageKind;
 
 typedef enum {
@@ -49,6 +51,7 @@ typedef struct {
 	double frequency_hz; /* Overrides the budget, unless it is 0. */
 	guint32 time_choice;
 	guint32 without_stacks;
+	guint32 without_breakpoints;
 } SamplingWish;
 
 typedef struct {

@@ -16,6 +16,7 @@ enum {
 	KEY_JOB,
 	KEY_ALL,
 	KEY_NO_STACKS,
+	KEY_NO_BREAKPOINTS,
 	KEY_JSON
 };
 
@@ -34,6 +35,7 @@ static const struct argp_option options[] = {
 	{ "frequency", 'F', "HZ", 0, "Sample at this rate, whatever it costs", 0 },
 	{ "event", 'e', "EVENT", 0, "cycles or cpu-clock (default: cycles, if there is a PMU)", 0 },
 	{ "no-stacks", KEY_NO_STACKS, NULL, 0, "Take no call stacks", 0 },
+	{ "no-breakpoints", KEY_NO_BREAKPOINTS, NULL, 0, "Count no loop with breakpoints", 0 },
 	{ "json", KEY_JSON, NULL, 0, "Describe the session in JSON", 0 },
 	{ 0 },
 };
@@ -141,6 +143,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case KEY_NO_STACKS:
 		wish->without_stacks = true;
+		break;
+	case KEY_NO_BREAKPOINTS:
+		wish->without_breakpoints = true;
 		break;
 	case KEY_JSON:
 		choices->json = true;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "daemon/control/bursts.h"
 #include "daemon/control/targets.h"
 
 #define MAX_REQUEST_BYTES 4096
@@ -29,6 +30,7 @@ struct Client {
 
 struct Manager {
 	Sampler *sampler; /* Made at the first request that needs it. */
+	Bursts *bursts;
 	GPtrArray *clients;
 	GPtrArray *workers; /* The clients whose sessions run. */
 };
@@ -37,6 +39,7 @@ Manager *manager_create(void)
 {
 	Manager *manager = g_new0(Manager, 1);
 
+	manager->bursts = bursts_create();
 	manager->clients = g_ptr_array_new();
 	manager->workers = g_ptr_array_new();
 	return manager;
@@ -95,6 +98,7 @@ void manager_destroy(Manager *manager)
 	while (manager->clients->len > 0)
 		client_destroy(manager->clients->pdata[0]);
 	g_clear_pointer(&manager->sampler, sampler_destroy);
+	bursts_destroy(manager->bursts);
 	g_ptr_array_unref(manager->workers);
 	g_ptr_array_unref(manager->clients);
 	g_free(manager);
@@ -122,6 +126,7 @@ static void on_drained(void *context)
 			drop_session(client);
 		}
 	}
+	bursts_advance(manager->bursts);
 }
 
 /* Everyone on a CPU pays for its rate, so only the daemon's own user may raise it. */
@@ -214,6 +219,8 @@ static bool answer_start(Client *client, Message *message, GError **error)
 	    !plan(client, &request->wish, &options.plan, error))
 		return false;
 	options.sampler = client->manager->sampler;
+	options.bursts = client->manager->bursts;
+	options.burst_budget = request->wish.without_breakpoints ? 0 : request->wish.budget;
 	sampler_drain(options.sampler);
 	client->session = session_create(&options, error);
 	if (client->session)
@@ -290,6 +297,9 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *failure, vo
 	} else if (message && message->kind == MESSAGE_TABLE) {
 		if (client->session)
 			session_take_table(client->session, message);
+	} else if (message && message->kind == MESSAGE_BURST) {
+		if (client->session)
+			session_take_burst(client->session, message);
 	} else if (message && message->kind == MESSAGE_FINISH) {
 		finish_session(client, "it was stopped");
 	} else {

@@ -1,6 +1,7 @@
 #include "daemon/control/session.h"
 
 #include "base/clock.h"
+#include "daemon/control/bursts.h"
 #include "daemon/control/feed.h"
 #include "daemon/target/permission.h"
 #include "daemon/target/process.h"
@@ -21,6 +22,7 @@ struct Session {
 	Way *way;
 	CodeMaps *maps; /* NULL unless the kernel walks its stacks. */
 	Feed *feed;
+	BurstAccount *account;
 	GHashTable *members; /* By pid. */
 	guint exited_count;
 	bool missed_mappings;
@@ -48,6 +50,7 @@ Session *session_create(const SessionOptions *options, GError **error)
 		session->maps = code_maps_create(session->way, options->owner.uid);
 	session->feed = feed_create(options->worker, options->owner.uid, session->maps);
 	session->members = g_hash_table_new_full(NULL, NULL, NULL, member_destroy);
+	session->account = bursts_join(options->bursts, session);
 	if (sampler_join(options->sampler, &session->options.plan, error))
 		return session;
 	session_destroy(session);
@@ -56,6 +59,7 @@ Session *session_create(const SessionOptions *options, GError **error)
 
 void session_destroy(Session *session)
 {
+	bursts_leave(session->account);
 	sampler_leave(session->options.sampler, &session->options.plan);
 	g_hash_table_unref(session->members);
 	feed_destroy(session->feed);
@@ -66,6 +70,18 @@ void session_destroy(Session *session)
 static Member *find_member(const Session *session, guint pid)
 {
 	return g_hash_table_lookup(session->members, GUINT_TO_POINTER(pid));
+}
+
+const SessionOptions *session_options(const Session *session)
+{
+	return &session->options;
+}
+
+bool session_has_process(const Session *session, guint pid)
+{
+	const Member *member = find_member(session, pid);
+
+	return member && !member->awaits_exec && !member->exited_ns && !member->loading;
 }
 
 static Member *add_member(Session *session, guint pid)
@@ -153,7 +169,7 @@ static void take_sample(Session *session, SampleRecord *sample)
 		sample->frame_count = 0;
 		sample->header.size_bytes = sizeof(*sample) + sample->top_bytes;
 	}
-	if (sample->weight > 0)
+	if (sample->weight > 0 && bursts_pass_sample(session->account, sample))
 		feed_add_sample(session->feed, sample);
 }
 
@@ -178,6 +194,7 @@ static void take_exec(Session *session, Member *member, const LifeRecord *exec)
 		return;
 	}
 	member->awaits_exec = false;
+	bursts_note_exec(session->account, pid);
 	feed_add_life(session->feed, RECORD_EXEC, pid, 0);
 	if (mappings)
 		g_ptr_array_foreach(mappings, (GFunc)feed_mapping, session->feed);
@@ -224,6 +241,11 @@ void session_take_table(Session *session, const Message *message)
 {
 	if (session->maps)
 		code_maps_take_table(session->maps, message);
+}
+
+void session_take_burst(Session *session, const Message *message)
+{
+	bursts_take_request(session->account, message);
 }
 
 /* Returns the weight that was missed. */

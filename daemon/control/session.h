@@ -10,6 +10,7 @@
 #include "daemon/channel.h"
 #include "daemon/events/sampler.h"
 
+typedef struct Bursts Bursts;
 typedef struct Session Session;
 
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
 	Channel *worker;
 	struct ucred owner;
 	Subscriber plan; /* From sampler_plan. */
+	Bursts *bursts;
+	double burst_budget; /* The budget that they share with samples; 0 for no bursts. */
 } SessionOptions;
 
 /* It takes the sampler's records from now on. */
@@ -31,7 +34,12 @@ void session_attach_descendants(Session *session);
 /* Makes the session's processes those of this list (guint) that the owner may profile. */
 void session_match(Session *session, const GArray *pids);
 
+const SessionOptions *session_options(const Session *session);
+/* Whether it is one of the session's, and ran as of the last record. */
+bool session_has_process(const Session *session, guint pid);
+
 void session_take_table(Session *session, const Message *message);
+void session_take_burst(Session *session, const Message *message);
 
 /* After each run of records. False if the worker is too far behind to go on. */
 bool session_flush(Session *session);

@@ -12,14 +12,6 @@
 /* Longer than reading the clock twice, and shorter than any interrupt. */
 #define SHORTEST_GAP_NS 500
 
-static guint64 thread_cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return timespec_ns(used);
-}
-
 static int longest_first(const void *left, const void *right)
 {
 	guint64 a = *(const guint64 *)left;
@@ -33,7 +25,7 @@ static GArray *watch_gaps(guint64 spin_ns)
 {
 	GArray *gaps = g_array_sized_new(FALSE, FALSE, sizeof(guint64), 1024);
 
-	for (guint64 end_ns = thread_cpu_ns() + spin_ns; thread_cpu_ns() < end_ns;) {
+	for (guint64 end_ns = clock_thread_cpu_ns() + spin_ns; clock_thread_cpu_ns() < end_ns;) {
 		guint64 last_ns = clock_now_ns();
 
 		for (guint64 pause_ns = last_ns + spin_ns / 8; last_ns < pause_ns;) {

@@ -53,9 +53,9 @@ struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu
 	return attr;
 }
 
-Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **error)
+static Fd open_in_group(struct perf_event_attr *attr, int tid, int cpu, Fd leader, GError **error)
 {
-	Fd event = (Fd)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	Fd event = (Fd)syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 	int cause = errno;
 
 	if (event >= 0)
@@ -76,6 +76,16 @@ Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **erro
 		error_set_errno(error, "perf_event_open");
 	errno = cause;
 	return -1;
+}
+
+Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **error)
+{
+	return open_in_group(attr, tid, cpu, -1, error);
+}
+
+Fd perf_event_open_in_group(struct perf_event_attr *attr, int tid, Fd leader, GError **error)
+{
+	return open_in_group(attr, tid, -1, leader, error);
 }
 
 double perf_event_rate_limit_hz(void)

@@ -16,6 +16,8 @@ struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu
 
 /* Sets errno too. A `tid` of 0 is this thread, and -1 any; a `cpu` of -1 is any. */
 Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **error);
+/* On any CPU. With a `leader` of -1 it begins a group. */
+Fd perf_event_open_in_group(struct perf_event_attr *attr, int tid, Fd leader, GError **error);
 
 /* The highest rate at which the kernel now lets an event sample. */
 double perf_event_rate_limit_hz(void);

@@ -3,10 +3,6 @@
 #include <sys/sysmacros.h>
 #include <time.h>
 
-/* In perf's numbering on x86-64: ax to ip, then r8 to r15. */
-#define PERF_REGISTERS 0xff01ff
-#define PERF_REGISTER_COUNT 17
-
 typedef struct {
 	struct perf_event_header header;
 	guint32 pid;
@@ -101,11 +97,18 @@ void perf_record_add_side_band(const struct perf_event_header *record, Timeline 
 		timeline_add(timeline, header_for(record, RECORD_GAP, sizeof(Record)));
 }
 
-/* As the BPF program leaves a sample for which it has no table, but with no red zone. */
-static SampleRecord *add_with_stack(const PerfSample *from, Timeline *timeline)
+void perf_record_read_registers(const guint64 *from, __u64 *registers)
 {
 	static const guint8 places[REGISTER_COUNT] = { 0, 3,  2,  1,  4,  5,  6,  7,
 						       9, 10, 11, 12, 13, 14, 15, 16 };
+
+	for (guint reg = 0; reg < REGISTER_COUNT; reg++)
+		registers[reg] = from[places[reg]];
+}
+
+/* As the BPF program leaves a sample for which it has no table, but with no red zone. */
+static SampleRecord *add_with_stack(const PerfSample *from, Timeline *timeline)
+{
 	guint64 read_bytes =
 		from->stack_bytes ? *(const guint64 *)(from->stack + from->stack_bytes) & ~7ULL : 0;
 	gsize top_bytes = MIN(RED_ZONE_BYTES + read_bytes, STACK_TOP_BYTES);
@@ -116,8 +119,8 @@ static SampleRecord *add_with_stack(const PerfSample *from, Timeline *timeline)
 	guint8 *top = (guint8 *)(sample + 1);
 	UnwindState *state = (UnwindState *)(top + top_bytes);
 
-	for (guint reg = 0; reg < REGISTER_COUNT; reg++)
-		sample->registers[reg] = state->registers[reg] = from->registers[places[reg]];
+	perf_record_read_registers(from->registers, sample->registers);
+	perf_record_read_registers(from->registers, state->registers);
 	state->address = from->process_addr;
 	state->known = (1U << REGISTER_COUNT) - 1;
 	sample->has_registers = true;

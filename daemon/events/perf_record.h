@@ -9,6 +9,10 @@
 
 #include "daemon/events/timeline.h"
 
+/* In perf's numbering on x86-64: ax to ip, then r8 to r15. */
+#define PERF_REGISTERS 0xff01ff
+#define PERF_REGISTER_COUNT 17
+
 /* Whose a record is, and when. It begins a sample and ends any other record. */
 typedef struct {
 	guint32 pid;
@@ -24,6 +28,9 @@ void perf_record_ask_for_mappings(struct perf_event_attr *attr);
 void perf_record_ask_for_samples(struct perf_event_attr *attr, guint stack_bytes);
 
 PerfStamp perf_record_stamp(const struct perf_event_header *record);
+
+/* From PERF_REGISTERS to DWARF's order. */
+void perf_record_read_registers(const guint64 *from, __u64 *registers);
 
 /* Adds a RECORD_MMAP, a RECORD_EXEC_BEGUN or a RECORD_GAP, if the record is one of those. */
 void perf_record_add_side_band(const struct perf_event_header *record, Timeline *timeline);

@@ -36,6 +36,11 @@ void perf_ring_destroy(PerfRing *ring)
 	g_free(ring);
 }
 
+gsize perf_ring_size_bytes(const PerfRing *ring)
+{
+	return ring->control->data_size;
+}
+
 void perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context)
 {
 	const char *data = (const char *)ring->control + ring->control->data_offset;

@@ -17,4 +17,5 @@ typedef void PerfRecordHandler(const struct perf_event_header *record, void *con
 PerfRing *perf_ring_create(Fd event, gsize size_bytes, GError **error);
 void perf_ring_destroy(PerfRing *ring);
 
+gsize perf_ring_size_bytes(const PerfRing *ring);
 void perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context);

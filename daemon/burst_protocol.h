@@ -1,0 +1,80 @@
+/* daemon/burst_protocol.h
+ *
+ * How a worker asks for a burst of hardware breakpoints, and what it gets back. A session has one
+ * request at a time, and each gets one report.
+ */
+#pragma once
+
+#include "daemon/protocol.h"
+
+#define BURST_MAX_POINTS 4
+#define BURST_MAX_HITS 1024 /* Of all points together. */
+#define BURST_MAX_HOLD_MS 1000
+#define BURST_MAX_STACK_BYTES 512
+
+typedef struct {
+	guint64 process_addr;
+	guint64 hit_limit;
+} BurstPoint;
+
+typedef struct {
+	guint32 pid;
+	guint32 tid;
+	guint32 hold_ms;
+	guint32 stack_bytes; /* To copy at each hit, from the stack pointer up; a multiple of 8. */
+	/* Unless the size is 0, the burst waits until the thread has just been sampled in here. */
+	guint64 near_process_addr;
+	guint64 near_size_bytes;
+	guint64 point_count;
+	/* The first point's last hit ends the burst. Another point's ends only that point. */
+	BurstPoint points[BURST_MAX_POINTS];
+} BurstRequest;
+
+typedef enum {
+	BURST_DONE,
+	BURST_MISSED,	   /* Its moment did not come, or its thread ended. */
+	BURST_TOO_DEAR,	   /* It could cost more than the session may save up. */
+	BURST_GAVE_WAY,	   /* The thread is traced, or its debug registers are taken. */
+	BURST_REFUSED,	   /* Malformed, or not in the session's processes. */
+	BURST_UNAVAILABLE, /* Turned off, or not on this machine: do not ask again. */
+} BurstOutcome;
+
+/* It is followed by the request's `stack_bytes`, zeros where they could not be read. */
+typedef struct {
+	guint64 time_ns;
+	guint64 point;
+	__u64 registers[REGISTER_COUNT]; /* Before the instruction runs. */
+} BurstHit;
+
+/* It is followed by its hits, in order. */
+typedef struct {
+	guint32 outcome;
+	guint32 hit_count;
+	guint32 stack_bytes;
+	guint32 unused;
+	guint64 begun_ns;
+	guint64 running_ns; /* The thread's CPU time while the breakpoints were armed. */
+	double hit_cost_ns;
+	double spent_ns;  /* What all of the session's bursts have cost so far. */
+	double allowance; /* The fraction of the job's time that they may cost. */
+} BurstReport;
+
+static inline gsize burst_hit_bytes(guint stack_bytes)
+{
+	return sizeof(BurstHit) + stack_bytes;
+}
+
+static inline const BurstHit *burst_report_hit(const BurstReport *report, guint index)
+{
+	return (const void *)((const char *)(report + 1) +
+			      index * burst_hit_bytes(report->stack_bytes));
+}
+
+static inline guint64 burst_request_hits(const BurstRequest *request)
+{
+	guint64 hits = 0;
+
+	for (guint i = 0; i < request->point_count; i++)
+		hits += request->points[i].hit_limit;
+	return hits;
+}

@@ -1,0 +1,250 @@
+#include "daemon/control/burst.h"
+
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "daemon/target/permission.h"
+#include "daemon/target/process.h"
+
+/* With five levels of page tables. The kernel refuses what lies between its limit and this. */
+#define USER_ADDRESS_LIMIT (1ULL << 56)
+
+/* Costs in hits, since both grow with the price of leaving a virtual machine. Opening and closing
+ * interrupt the thread four times, and twice more for each breakpoint. */
+#define HITS_FOR_OPENING 6
+#define HITS_FOR_EACH_POINT 2
+#define HITS_FOR_A_SWITCH 0.25
+/* A foresight only: the daemon's own time is charged as measured. */
+#define HITS_FOR_THE_DAEMON 40
+
+/* A trap begins before its time is taken, and a tick that it held back comes after its end. */
+#define DISTURBED_HITS_BEFORE 1.0
+#define DISTURBED_HITS_AFTER 1.5
+
+struct Burst {
+	BurstRequest request;
+	double hit_cost_ns;
+	Fd status; /* The thread's, in /proc. It cannot be read once that very thread is gone. */
+
+	guint64 created_ns;
+	guint64 first_switches;
+	guint64 switches; /* As last seen. */
+	double switches_per_ms;
+
+	Breakpoints *breakpoints;
+	guint64 begun_ns;
+	guint64 ended_ns;
+	guint64 switches_when_begun;
+	guint64 running_ns;
+	GByteArray *hits;
+	guint64 daemon_ns;
+};
+
+bool burst_request_is_sound(const BurstRequest *request)
+{
+	if (request->point_count == 0 || request->point_count > BURST_MAX_POINTS ||
+	    request->hold_ms == 0 || request->hold_ms > BURST_MAX_HOLD_MS ||
+	    request->stack_bytes > BURST_MAX_STACK_BYTES || request->stack_bytes % 8 != 0)
+		return false;
+	for (guint i = 0; i < request->point_count; i++) {
+		const BurstPoint *point = &request->points[i];
+
+		/* To the kernel, a limit of 0 is no limit. */
+		if (point->hit_limit == 0 || point->hit_limit > BURST_MAX_HITS ||
+		    point->process_addr >= USER_ADDRESS_LIMIT)
+			return false;
+		for (guint j = 0; j < i; j++)
+			if (request->points[j].process_addr == point->process_addr)
+				return false;
+	}
+	return burst_request_hits(request) <= BURST_MAX_HITS;
+}
+
+static guint64 read_number(const char *status, const char *key)
+{
+	return g_ascii_strtoull(process_field(status, key), NULL, 10);
+}
+
+static BurstOutcome read_status(Burst *burst)
+{
+	char status[8192];
+	ssize_t size = pread(burst->status, status, sizeof(status) - 1, 0);
+
+	if (size <= 0)
+		return BURST_MISSED;
+	status[size] = '\0';
+	burst->switches = read_number(status, "voluntary_ctxt_switches") +
+			  read_number(status, "nonvoluntary_ctxt_switches");
+	return read_number(status, "TracerPid") == 0 ? BURST_DONE : BURST_GAVE_WAY;
+}
+
+BurstOutcome burst_check_thread(Burst *burst)
+{
+	guint64 before_ns = clock_thread_cpu_ns();
+	BurstOutcome outcome = read_status(burst);
+
+	burst->switches_per_ms = (double)(burst->switches - burst->first_switches) * 1e6 /
+				 (double)(clock_now_ns() - burst->created_ns);
+	burst->daemon_ns += clock_thread_cpu_ns() - before_ns;
+	return outcome;
+}
+
+Burst *burst_create(const BurstRequest *request, double hit_cost_ns)
+{
+	g_autofree char *path =
+		g_strdup_printf("/proc/%u/task/%u/status", request->pid, request->tid);
+	g_autoptr(Burst) burst = g_new0(Burst, 1);
+
+	burst->request = *request;
+	burst->hit_cost_ns = hit_cost_ns;
+	burst->hits = g_byte_array_new();
+	burst->created_ns = clock_now_ns();
+	burst->status = open(path, O_RDONLY | O_CLOEXEC);
+	if (read_status(burst) == BURST_MISSED)
+		return NULL;
+	burst->first_switches = burst->switches;
+	return g_steal_pointer(&burst);
+}
+
+void burst_destroy(Burst *burst)
+{
+	g_clear_pointer(&burst->breakpoints, breakpoints_destroy);
+	fd_clear(&burst->status);
+	g_byte_array_unref(burst->hits);
+	g_free(burst);
+}
+
+const BurstRequest *burst_request(const Burst *burst)
+{
+	return &burst->request;
+}
+
+static guint hit_count(const Burst *burst)
+{
+	return burst->hits->len / burst_hit_bytes(burst->request.stack_bytes);
+}
+
+static guint64 hit_time_ns(const Burst *burst, guint index)
+{
+	const guint8 *hit = burst->hits->data + index * burst_hit_bytes(burst->request.stack_bytes);
+
+	return ((const BurstHit *)hit)->time_ns;
+}
+
+static double job_cost_ns(const Burst *burst, double hits, double switches)
+{
+	return burst->hit_cost_ns * (hits + switches * HITS_FOR_A_SWITCH + HITS_FOR_OPENING +
+				     HITS_FOR_EACH_POINT * (double)burst->request.point_count);
+}
+
+double burst_worst_cost_ns(const Burst *burst)
+{
+	return job_cost_ns(burst, (double)burst_request_hits(&burst->request) + HITS_FOR_THE_DAEMON,
+			   burst->switches_per_ms * burst->request.hold_ms);
+}
+
+/* A hit costs more on a busy host than it did in the trial. Where hits come back to back, the
+ * time between them shows by how much. */
+static double weigh_hits(const Burst *burst)
+{
+	double hits = hit_count(burst) > 0;
+
+	for (guint i = 1; i < hit_count(burst); i++) {
+		double gap = (double)(hit_time_ns(burst, i) - hit_time_ns(burst, i - 1)) /
+			     burst->hit_cost_ns;
+
+		hits += gap < DISTURBED_HITS_BEFORE + DISTURBED_HITS_AFTER ? gap : 1;
+	}
+	return hits;
+}
+
+double burst_cost_ns(const Burst *burst)
+{
+	double switches = (double)(burst->switches - burst->switches_when_begun);
+
+	return (double)burst->daemon_ns +
+	       (burst->begun_ns ? job_cost_ns(burst, weigh_hits(burst), switches) : 0);
+}
+
+/* The thread is checked once the events are open and before they are armed. If it still lives, its
+ * id was its own all along; and an exec from now on removes the events. */
+static BurstOutcome open_and_arm(Burst *burst, const struct ucred *owner)
+{
+	g_autoptr(Breakpoints) breakpoints = breakpoints_create(&burst->request);
+
+	if (!breakpoints)
+		return errno == ENOSPC ? BURST_GAVE_WAY
+				       : (errno == ESRCH ? BURST_MISSED : BURST_REFUSED);
+	if (owner->uid != 0 && !permission_check(owner, burst->request.tid, NULL))
+		return BURST_REFUSED;
+
+	BurstOutcome outcome = read_status(burst);
+	if (outcome != BURST_DONE)
+		return outcome;
+	burst->switches_when_begun = burst->switches;
+	burst->begun_ns = clock_now_ns();
+	if (!breakpoints_arm(breakpoints))
+		return BURST_MISSED;
+	burst->breakpoints = g_steal_pointer(&breakpoints);
+	return BURST_DONE;
+}
+
+BurstOutcome burst_begin(Burst *burst, const struct ucred *owner)
+{
+	guint64 before_ns = clock_thread_cpu_ns();
+	BurstOutcome outcome = open_and_arm(burst, owner);
+
+	burst->daemon_ns += clock_thread_cpu_ns() - before_ns;
+	return outcome;
+}
+
+Fd burst_wakeup_fd(const Burst *burst)
+{
+	return breakpoints_wakeup_fd(burst->breakpoints);
+}
+
+void burst_end(Burst *burst)
+{
+	guint64 before_ns = clock_thread_cpu_ns();
+
+	if (!burst->breakpoints)
+		return;
+	burst->running_ns = breakpoints_disarm(burst->breakpoints);
+	breakpoints_drain(burst->breakpoints, burst->hits);
+	g_clear_pointer(&burst->breakpoints, breakpoints_destroy);
+	read_status(burst);
+	burst->ended_ns = clock_now_ns();
+	burst->daemon_ns += clock_thread_cpu_ns() - before_ns;
+}
+
+guint64 burst_ended_ns(const Burst *burst)
+{
+	return burst->ended_ns;
+}
+
+bool burst_disturbed(Burst *burst, guint64 time_ns)
+{
+	guint64 from_ns = time_ns - (guint64)(DISTURBED_HITS_AFTER * burst->hit_cost_ns);
+	guint64 until_ns = time_ns + (guint64)(DISTURBED_HITS_BEFORE * burst->hit_cost_ns);
+
+	if (burst->breakpoints)
+		breakpoints_drain(burst->breakpoints, burst->hits);
+	for (guint i = hit_count(burst); i-- > 0 && hit_time_ns(burst, i) >= from_ns;)
+		if (hit_time_ns(burst, i) <= until_ns)
+			return true;
+	return false;
+}
+
+GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
+{
+	GByteArray *message = g_byte_array_new();
+
+	report.hit_count = report.outcome == BURST_DONE ? hit_count(burst) : 0;
+	report.stack_bytes = burst->request.stack_bytes;
+	report.begun_ns = burst->begun_ns;
+	report.running_ns = burst->running_ns;
+	g_byte_array_append(message, (const guint8 *)&report, sizeof(report));
+	if (report.hit_count > 0)
+		g_byte_array_append(message, burst->hits->data, burst->hits->len);
+	return message;
+}

@@ -1,0 +1,45 @@
+/* daemon/control/burst.h
+ *
+ * One burst of breakpoints, from its request to its report. It holds on to the very thread that
+ * was asked for, whoever gets that id later, and keeps account of what it costs.
+ */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "daemon/events/breakpoints.h"
+
+typedef struct Burst Burst;
+
+bool burst_request_is_sound(const BurstRequest *request);
+
+/* NULL if the process has no such thread. */
+Burst *burst_create(const BurstRequest *request, double hit_cost_ns);
+void burst_destroy(Burst *burst);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Burst, burst_destroy)
+
+const BurstRequest *burst_request(const Burst *burst);
+
+/* The most that it can cost, to the job and to the daemon. */
+double burst_worst_cost_ns(const Burst *burst);
+/* What it has cost so far. */
+double burst_cost_ns(const Burst *burst);
+
+/* Looks at the thread again: BURST_DONE if it lives and is not traced. */
+BurstOutcome burst_check_thread(Burst *burst);
+
+/* The caller has seen, since burst_create, that the process is the session's. BURST_DONE if the
+ * breakpoints are armed. */
+BurstOutcome burst_begin(Burst *burst, const struct ucred *owner);
+/* Readable or hung up once the kernel has ended it. */
+Fd burst_wakeup_fd(const Burst *burst);
+/* Frees the debug registers. */
+void burst_end(Burst *burst);
+/* When that was; 0 until then. */
+guint64 burst_ended_ns(const Burst *burst);
+
+/* Whether the thread was handling a hit at that time, or about to. */
+bool burst_disturbed(Burst *burst, guint64 time_ns);
+
+/* Fills in the rest of a report, and appends the hits. The caller frees the array. */
+GByteArray *burst_pack_report(const Burst *burst, BurstReport report);

@@ -1,0 +1,299 @@
+#include "daemon/control/bursts.h"
+
+#include <glib-unix.h>
+
+#include "base/clock.h"
+#include "daemon/control/burst.h"
+
+/* The rest is for the steady work of the daemon and the worker. */
+#define SHARE_FOR_SAMPLES_AND_BURSTS 0.85
+/* Credit that is not used is kept for this much of the job's time. */
+#define SAVINGS_NS (5.0 * NS_PER_SECOND)
+/* How long a request that can be paid for waits for its thread to come near. */
+#define PATIENCE_NS (NS_PER_SECOND / 2)
+#define NEAR_PERIODS 10
+/* A worker that reads no refusals gets no more. */
+#define MAX_BACKLOG_BYTES (16 << 20)
+
+struct BurstAccount {
+	Bursts *bursts;
+	const Session *session;
+	const SessionOptions *options;
+
+	double credit_ns;
+	double spent_ns;
+	double ran_ns; /* Its job's CPU time since the last advance. */
+	guint sampled_pid;
+
+	Burst *waiting;
+	guint64 near_ns;
+	guint64 payable_ns;
+
+	Burst *running;
+	guint timer;
+	guint watch;
+};
+
+struct Bursts {
+	GPtrArray *accounts;
+	GPtrArray *begun; /* Owns each Burst that runs, or whose samples may be on their way. */
+	guint64 advanced_ns;
+	double hit_cost_ns;  /* Negative until it is measured. */
+	double samples_cost; /* Every job pays for the highest rate that any session samples at. */
+};
+
+Bursts *bursts_create(void)
+{
+	Bursts *bursts = g_new0(Bursts, 1);
+
+	bursts->accounts = g_ptr_array_new_with_free_func(g_free);
+	bursts->begun = g_ptr_array_new_with_free_func((GDestroyNotify)burst_destroy);
+	bursts->hit_cost_ns = -1;
+	return bursts;
+}
+
+void bursts_destroy(Bursts *bursts)
+{
+	g_ptr_array_unref(bursts->accounts);
+	g_ptr_array_unref(bursts->begun);
+	g_free(bursts);
+}
+
+static BurstAccount *account_at(const Bursts *bursts, guint index)
+{
+	return bursts->accounts->pdata[index];
+}
+
+static void find_samples_cost(Bursts *bursts)
+{
+	bursts->samples_cost = 0;
+	for (guint i = 0; i < bursts->accounts->len; i++)
+		bursts->samples_cost = MAX(bursts->samples_cost,
+					   account_at(bursts, i)->options->plan.sampling.cost);
+}
+
+BurstAccount *bursts_join(Bursts *bursts, const Session *session)
+{
+	BurstAccount *account = g_new0(BurstAccount, 1);
+
+	account->bursts = bursts;
+	account->session = session;
+	account->options = session_options(session);
+	g_ptr_array_add(bursts->accounts, account);
+	find_samples_cost(bursts);
+	return account;
+}
+
+static void stop_running(BurstAccount *account)
+{
+	g_clear_handle_id(&account->timer, g_source_remove);
+	g_clear_handle_id(&account->watch, g_source_remove);
+	g_clear_pointer(&account->running, burst_end);
+}
+
+void bursts_leave(BurstAccount *account)
+{
+	Bursts *bursts = account->bursts;
+
+	stop_running(account);
+	g_clear_pointer(&account->waiting, burst_destroy);
+	g_ptr_array_remove(bursts->accounts, account);
+	find_samples_cost(bursts);
+}
+
+static double allowance_of(const BurstAccount *account)
+{
+	return MAX(account->options->burst_budget * SHARE_FOR_SAMPLES_AND_BURSTS -
+			   account->bursts->samples_cost,
+		   0);
+}
+
+static BurstReport report_of(const BurstAccount *account, BurstOutcome outcome)
+{
+	return (BurstReport){ .outcome = outcome,
+			      .hit_cost_ns = account->bursts->hit_cost_ns,
+			      .spent_ns = account->spent_ns,
+			      .allowance = allowance_of(account) };
+}
+
+static void finish(BurstAccount *account, BurstOutcome outcome)
+{
+	g_autoptr(Burst) unbegun = g_steal_pointer(&account->waiting);
+	const Burst *burst = unbegun ?: account->running;
+
+	stop_running(account);
+	account->credit_ns -= burst_cost_ns(burst);
+	account->spent_ns += burst_cost_ns(burst);
+
+	g_autoptr(GByteArray) report = burst_pack_report(burst, report_of(account, outcome));
+	channel_send(account->options->worker, MESSAGE_HITS, report->data, report->len);
+}
+
+/* BURST_DONE if it is to wait for its turn. */
+static BurstOutcome admit(BurstAccount *account, const Message *message)
+{
+	Bursts *bursts = account->bursts;
+	const BurstRequest *request = message->data;
+
+	if (account->options->burst_budget == 0)
+		return BURST_UNAVAILABLE;
+	if (bursts->hit_cost_ns < 0)
+		bursts->hit_cost_ns = breakpoints_measure_hit_ns();
+	if (bursts->hit_cost_ns == 0)
+		return BURST_UNAVAILABLE;
+	if (account->waiting || account->running || message->size_bytes != sizeof(*request) ||
+	    !burst_request_is_sound(request) ||
+	    !session_has_process(account->session, request->pid))
+		return BURST_REFUSED;
+	account->waiting = burst_create(request, bursts->hit_cost_ns);
+	account->near_ns = account->payable_ns = 0;
+	return account->waiting ? BURST_DONE : BURST_MISSED;
+}
+
+void bursts_take_request(BurstAccount *account, const Message *message)
+{
+	Channel *worker = account->options->worker;
+	BurstReport report = report_of(account, admit(account, message));
+
+	if (report.outcome != BURST_DONE && channel_backlog_bytes(worker) < MAX_BACKLOG_BYTES)
+		channel_send(worker, MESSAGE_HITS, &report, sizeof(report));
+}
+
+bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample)
+{
+	const GPtrArray *begun = account->bursts->begun;
+	const BurstRequest *request = account->waiting ? burst_request(account->waiting) : NULL;
+	double clock_hz = account->options->plan.sampling.clock_hz;
+
+	for (guint i = 0; i < begun->len; i++)
+		if (burst_request(begun->pdata[i])->tid == sample->tid &&
+		    burst_disturbed(begun->pdata[i], sample->header.time_ns))
+			return false;
+	if (sample->source != SOURCE_INSTRUCTIONS)
+		account->ran_ns += (double)sample->weight *
+				   (sample->source == SOURCE_CYCLES ? NS_PER_SECOND / clock_hz : 1);
+	account->sampled_pid = sample->header.pid;
+	if (request && request->tid == sample->tid &&
+	    sample->process_addr - request->near_process_addr < request->near_size_bytes)
+		account->near_ns = sample->header.time_ns;
+	return true;
+}
+
+void bursts_note_exec(BurstAccount *account, guint pid)
+{
+	if (account->waiting && burst_request(account->waiting)->pid == pid)
+		finish(account, BURST_MISSED);
+}
+
+static gboolean on_hold_over(void *context)
+{
+	BurstAccount *account = context;
+
+	account->timer = 0;
+	finish(account, BURST_DONE);
+	return G_SOURCE_REMOVE;
+}
+
+static gboolean on_ended(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *context)
+{
+	BurstAccount *account = context;
+
+	account->watch = 0;
+	finish(account, BURST_DONE);
+	return G_SOURCE_REMOVE;
+}
+
+static void begin(BurstAccount *account)
+{
+	Burst *burst = account->waiting;
+	BurstOutcome outcome = burst_check_thread(burst);
+
+	/* That look has shown how often the thread switches. */
+	if (outcome == BURST_DONE && burst_worst_cost_ns(burst) > account->credit_ns)
+		return;
+	if (outcome == BURST_DONE)
+		outcome = burst_begin(burst, &account->options->owner);
+	if (outcome != BURST_DONE) {
+		finish(account, outcome);
+		return;
+	}
+	account->running = g_steal_pointer(&account->waiting);
+	g_ptr_array_add(account->bursts->begun, burst);
+	account->timer = g_timeout_add(burst_request(burst)->hold_ms, on_hold_over, account);
+	account->watch =
+		g_unix_fd_add(burst_wakeup_fd(burst), G_IO_IN | G_IO_HUP, on_ended, account);
+}
+
+static void consider_beginning(BurstAccount *account, guint64 now_ns)
+{
+	const BurstRequest *request = burst_request(account->waiting);
+	double period_ns = NS_PER_SECOND / account->options->plan.sampling.rate_hz;
+	double worst_ns = burst_worst_cost_ns(account->waiting);
+
+	if (!session_has_process(account->session, request->pid)) {
+		finish(account, BURST_MISSED);
+	} else if (worst_ns > allowance_of(account) * SAVINGS_NS) {
+		finish(account, BURST_TOO_DEAR);
+	} else if (worst_ns <= account->credit_ns) {
+		account->payable_ns = account->payable_ns ?: now_ns;
+		if (request->near_size_bytes == 0 ||
+		    (double)(now_ns - account->near_ns) < NEAR_PERIODS * period_ns)
+			begin(account);
+		else if (now_ns - account->payable_ns > PATIENCE_NS)
+			finish(account, BURST_MISSED);
+	}
+}
+
+static void supervise(BurstAccount *account)
+{
+	if (burst_check_thread(account->running) == BURST_GAVE_WAY)
+		finish(account, BURST_GAVE_WAY);
+	else if (burst_cost_ns(account->running) > account->credit_ns)
+		finish(account, BURST_DONE);
+}
+
+static guint count_sharers(const Bursts *bursts, guint pid)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < bursts->accounts->len; i++)
+		count += account_at(bursts, i)->options->burst_budget > 0 &&
+			 session_has_process(account_at(bursts, i)->session, pid);
+	return MAX(count, 1);
+}
+
+/* Threads that wait for one another are all held up by a burst on any one, so many threads earn no
+ * more than one does. */
+static void earn(BurstAccount *account, guint64 elapsed_ns)
+{
+	double allowance = allowance_of(account);
+
+	if (account->ran_ns == 0)
+		return;
+	account->credit_ns += allowance * MIN(account->ran_ns, (double)elapsed_ns) /
+			      count_sharers(account->bursts, account->sampled_pid);
+	account->credit_ns = MIN(account->credit_ns, allowance * SAVINGS_NS);
+	account->ran_ns = 0;
+}
+
+void bursts_advance(Bursts *bursts)
+{
+	guint64 now_ns = clock_now_ns();
+
+	for (guint i = bursts->begun->len; i-- > 0;) {
+		guint64 ended_ns = burst_ended_ns(bursts->begun->pdata[i]);
+
+		if (ended_ns != 0 && ended_ns < bursts->advanced_ns)
+			g_ptr_array_remove_index_fast(bursts->begun, i);
+	}
+	for (guint i = 0; i < bursts->accounts->len; i++) {
+		BurstAccount *account = account_at(bursts, i);
+
+		earn(account, now_ns - bursts->advanced_ns);
+		if (account->running)
+			supervise(account);
+		else if (account->waiting)
+			consider_beginning(account, now_ns);
+	}
+	bursts->advanced_ns = now_ns;
+}

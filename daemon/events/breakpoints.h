@@ -1,0 +1,33 @@
+/* daemon/events/breakpoints.h
+ *
+ * A group of hardware execute breakpoints on one thread. The kernel holds each to its own limit of
+ * hits, so the thread never depends on this process to get back to full speed. A hit writes a
+ * record to a ring, and sends no signal.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/fd.h"
+#include "daemon/burst_protocol.h"
+
+typedef struct Breakpoints Breakpoints;
+
+/* Reserves the debug registers, and arms nothing. NULL with errno set if it cannot: ENOSPC where
+ * they are taken. */
+Breakpoints *breakpoints_create(const BurstRequest *request);
+void breakpoints_destroy(Breakpoints *breakpoints);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakpoints, breakpoints_destroy)
+
+bool breakpoints_arm(Breakpoints *breakpoints);
+/* Returns the thread's CPU time while they were armed. */
+guint64 breakpoints_disarm(Breakpoints *breakpoints);
+
+/* Readable, or hung up, once the first point has had its last hit or the thread has ended. */
+Fd breakpoints_wakeup_fd(const Breakpoints *breakpoints);
+
+/* Appends the new BurstHits. */
+void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits);
+
+/* What a hit costs a thread here, by trial on this one; 0 if breakpoints do not work. */
+double breakpoints_measure_hit_ns(void);
