@@ -2,6 +2,7 @@
 
 #include "store/folder.h"
 #include "store/function_codec.h"
+#include "store/series.h"
 #include "store/snapshot.h"
 
 /* Real functions unpack to about four times their size. */
@@ -32,6 +33,7 @@ static Profile *profile_create(void)
 	profile->frames = create_rows(TABLE_FRAMES);
 	profile->samples = create_rows(TABLE_SAMPLES);
 	profile->evidence = create_rows(TABLE_EVIDENCE);
+	profile->history = create_rows(TABLE_HISTORY);
 	return profile;
 }
 
@@ -48,6 +50,7 @@ void profile_destroy(Profile *profile)
 	destroy_rows(TABLE_FRAMES, profile->frames);
 	destroy_rows(TABLE_SAMPLES, profile->samples);
 	destroy_rows(TABLE_EVIDENCE, profile->evidence);
+	destroy_rows(TABLE_HISTORY, profile->history);
 	g_free(profile);
 }
 
@@ -74,6 +77,7 @@ static bool read_rows(Snapshot *snapshot, Profile *profile, GError **error)
 	       snapshot_read_table(snapshot, TABLE_FUNCTIONS, profile->function_rows, error) &&
 	       snapshot_read_table(snapshot, TABLE_FRAMES, profile->frames, error) &&
 	       snapshot_read_table(snapshot, TABLE_EVIDENCE, profile->evidence, error) &&
+	       snapshot_read_table(snapshot, TABLE_HISTORY, profile->history, error) &&
 	       snapshot_read_table(snapshot, TABLE_SAMPLES, profile->samples, error);
 }
 
@@ -150,6 +154,25 @@ static bool check_evidence(const Profile *profile, GError **error)
 	return true;
 }
 
+static bool has_loop(const Profile *profile, guint function, guint loop)
+{
+	return function < profile->functions->len &&
+	       loop < ((const Function *)profile->functions->pdata[function])->loops->len;
+}
+
+static bool check_history(const Profile *profile, GError **error)
+{
+	for (guint i = 0; i < profile->history->len; i++) {
+		const HistoryRow *row = &g_array_index(profile->history, HistoryRow, i);
+		Series series;
+
+		if (!series_decode(&series, row->doublings, row->weights) ||
+		    (row->function != NO_INDEX && !has_loop(profile, row->function, row->loop)))
+			return snapshot_error_damaged(error, "a row of history is out of range");
+	}
+	return true;
+}
+
 static bool decode_functions(Profile *profile, guint64 file_bytes, GError **error)
 {
 	const GArray *rows = profile->function_rows;
@@ -190,7 +213,8 @@ static bool fill(Profile *profile, const char *path, bool whole, GError **error)
 	g_clear_pointer(&snapshot, snapshot_destroy);
 	if (!code_is_sound(profile) || !frames_are_sound(profile) || !samples_are_sound(profile))
 		return snapshot_error_damaged(error, "a row is out of range");
-	return decode_functions(profile, file_bytes, error) && check_evidence(profile, error);
+	return decode_functions(profile, file_bytes, error) && check_evidence(profile, error) &&
+	       check_history(profile, error);
 }
 
 static Profile *load(const char *path, bool whole, GError **error)

@@ -17,6 +17,7 @@ typedef struct {
 	GArray *frames;	       /* FrameRow: frame N is at index N - 1. */
 	GArray *samples;       /* SampleRow. */
 	GArray *evidence;      /* Evidence, for counts. */
+	GArray *history;       /* HistoryRow. Rows for the same loop add up. */
 } Profile;
 
 /* Reads the file as of its last commit, and lets go of it. */

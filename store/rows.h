@@ -102,3 +102,11 @@ typedef struct {
 	guint caller; /* The frame that called the site's function; NO_FRAME if no stack was taken.
 		       */
 } SampleRow;
+
+/* The time event's weight over time, in one loop's own blocks or in the whole job. */
+typedef struct {
+	gint function; /* NO_INDEX for the whole job. */
+	guint loop;
+	guint doublings; /* With `weights`, a Series: see store/series.h. */
+	GBytes *weights;
+} HistoryRow;

@@ -94,6 +94,13 @@ static const Field sample_fields[] = {
 	FIELD(SampleRow, weight, COUNT),
 };
 
+static const Field history_fields[] = {
+	FIELD(HistoryRow, function, INDEX),
+	FIELD(HistoryRow, loop, UINT),
+	FIELD(HistoryRow, doublings, UINT),
+	FIELD(HistoryRow, weights, BYTES),
+};
+
 #define EVIDENCE_FIELD(name, member, type) { name, FIELD_##type, offsetof(Evidence, member) }
 static const Field evidence_fields[] = {
 	EVIDENCE_FIELD("kind", key.kind, UINT),
@@ -121,6 +128,7 @@ static const TableSchema tables[TABLE_COUNT] = {
 	[TABLE_FRAMES] = TABLE("frames", FrameRow, frame_fields, 0),
 	[TABLE_SAMPLES] = TABLE("samples", SampleRow, sample_fields, 4),
 	[TABLE_EVIDENCE] = TABLE("evidence", Evidence, evidence_fields, 0),
+	[TABLE_HISTORY] = TABLE("history", HistoryRow, history_fields, 0),
 };
 
 int schema_open(const char *path, int flags, sqlite3 **database)

@@ -178,6 +178,11 @@ void profile_writer_put_evidence(ProfileWriter *writer, guint id, const Evidence
 	put(writer, TABLE_EVIDENCE, id, evidence);
 }
 
+void profile_writer_put_history(ProfileWriter *writer, guint id, const HistoryRow *history)
+{
+	put(writer, TABLE_HISTORY, id, history);
+}
+
 void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, GBytes *encoded)
 {
 	put(writer, TABLE_FUNCTIONS, id, &(FunctionRow){ module, encoded });

@@ -25,6 +25,7 @@ void profile_writer_put_thread(ProfileWriter *writer, guint id, const ThreadRow 
 void profile_writer_put_site(ProfileWriter *writer, guint id, const SiteRow *site);
 void profile_writer_put_frame(ProfileWriter *writer, guint number, const FrameRow *frame);
 void profile_writer_put_evidence(ProfileWriter *writer, guint id, const Evidence *evidence);
+void profile_writer_put_history(ProfileWriter *writer, guint id, const HistoryRow *history);
 /* `encoded` is from function_encode. */
 void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, GBytes *encoded);
 

@@ -2,6 +2,7 @@
 
 #include "daemon/target/spaces.h"
 #include "daemon/worker/call_tree.h"
+#include "daemon/worker/history.h"
 #include "daemon/worker/tally.h"
 
 struct Intake {
@@ -13,6 +14,7 @@ struct Intake {
 	Stacks *stacks;
 	CallTree *tree;
 	Tally *tally;
+	History *history;
 };
 
 static void on_stack(const SampleRecord *sample, GArray *space, const Stack *stack, void *context)
@@ -27,6 +29,7 @@ static void on_stack(const SampleRecord *sample, GArray *space, const Stack *sta
 	if (caller != NO_FRAME && !tally_has_room(intake->tally, sample, site, caller))
 		caller = call_tree_folded_root(intake->tree);
 	tally_add(intake->tally, sample, site, caller);
+	history_add(intake->history, sample, site);
 	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
 }
 
@@ -44,11 +47,13 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 	intake->stacks = stacks_create(intake->files, intake->reader, daemon, on_stack, intake);
 	intake->tree = call_tree_create(writer, intake->resolver);
 	intake->tally = tally_create(writer);
+	intake->history = history_create(writer, session, intake->resolver);
 	return intake;
 }
 
 void intake_destroy(Intake *intake)
 {
+	history_destroy(intake->history);
 	tally_destroy(intake->tally);
 	call_tree_destroy(intake->tree);
 	stacks_destroy(intake->stacks);
@@ -92,4 +97,5 @@ void intake_flush(Intake *intake, bool last)
 {
 	stacks_expire(intake->stacks, last);
 	tally_flush(intake->tally);
+	history_flush(intake->history);
 }
