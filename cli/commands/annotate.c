@@ -60,7 +60,7 @@ static const struct argp parser = {
 	.args_doc = "[NAME|FILE]",
 	.doc = "Shows the hottest source, with each line's share of the time and the hot loops in "
 	       "the margin. Where there is no source, it shows the instructions.\v"
-	       "A line's Time includes the code that was inlined there; its Self does not.\n\n"
+	       "A line's Time includes what it called, inlined or not; its Self does not.\n\n"
 	       "Examples:\n"
 	       "  perfd annotate\n"
 	       "  perfd annotate --function relax --asm\n"

@@ -8,7 +8,8 @@
 static const struct argp parser = {
 	.args_doc = "[NAME|FILE]",
 	.doc = "Shows where a session's time went: its hot loops, functions and lines.\v"
-	       "A loop's Self is the time in its own code; its Nest adds the loops inside it. "
+	       "A loop's Self is the time in its own code; its Nest adds the loops inside it, and "
+	       "its Total the functions that they call. "
 	       "Loop 1 is the one with the most Self.\n\n"
 	       "Examples:\n"
 	       "  perfd report                     your latest session, even if it runs\n"
@@ -18,8 +19,9 @@ static const struct argp parser = {
 };
 
 static SectionFunc *const sections[] = {
-	section_summary, section_loops, section_functions, section_lines, section_modules,
-	section_threads, section_notes, section_next,	   NULL,
+	section_summary, section_loops,	     section_functions, section_library_calls,
+	section_waits,	 section_lines,	     section_modules,	section_threads,
+	section_notes,	 section_stack_ends, section_next,	NULL,
 };
 
 int command_report(int argc, char **argv, GError **error)

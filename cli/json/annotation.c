@@ -61,6 +61,7 @@ static json_t *convert_instructions(const View *view, const FunctionView *functi
 		json_put(object, "line", json_from_nonzero(location ? location->line : 0));
 		json_put(object, "loop", json_from_loop_id(loop));
 		json_put(object, "self", json_from_share(view, row->self));
+		json_put(object, "total", json_from_share(view, row->total));
 		json_array_append_new(list, object);
 	}
 	return list;

@@ -29,6 +29,11 @@ json_t *json_from_share(const View *view, Tally tally)
 	return json_real(view_share(view, tally));
 }
 
+static json_t *json_from_total(const View *view, Tally total)
+{
+	return view->stacks.taken ? json_from_share(view, total) : json_null();
+}
+
 json_t *json_from_loop_id(const LoopView *loop)
 {
 	return json_from_nonzero(loop ? loop->id : 0);
@@ -51,7 +56,7 @@ json_t *json_from_function(const View *view, const void *item)
 	json_put(object, "line", json_from_nonzero(code->line));
 	json_put(object, "samples", json_integer((json_int_t)function->self.samples));
 	json_put(object, "self", json_from_share(view, function->self));
-	json_put(object, "total", json_null());
+	json_put(object, "total", json_from_total(view, function->total));
 	return object;
 }
 
@@ -73,7 +78,7 @@ json_t *json_from_loop(const View *view, const void *item)
 	json_put(object, "last_line", json_from_nonzero(loop->last_line));
 	json_put(object, "self", json_from_share(view, loop->self));
 	json_put(object, "nest", json_from_share(view, loop->nest));
-	json_put(object, "total", json_null());
+	json_put(object, "total", json_from_total(view, loop->total));
 	json_put(object, "iterations", json_null());
 	json_put(object, "trips", json_null());
 	json_put(object, "cycles_per_iteration", json_null());

@@ -1,5 +1,6 @@
 #include "cli/json/documents.h"
 #include "cli/json/paths.h"
+#include "cli/json/stacks.h"
 
 static json_t *convert_session(const View *view)
 {
@@ -72,5 +73,6 @@ json_t *json_from_report(const View *view)
 	json_put(report, "functions", json_from_list(view, view->functions, json_from_function));
 	json_put(report, "lines", json_from_list(view, view->lines, convert_line));
 	json_put(report, "loops", json_from_list(view, view->loops, json_from_loop));
+	json_put_stack_sums(report, view);
 	return report;
 }

@@ -59,6 +59,12 @@ void format_add_share(Table *table, double share)
 	table_add_styled(table, format_heat(share), "%s", format_share(share).text);
 }
 
+void format_add_total(Table *table, const View *view, Tally total)
+{
+	table_add(table, "%s",
+		  view->stacks.taken ? format_share(view_share(view, total)).text : "");
+}
+
 char *format_line(const char *file, guint line)
 {
 	if (!file)

@@ -23,6 +23,8 @@ const char *format_plural(guint64 count);
 
 Style format_heat(double share);
 void format_add_share(Table *table, double share);
+/* A time with callees; the cell is empty if no stacks were taken. */
+void format_add_total(Table *table, const View *view, Tally total);
 
 /* "heat.c:41", or the file's name alone for line 0. The caller frees each of these. */
 char *format_line(const char *file, guint line);

@@ -37,10 +37,12 @@ void page_print_rest(const Page *page, const GPtrArray *list, gsize offset, guin
 		     const char *noun)
 {
 	Tally rest = { 0 };
-	guint count = list->len - shown;
+	guint count = 0;
 
-	for (guint i = shown; i < list->len; i++)
+	for (guint i = shown; i < list->len; i++) {
 		tally_add(&rest, tally_at(list, i, offset));
+		count += tally_at(list, i, offset).samples > 0;
+	}
 	if (rest.samples)
 		terminal_paragraph(page->terminal, STYLE_FAINT, " … and %s in %s more %s%s",
 				   format_share(view_share(page->view, rest)).text,

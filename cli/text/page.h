@@ -25,6 +25,11 @@ SectionFunc section_functions;
 SectionFunc section_lines;
 /* Whether the time of lines and instructions was moved from where samples landed. */
 SectionFunc section_skid;
+/* The user's lines that cause time in libraries, and those that wait in OpenMP and MPI. */
+SectionFunc section_library_calls;
+SectionFunc section_waits;
+/* How much of the time has stacks that are not whole. */
+SectionFunc section_stack_ends;
 SectionFunc section_modules;
 SectionFunc section_threads;
 /* What could not be read. */

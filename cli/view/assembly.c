@@ -58,6 +58,23 @@ static void add_block(Walk *walk, const Block *block, GArray *instructions)
 		add_row(walk, block, rest);
 }
 
+/* A call's address is a byte within its instruction. */
+static void add_calls(GArray *rows, const GArray *calls)
+{
+	guint next = 0;
+
+	for (guint i = 0; i < rows->len; i++) {
+		AssemblyRow *row = &g_array_index(rows, AssemblyRow, i);
+		guint64 end = i + 1 < rows->len ? row[1].address.value : G_MAXUINT64;
+
+		row->total = row->self;
+		for (; next < calls->len && g_array_index(calls, Charge, next).address.value < end;
+		     next++)
+			if (row->block)
+				tally_add(&row->total, g_array_index(calls, Charge, next).self);
+	}
+}
+
 GArray *assembly_create(const FunctionView *function)
 {
 	Walk walk = { function, g_array_new(FALSE, FALSE, sizeof(AssemblyRow)), 0 };
@@ -68,6 +85,7 @@ GArray *assembly_create(const FunctionView *function)
 		add_block(&walk, function_block(function->code, i), instructions);
 	}
 	add_strays(&walk, NULL);
+	add_calls(walk.rows, function->call_sites);
 	return walk.rows;
 }
 

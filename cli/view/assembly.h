@@ -11,6 +11,7 @@ typedef struct {
 	const Block *block; /* NULL where the function has none. */
 	const Location *location;
 	Tally self;
+	Tally total; /* With what it called. */
 } AssemblyRow;
 
 /* AssemblyRows by address, whose times add up to the function's. An undecodable block is one row.

@@ -9,3 +9,6 @@
 
 /* Adds the samples that pass the filter to the total, the threads and the functions' charges. */
 void charge_samples(View *view, ViewFilter filter);
+
+/* Sorts Charges by address, and joins those that have the same. */
+void charges_merge(GArray *charges);

@@ -65,7 +65,8 @@ static void add_frame(FileSum *file, guint number, const Charge *charge, bool in
 	line->counted = file->counted = charge;
 }
 
-static void add_charge(GHashTable *files, const FunctionView *function, const Charge *charge)
+static void add_charge(GHashTable *files, const FunctionView *function, const Charge *charge,
+		       bool is_call)
 {
 	const Function *code = function->code;
 	const Location *innermost =
@@ -79,7 +80,7 @@ static void add_charge(GHashTable *files, const FunctionView *function, const Ch
 			continue;
 		FileSum *file = find_file(files, path, function);
 
-		add_frame(file, frame->line, charge, frame == innermost);
+		add_frame(file, frame->line, charge, frame == innermost && !is_call);
 		file->listing->inlined &= frame->caller != NO_INDEX;
 	}
 }
@@ -87,11 +88,13 @@ static void add_charge(GHashTable *files, const FunctionView *function, const Ch
 static void add_function(GHashTable *files, const FunctionView *function)
 {
 	for (guint i = 0; i < function->charges->len; i++)
-		add_charge(files, function, &g_array_index(function->charges, Charge, i));
+		add_charge(files, function, &g_array_index(function->charges, Charge, i), false);
+	for (guint i = 0; i < function->call_sites->len; i++)
+		add_charge(files, function, &g_array_index(function->call_sites, Charge, i), true);
 	for (guint i = 0; i < function->code->loops->len; i++) {
 		LoopView *loop = &function->loops[i];
 
-		if (loop->nest.samples && loop->line)
+		if (loop->total.samples && loop->line)
 			g_ptr_array_add(find_file(files, loop->file, function)->listing->loops,
 					loop);
 	}

@@ -1,7 +1,8 @@
 /* cli/view/listing.h
  *
  * The time of some functions, laid on the lines of the source files that they came from. Inlined
- * code counts twice: as `self` on its own line, and in `total` on each line that called it.
+ * code counts twice: as `self` on its own line, and in `total` on each line that called it. The
+ * `total` of a line holds the time of its callees too.
  */
 #pragma once
 

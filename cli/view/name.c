@@ -138,3 +138,8 @@ char *name_shorten(const char *name, guint width)
 	}
 	return text_cut_end(rest, width);
 }
+
+bool name_is_system_header(const char *path)
+{
+	return g_str_has_prefix(path, "/usr/include/") || strstr(path, "/usr/lib/");
+}

@@ -5,9 +5,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The part after the last slash, within the path itself. */
 const char *name_of_file(const char *path);
+
+/* Whether a source file came with the system or the compiler. */
+bool name_is_system_header(const char *path);
 
 /* As one would type it: without return type, parameters, template arguments and clone suffix. */
 char *name_bare(const char *name);

@@ -26,6 +26,11 @@ static bool has_bare_name(const char *name, const char *wanted)
 	return ends_in_parts(bare, "::", wanted);
 }
 
+bool selection_name_matches(const char *name, const char *wanted)
+{
+	return strstr(name, wanted) && (g_str_equal(name, wanted) || has_bare_name(name, wanted));
+}
+
 static char *fold_case(const char *bytes)
 {
 	g_autofree char *text = g_utf8_make_valid(bytes, -1);
@@ -53,23 +58,27 @@ static bool match_any_case(const FunctionView *function, const char *wanted)
 	return has_bare_name(name, folded);
 }
 
-static bool match_inlined(const FunctionView *function, const char *wanted)
+static bool has_inlined_at(const Function *code, const GArray *charges, const char *wanted)
 {
-	const Function *code = function->code;
-
-	for (guint i = 0; i < function->charges->len; i++) {
-		ElfVaddr address = g_array_index(function->charges, Charge, i).address;
+	for (guint i = 0; i < charges->len; i++) {
+		ElfVaddr address = g_array_index(charges, Charge, i).address;
 
 		for (const Location *frame =
 			     function_location(code, function_find_location(code, address));
 		     frame; frame = function_location(code, frame->caller)) {
 			const char *name = function_string(code, frame->function);
 
-			if (name && strstr(name, wanted) && has_bare_name(name, wanted))
+			if (name && selection_name_matches(name, wanted))
 				return true;
 		}
 	}
 	return false;
+}
+
+static bool match_inlined(const FunctionView *function, const char *wanted)
+{
+	return has_inlined_at(function->code, function->charges, wanted) ||
+	       has_inlined_at(function->code, function->call_sites, wanted);
 }
 
 static bool match_part(const FunctionView *function, const char *wanted)

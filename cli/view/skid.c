@@ -96,12 +96,12 @@ static const Instruction *decode(Correction *correction, guint block, guint *cou
 	return (const Instruction *)correction->instructions->data;
 }
 
-static void charge(Correction *correction, ElfVaddr address, Tally tally)
+static void charge(Correction *correction, ElfVaddr landed, ElfVaddr address, Tally tally)
 {
-	Charge caused = { address, tally };
+	SkidMove move = { landed, { address, tally } };
 
 	if (tally.samples)
-		g_array_append_val(correction->caused, caused);
+		g_array_append_val(correction->caused, move);
 }
 
 static const Graph *predecessors_of(Correction *correction)
@@ -180,12 +180,12 @@ static void charge_predecessors(Correction *correction, guint block, Charge land
 			part.samples = (guint64)samples;
 			part.weight = left.weight / left.samples * part.samples;
 		}
-		charge(correction, suspect.address, part);
+		charge(correction, landed.address, suspect.address, part);
 		left.samples -= part.samples;
 		left.weight -= part.weight;
 		odds_left -= suspect.odds;
 	}
-	charge(correction, landed.address, left);
+	charge(correction, landed.address, landed.address, left);
 }
 
 /* A sample just after a call waited for the callee's return, which the call stands for here. */
@@ -203,9 +203,9 @@ static void correct_block(Correction *correction, guint block, const Charge *lan
 		if (at == instruction_count ||
 		    instructions[at].address.value != next->address.value ||
 		    is_slow_itself(&instructions[at], at ? &instructions[at - 1] : NULL))
-			charge(correction, next->address, next->self);
+			charge(correction, next->address, next->address, next->self);
 		else if (at > 0)
-			charge(correction, instructions[at - 1].address, next->self);
+			charge(correction, next->address, instructions[at - 1].address, next->self);
 		else
 			at_start = next;
 	}
@@ -222,7 +222,7 @@ GArray *skid_correct(const Function *function, const GArray *landed)
 	Correction correction = { .function = function,
 				  .block_samples = block_samples,
 				  .instructions = instructions,
-				  .caused = g_array_new(FALSE, FALSE, sizeof(Charge)) };
+				  .caused = g_array_new(FALSE, FALSE, sizeof(SkidMove)) };
 
 	for (guint i = 0; i < landed->len; i++) {
 		blocks[i] = function_find_block(function, charges[i].address);
@@ -231,7 +231,8 @@ GArray *skid_correct(const Function *function, const GArray *landed)
 	}
 	for (guint first = 0, end = 1; first < landed->len; first = end++) {
 		if (blocks[first] == NO_INDEX) {
-			charge(&correction, charges[first].address, charges[first].self);
+			charge(&correction, charges[first].address, charges[first].address,
+			       charges[first].self);
 			continue;
 		}
 		while (end < landed->len && blocks[end] == blocks[first])

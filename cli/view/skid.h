@@ -8,6 +8,11 @@
 
 #include "cli/view/view.h"
 
-/* From Charges by address, where samples landed, to the Charges of the instructions that caused
- * them, in no order and with repeats. Samples outside the function's blocks stay where they are. */
+typedef struct {
+	ElfVaddr landed;
+	Charge caused;
+} SkidMove;
+
+/* From Charges by address, where samples landed, to SkidMoves to the instructions that caused
+ * them, in no order. Samples outside the function's blocks stay where they are. */
 GArray *skid_correct(const Function *function, const GArray *landed);

@@ -3,6 +3,8 @@
 #include "cli/view/analysis.h"
 #include "cli/view/charge.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/library.h"
+#include "cli/view/stacks/totals.h"
 
 #define NANOSECONDS_PER_SECOND 1e9
 
@@ -47,6 +49,7 @@ static void init_function(View *view, guint index)
 		function->name = module->row->kind == MODULE_FILE ? "[unknown]" : module->name;
 	}
 	function->charges = g_array_new(FALSE, FALSE, sizeof(Charge));
+	function->call_sites = g_array_new(FALSE, FALSE, sizeof(Charge));
 	function->loops = g_new0(LoopView, function->code->loops->len);
 	for (guint i = 0; i < function->code->loops->len; i++)
 		init_loop(function, i);
@@ -61,6 +64,7 @@ static View *create_empty(Profile *profile)
 	view->session = &profile->session;
 	view->analyses = analyses_create();
 	view_set_uarch(view, NULL);
+	view->samples = g_array_new(FALSE, FALSE, sizeof(SampleView));
 	view->modules = g_ptr_array_new();
 	view->threads = g_ptr_array_new();
 	view->functions = g_ptr_array_new();
@@ -123,7 +127,7 @@ static void sum_loops(View *view, FunctionView *function)
 			tally_add(&view->in_innermost_loops, loop->self);
 	}
 	for (guint i = 0; i < function->code->loops->len; i++)
-		if (function->loops[i].nest.samples)
+		if (function->loops[i].total.samples)
 			g_ptr_array_add(view->loops, &function->loops[i]);
 }
 
@@ -184,10 +188,12 @@ static void sum(View *view, ViewFilter filter)
 
 	view->filter = filter;
 	charge_samples(view, filter);
+	totals_sum(view);
+	library_charge(view);
 	for (guint i = 0; i < view->function_count; i++) {
 		FunctionView *function = &view->all_functions[i];
 
-		if (function->charges->len == 0)
+		if (function->total.samples == 0)
 			continue;
 		sum_blocks(view, function);
 		sum_loops(view, function);
@@ -205,7 +211,9 @@ static void sum(View *view, ViewFilter filter)
 
 	sort_hottest_first(view->modules, offsetof(ModuleView, self));
 	sort_hottest_first(view->threads, offsetof(ThreadView, self));
+	sort_hottest_first(view->functions, offsetof(FunctionView, total));
 	sort_hottest_first(view->functions, offsetof(FunctionView, self));
+	sort_hottest_first(view->loops, offsetof(LoopView, total));
 	sort_hottest_first(view->loops, offsetof(LoopView, nest));
 	sort_hottest_first(view->loops, offsetof(LoopView, self));
 	sort_hottest_first(view->blocks, offsetof(BlockView, self));
@@ -251,8 +259,13 @@ void view_destroy(View *view)
 		return;
 	for (guint i = 0; i < view->function_count; i++) {
 		g_array_unref(view->all_functions[i].charges);
+		g_array_unref(view->all_functions[i].call_sites);
 		g_free(view->all_functions[i].loops);
 	}
+	g_array_unref(view->samples);
+	g_free(view->stacks.through_frames);
+	g_ptr_array_unref(view->stacks.library_calls);
+	g_ptr_array_unref(view->stacks.waits);
 	g_ptr_array_unref(view->modules);
 	g_ptr_array_unref(view->threads);
 	g_ptr_array_unref(view->functions);
@@ -294,6 +307,14 @@ FunctionView *view_function_at(const View *view, const SiteRow *site)
 const LoopView *function_view_loop_of(const FunctionView *function, const Block *block)
 {
 	return block->loop == NO_INDEX ? NULL : &function->loops[block->loop];
+}
+
+LoopView *function_view_loop_at(const FunctionView *function, ElfVaddr address)
+{
+	gint block = function_find_block(function->code, address);
+	gint loop = block == NO_INDEX ? NO_INDEX : function_block(function->code, block)->loop;
+
+	return loop == NO_INDEX ? NULL : &function->loops[loop];
 }
 
 const char *loop_level_name(LoopLevel level)

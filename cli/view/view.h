@@ -55,8 +55,11 @@ struct FunctionView {
 	const char *name;
 	const ModuleView *module;
 	Tally self;
-	GArray *charges; /* Charge, by address, of the instructions that have time. */
-	LoopView *loops; /* One for each of code->loops. */
+	Tally total;	    /* With its callees. A sample counts once, however deep a recursion. */
+	GArray *call_sites; /* Charge, by address: `total` less `self`, by the last call out of it.
+			     */
+	GArray *charges;    /* Charge, by address, of the instructions that have time. */
+	LoopView *loops;    /* One for each of code->loops. */
 	Measure calls;
 };
 
@@ -74,6 +77,7 @@ struct LoopView {
 	guint last_line;
 	Tally self;
 	Tally nest;
+	Tally total; /* The nest with its callees. */
 	LoopCounts counts;
 	Measure cycles_per_iteration; /* Of `nest`: with inner loops, without callees. */
 };
@@ -85,6 +89,28 @@ typedef struct {
 	Measure executions;
 	Tally self;
 } BlockView;
+
+/* Samples with one thread, stack and instruction, that being the one charged with their time. */
+typedef struct {
+	FunctionView *function;
+	ElfVaddr address;
+	Tally self;
+	guint thread;
+	guint caller; /* A frame of the profile, or NO_FRAME. */
+} SampleView;
+
+/* How far the samples' call stacks go. Where none was taken, each `total` lacks its callees. */
+typedef struct {
+	bool taken;
+	Tally whole;
+	Tally cut;
+	Tally broken;
+	Tally folded;
+	Tally none;
+	Tally *through_frames;	  /* By frame number: the time of the stacks that hold it. */
+	GPtrArray *library_calls; /* LibraryCall, hottest first, as are the waits. */
+	GPtrArray *waits;
+} StacksView;
 
 /* A line of the innermost inline frame. */
 typedef struct {
@@ -110,7 +136,10 @@ typedef struct {
 	Tally in_loops;
 	Tally in_innermost_loops; /* Single loops too. */
 
-	/* Those that have time, hottest first by `self`. A loop has time if its nest does. */
+	GArray *samples; /* SampleView. */
+	StacksView stacks;
+
+	/* Those that have time, if only in `total`, hottest first by `self`. */
 	GPtrArray *modules;   /* ModuleView. */
 	GPtrArray *threads;   /* ThreadView. */
 	GPtrArray *functions; /* FunctionView. */
@@ -139,8 +168,20 @@ double view_seconds(const View *view, Tally tally);
 
 FunctionView *view_function_at(const View *view, const SiteRow *site);
 
-/* The innermost loop that holds a block, or NULL. */
+/* A frame of the profile, by its number, and the site of one that is a call. */
+static inline const FrameRow *view_frame(const View *view, guint frame)
+{
+	return &g_array_index(view->profile->frames, FrameRow, frame - 1);
+}
+
+static inline const SiteRow *view_frame_site(const View *view, const FrameRow *frame)
+{
+	return &g_array_index(view->profile->sites, SiteRow, frame->site);
+}
+
+/* The innermost loop that holds a block or an address, or NULL. */
 const LoopView *function_view_loop_of(const FunctionView *function, const Block *block);
+LoopView *function_view_loop_at(const FunctionView *function, ElfVaddr address);
 
 /* Single loops too. */
 static inline bool loop_view_is_innermost(const LoopView *loop)

@@ -2,22 +2,34 @@
 
 #include "base/text.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/library.h"
 
 #define USUAL_FUNCTIONS 5
 #define LEAST_FUNCTION_SHARE 0.01
+#define LEAST_LIBRARY_SHARE 0.10
 /* Of a function's time, the share from which a file of inlined code is shown too. */
 #define LEAST_INLINED_FRACTION 0.10
 #define MAX_FILES 3
 
+static char *format_title_share(const View *view, Tally self, Tally total)
+{
+	Figure own = format_share(view_share(view, self));
+	Figure all = format_share(view_share(view, total));
+
+	if (g_str_equal(own.text, all.text))
+		return g_strdup_printf("%s in ", own.text);
+	return g_strdup_printf("%s (%s with callees) in ", own.text, all.text);
+}
+
 /* A share and a name on one line. */
-static void print_title(const Page *page, Tally tally, const char *name, ShortenFunc *shorten,
-			const char *module)
+static void print_title(const Page *page, Tally tally, Tally total, const char *name,
+			ShortenFunc *shorten, const char *module)
 {
 	Terminal *terminal = page->terminal;
-	g_autofree char *share =
-		g_strconcat(format_share(view_share(page->view, tally)).text, " in ", NULL);
+	g_autofree char *share = format_title_share(page->view, tally, total);
 	g_autofree char *printable = text_printable(name);
-	guint width = terminal_width(terminal) - text_width(share);
+	guint width =
+		terminal_width(terminal) - MIN(text_width(share), terminal_width(terminal) / 2);
 	g_autofree char *where = g_strdup_printf(" (%s)", module);
 	g_autofree char *printable_where = text_printable(where);
 	bool shows_module = !g_str_equal(name, module) && text_width(printable_where) <= width / 2;
@@ -64,15 +76,14 @@ static const char *why_no_lines(const View *view, const FunctionView *function)
 
 static bool is_worth_showing(const Listing *listing, const FunctionView *function)
 {
-	double least_weight = LEAST_INLINED_FRACTION * (double)function->self.weight;
+	double least_weight = LEAST_INLINED_FRACTION * (double)function->total.weight;
 
 	for (guint i = 0; i < listing->loops->len; i++)
-		if ((double)((LoopView *)listing->loops->pdata[i])->nest.weight >= least_weight)
+		if ((double)((LoopView *)listing->loops->pdata[i])->total.weight >= least_weight)
 			return true;
 	/* The line that calls into a system header says more than the header does. */
 	return (double)listing->total.weight >= least_weight &&
-	       !g_str_has_prefix(listing->file, "/usr/include/") &&
-	       !strstr(listing->file, "/usr/lib/");
+	       !name_is_system_header(listing->file);
 }
 
 /* Returns false if it left out lines that have time. */
@@ -120,7 +131,8 @@ static void print_function(const Page *page, const AnnotationRequest *request,
 	const SourceFile *source = own ? sources_find(request->sources, own->file) : NULL;
 	bool complete = true;
 
-	print_title(page, function->self, function->name, name_shorten, function->module->name);
+	print_title(page, function->self, function->total, function->name, name_shorten,
+		    function->module->name);
 	if (own && !request->assembly && source_file_is_readable(source)) {
 		complete = print_listings(page, request, function, listings);
 	} else {
@@ -139,6 +151,24 @@ static void print_function(const Page *page, const AnnotationRequest *request,
 		print_how_to_see_all(page, function);
 }
 
+/* The user's functions that cause much library time, if the first `shown` lack them. */
+static void print_library_callers(const Page *page, const AnnotationRequest *request,
+				  const GPtrArray *functions, guint shown)
+{
+	const GPtrArray *calls = page->view->stacks.library_calls;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < shown; i++)
+		g_hash_table_add(seen, functions->pdata[i]);
+	for (guint i = 0; i < calls->len; i++) {
+		const LibraryCall *call = calls->pdata[i];
+
+		if (call->line && view_share(page->view, call->time) >= LEAST_LIBRARY_SHARE &&
+		    g_hash_table_add(seen, (gpointer)call->caller))
+			print_function(page, request, call->caller);
+	}
+}
+
 static void print_functions(const Page *page, const AnnotationRequest *request,
 			    const GPtrArray *functions)
 {
@@ -153,6 +183,8 @@ static void print_functions(const Page *page, const AnnotationRequest *request,
 			break;
 		print_function(page, request, function);
 	}
+	if (!request->function && !request->file)
+		print_library_callers(page, request, functions, shown);
 	if (shown < functions->len)
 		terminal_separate(page->terminal);
 	page_print_rest(page, functions, offsetof(FunctionView, self), shown, "function");
@@ -173,7 +205,7 @@ static bool print_files(const Page *page, const AnnotationRequest *request,
 		const Listing *listing = g_ptr_array_index(listings, i);
 		const SourceFile *source = sources_find(request->sources, listing->file);
 
-		print_title(page, listing->total, listing->file, text_cut_start,
+		print_title(page, listing->total, listing->total, listing->file, text_cut_start,
 			    listing->module->name);
 		print_source_note(page, listing, source);
 		annotate_source(page, listing, source, 1, source_file_line_count(source));

@@ -21,7 +21,7 @@ typedef struct {
 
 static bool has_fraction(const FunctionView *function, Tally tally, double fraction)
 {
-	return (double)tally.weight >= fraction * (double)function->self.weight;
+	return tally.samples && (double)tally.weight >= fraction * (double)function->self.weight;
 }
 
 static void choose_hot_blocks(const View *view, const FunctionView *function, bool *chosen)
@@ -34,6 +34,18 @@ static void choose_hot_blocks(const View *view, const FunctionView *function, bo
 		if (block->function == function &&
 		    (count++ == 0 || has_fraction(function, block->self, ANNOTATE_HOT_FRACTION)))
 			chosen[block->block - function_block(function->code, 0)] = true;
+	}
+}
+
+static void choose_hot_calls(const FunctionView *function, bool *chosen)
+{
+	for (guint i = 0; i < function->call_sites->len; i++) {
+		const Charge *call = &g_array_index(function->call_sites, Charge, i);
+		gint block = function_find_block(function->code, call->address);
+
+		if (block != NO_INDEX &&
+		    (double)call->self.weight >= HOT_LOOP_FRACTION * (double)function->total.weight)
+			chosen[block] = true;
 	}
 }
 
@@ -151,7 +163,7 @@ static void add_instruction(Writer *writer, const AssemblyRow *row)
 						  .label = label,
 						  .text = text,
 						  .self = row->self,
-						  .total = row->self });
+						  .total = row->total });
 }
 
 bool annotate_assembly(const Page *page, const FunctionView *function, Sources *sources, bool whole)
@@ -166,6 +178,7 @@ bool annotate_assembly(const Page *page, const FunctionView *function, Sources *
 
 	memset(chosen, whole, code->blocks->len);
 	choose_hot_blocks(page->view, function, chosen);
+	choose_hot_calls(function, chosen);
 	choose_hot_loops(function, chosen);
 	add_brackets(sheet, function, chosen);
 	for (guint i = 0; i < rows->len; i++) {

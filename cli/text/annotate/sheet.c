@@ -221,7 +221,7 @@ static char *describe_loops(const Layout *layout, const Bracket *bracket)
 
 		g_string_append_printf(
 			text, "%sloop %u: %s", text->len ? ", " : "", loop->id,
-			format_share(view_share(layout->page->view, loop->nest)).text);
+			format_share(view_share(layout->page->view, loop->total)).text);
 	}
 	if (end < bracket->end)
 		g_string_append_printf(text, ", %u more", bracket->end - end);

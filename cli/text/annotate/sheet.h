@@ -16,7 +16,7 @@ typedef struct {
 	const char *text; /* Any bytes. */
 	Style style;
 	Tally self;
-	Tally total; /* With inlined code. `self` gets a column where the two differ. */
+	Tally total; /* With inlined code and callees. `self` gets a column where the two differ. */
 } SheetRow;
 
 Sheet *sheet_create(const char *label_title);

@@ -49,7 +49,7 @@ static void choose_hot_loops(Excerpt *excerpt, const Listing *listing)
 	for (guint i = 0; i < listing->loops->len; i++) {
 		const LoopView *loop = g_ptr_array_index(listing->loops, i);
 
-		if (!is_hot(listing, loop->nest))
+		if (!is_hot(listing, loop->total))
 			continue;
 		if (loop->last_line - loop->first_line < WHOLE_LOOP_LINES)
 			choose(excerpt, loop->first_line, loop->last_line, 1);
@@ -133,7 +133,7 @@ bool annotate_source(const Page *page, const Listing *listing, const SourceFile 
 	for (guint i = 0; i < listing->loops->len; i++) {
 		const LoopView *loop = g_ptr_array_index(listing->loops, i);
 
-		if (is_hot(listing, loop->nest) ||
+		if (is_hot(listing, loop->total) ||
 		    (loop->first_line >= first && loop->last_line <= last))
 			sheet_add_loop(sheet, loop, loop->first_line, loop->last_line);
 	}

@@ -6,6 +6,7 @@
 
 static const Column columns[] = {
 	{ "Self", .right_aligned = true },
+	{ "Total", .right_aligned = true },
 	{ "Function", .shorten = name_shorten },
 	{ "Module", .shorten = text_cut_end },
 	{ "Source", .shorten = text_cut_start, .optional = true },
@@ -22,6 +23,7 @@ void section_functions(const Page *page)
 		g_autofree char *place = format_line(function->code->file, function->code->line);
 
 		format_add_share(table, view_share(page->view, function->self));
+		format_add_total(table, page->view, function->total);
 		table_add(table, "%s", function->name);
 		table_add(table, "%s", function->module->name);
 		table_add(table, "%s", place);

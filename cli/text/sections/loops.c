@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/outline.h"
 
 #define USUAL_ROWS 10
 #define MAX_INDENT 6
@@ -32,6 +33,11 @@ static void add_nest(Table *table, const View *view, const LoopView *loop)
 	table_add(table, "%s", format_share(view_share(view, loop->nest)).text);
 }
 
+static void add_total(Table *table, const View *view, const LoopView *loop)
+{
+	format_add_total(table, view, loop->total);
+}
+
 static void add_source(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
 {
 	g_autofree char *place = format_loop_place(loop);
@@ -54,6 +60,7 @@ static const LoopColumn loop_columns[] = {
 	{ { .title = "Loop" }, add_id },
 	{ { "Self", .right_aligned = true }, add_self },
 	{ { "Nest", .right_aligned = true }, add_nest },
+	{ { "Total", .right_aligned = true }, add_total },
 	{ { "Source", .shorten = text_cut_start }, add_source },
 	{ { "Function", .shorten = name_shorten }, add_function },
 	{ { "Vector", .right_aligned = true }, loop_add_vector },
@@ -61,7 +68,7 @@ static const LoopColumn loop_columns[] = {
 	{ { "Level", .optional = true }, add_level },
 };
 
-/* Preorder, with the hotter nest first among siblings. */
+/* Preorder, with the greater total first among siblings. */
 static gint compare_in_tree(gconstpointer a, gconstpointer b)
 {
 	const LoopView *left = *(const LoopView *const *)a;
@@ -78,13 +85,20 @@ static gint compare_in_tree(gconstpointer a, gconstpointer b)
 		left = left->parent;
 		right = right->parent;
 	}
-	gint order = tally_compare(left->nest, right->nest);
+	gint order = tally_compare(left->total, right->total);
 	return order ? order : (left->id > right->id) - (left->id < right->id);
+}
+
+static void choose(LoopView *loop, GHashTable *chosen, GPtrArray *shown)
+{
+	for (; loop && g_hash_table_add(chosen, loop); loop = loop->parent)
+		g_ptr_array_add(shown, loop);
 }
 
 void section_loops(const Page *page)
 {
-	const GPtrArray *loops = page->view->loops;
+	g_autoptr(GPtrArray) loops = outline_list_work_loops(page->view);
+	g_autoptr(GPtrArray) drivers = outline_find_driving_loops(page->view);
 	guint count = page_row_count(page, loops, offsetof(LoopView, self), USUAL_ROWS);
 	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) shown = g_ptr_array_new();
@@ -92,9 +106,9 @@ void section_loops(const Page *page)
 	Column columns[G_N_ELEMENTS(loop_columns)];
 
 	for (guint i = 0; i < count; i++)
-		for (LoopView *loop = g_ptr_array_index(loops, i);
-		     loop && g_hash_table_add(chosen, loop); loop = loop->parent)
-			g_ptr_array_add(shown, loop);
+		choose(g_ptr_array_index(loops, i), chosen, shown);
+	for (guint i = 0; i < drivers->len; i++)
+		choose(g_ptr_array_index(drivers, i), chosen, shown);
 	for (guint i = count; i < loops->len; i++)
 		if (!g_hash_table_contains(chosen, g_ptr_array_index(loops, i)))
 			g_ptr_array_add(hidden, g_ptr_array_index(loops, i));

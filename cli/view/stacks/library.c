@@ -1,0 +1,254 @@
+#include "cli/view/stacks/library.h"
+
+#include "cli/view/name.h"
+
+/* A call that names its callee takes 5 or 6 bytes, and a frame's site is the last of them. */
+#define SHORTEST_NAMED_CALL_BYTES 5
+#define LONGEST_NAMED_CALL_BYTES 6
+#define STUB_SUFFIX "@plt"
+
+typedef enum {
+	OWNED_NOT,
+	OWNED_WITHOUT_LINES,
+	OWNED_WITH_LINES,
+} Ownership;
+
+/* What a stack says, from its root down to some frame. */
+typedef struct {
+	const SiteRow *owner; /* The last in the user's code. */
+	const LoopView *loop;
+	const FunctionView *region;
+	const FunctionView *entry; /* What the owner called; NULL if it is the last frame. */
+	Ownership ownership;
+	TimeCategory category; /* Of the entry, or the first below it that tells more. */
+	TimeCategory runtime;  /* OpenMP or MPI, if the last frame works for one of them. */
+} Path;
+
+typedef struct {
+	View *view;
+	guint8 *categories; /* By function, plus 1; 0 until it is asked for. */
+	GHashTable *calls;
+} Charger;
+
+static const Path empty_path = { .category = CATEGORY_OTHERS, .runtime = CATEGORY_OTHERS };
+
+static TimeCategory find_category(const Charger *charger, const FunctionView *function)
+{
+	guint8 *known = &charger->categories[function - charger->view->all_functions];
+
+	if (!*known)
+		*known = category_of(function) + 1;
+	return *known - 1;
+}
+
+bool library_is_waiting(TimeCategory category)
+{
+	return category == CATEGORY_OPENMP || category == CATEGORY_MPI;
+}
+
+static Ownership ownership_of(const FunctionView *function, TimeCategory category)
+{
+	if (!category_is_tunable(category) || g_str_has_suffix(function->name, STUB_SUFFIX))
+		return OWNED_NOT;
+	return function->code->lines->len ? OWNED_WITH_LINES : OWNED_WITHOUT_LINES;
+}
+
+static void enter_library(Path *path, const FunctionView *function, TimeCategory category)
+{
+	path->entry = path->entry ? path->entry : function;
+	if (path->category == CATEGORY_OTHERS && category != CATEGORY_BINARY)
+		path->category = category;
+	/* OpenMP also runs the work of libraries, whereas all that MPI calls is its own business.
+	 */
+	if (library_is_waiting(category))
+		path->runtime = category;
+	else if (path->runtime == CATEGORY_OPENMP && category != CATEGORY_SYSTEM &&
+		 category != CATEGORY_PTHREAD)
+		path->runtime = CATEGORY_OTHERS;
+}
+
+/* `site` is NULL for the sampled code, which calls nothing. */
+static Path extend(const Charger *charger, Path path, const FunctionView *function,
+		   const SiteRow *site)
+{
+	TimeCategory category = find_category(charger, function);
+	Ownership ownership = ownership_of(function, category);
+	bool is_programs = category == CATEGORY_BINARY && ownership != OWNED_NOT;
+
+	if (!(is_programs && !site) &&
+	    (ownership == OWNED_NOT || ownership < path.ownership ||
+	     (path.runtime == CATEGORY_MPI && !is_programs && ownership != OWNED_WITH_LINES))) {
+		enter_library(&path, function, category);
+		return path;
+	}
+	const LoopView *loop = site ? function_view_loop_at(function, site->address) : NULL;
+	Path own = empty_path;
+
+	own.owner = site;
+	own.ownership = ownership;
+	own.loop = loop ? loop : path.loop;
+	own.region = path.runtime == CATEGORY_OPENMP ? function : path.region;
+	return own;
+}
+
+static const char *name_callee(const FunctionView *caller, const Path *path)
+{
+	if (caller && path->entry->module->row->kind != MODULE_KERNEL) {
+		for (guint bytes = SHORTEST_NAMED_CALL_BYTES; bytes <= LONGEST_NAMED_CALL_BYTES;
+		     bytes++) {
+			const char *name = function_find_callee(
+				caller->code, (ElfVaddr){ path->owner->address.value + 1 - bytes });
+
+			if (name)
+				return name;
+		}
+	}
+	return path->entry->known && path->entry->module->row->kind != MODULE_KERNEL
+		       ? path->entry->name
+		       : path->entry->module->name;
+}
+
+static void find_line(LibraryCall *call, ElfVaddr address)
+{
+	const Function *code = call->caller->code;
+
+	for (const Location *frame = function_location(code, function_find_location(code, address));
+	     frame; frame = function_location(code, frame->caller)) {
+		call->file = function_string(code, frame->file);
+		call->line = call->file ? frame->line : 0;
+		if (call->file && !name_is_system_header(call->file))
+			return;
+	}
+}
+
+static void find_region(LibraryCall *call, const FunctionView *region)
+{
+	bool forks = call->callee && (g_str_has_prefix(call->callee, "GOMP_parallel") ||
+				      g_str_has_prefix(call->callee, "__kmpc_fork"));
+
+	call->in_region = forks || region;
+	if (call->in_region) {
+		call->region_file = forks ? call->file : region->code->file;
+		call->region_line = forks ? call->line : region->code->line;
+	}
+}
+
+static LibraryCall describe(const Charger *charger, const Path *path)
+{
+	LibraryCall call = { .category = library_is_waiting(path->runtime) ? path->runtime
+									   : path->category,
+			     .loop = path->loop };
+
+	if (path->owner) {
+		call.caller = view_function_at(charger->view, path->owner);
+		const char *callee = name_callee(call.caller, path);
+
+		call.callee =
+			g_strndup(callee, strlen(callee) - (g_str_has_suffix(callee, STUB_SUFFIX)
+								    ? strlen(STUB_SUFFIX)
+								    : 0));
+		find_line(&call, path->owner->address);
+	}
+	if (path->runtime == CATEGORY_OPENMP)
+		find_region(&call, path->region);
+	else if (!library_is_waiting(path->runtime) && library_is_waiting(call.category))
+		call.category = CATEGORY_OTHERS;
+	return call;
+}
+
+static void call_destroy(gpointer call)
+{
+	g_free(((LibraryCall *)call)->callee);
+	g_free(call);
+}
+
+static guint hash_call(gconstpointer key)
+{
+	const LibraryCall *call = key;
+
+	return (g_direct_hash(call->caller) * 31 + g_direct_hash(call->loop)) * 31 + call->line +
+	       (call->callee ? g_str_hash(call->callee) : 0);
+}
+
+static gboolean calls_are_equal(gconstpointer a, gconstpointer b)
+{
+	const LibraryCall *left = a;
+	const LibraryCall *right = b;
+
+	return left->caller == right->caller && left->loop == right->loop &&
+	       left->line == right->line && left->region_line == right->region_line &&
+	       (left->category == right->category ||
+		!(library_is_waiting(left->category) || library_is_waiting(right->category))) &&
+	       g_strcmp0(left->callee, right->callee) == 0 &&
+	       g_strcmp0(left->file, right->file) == 0;
+}
+
+static LibraryCall *find_call(Charger *charger, const Path *path)
+{
+	StacksView *stacks = &charger->view->stacks;
+	LibraryCall key = describe(charger, path);
+	LibraryCall *call = g_hash_table_lookup(charger->calls, &key);
+
+	if (call) {
+		g_free(key.callee);
+	} else {
+		call = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(charger->calls, call);
+		g_ptr_array_add(library_is_waiting(call->category) ? stacks->waits
+								   : stacks->library_calls,
+				call);
+	}
+	/* A stub on the way to a library has no category of its own. */
+	if (call->category == CATEGORY_OTHERS)
+		call->category = key.category;
+	return call;
+}
+
+static gint compare_calls(gconstpointer a, gconstpointer b)
+{
+	return tally_compare((*(const LibraryCall *const *)a)->time,
+			     (*(const LibraryCall *const *)b)->time);
+}
+
+static void charge_stacks(Charger *charger)
+{
+	const View *view = charger->view;
+	g_autofree Path *paths = g_new(Path, view->profile->frames->len + 1);
+
+	paths[NO_FRAME] = empty_path;
+	for (guint number = 1; number <= view->profile->frames->len; number++) {
+		const FrameRow *frame = view_frame(view, number);
+		const SiteRow *site =
+			frame->kind == FRAME_CALL ? view_frame_site(view, frame) : NULL;
+
+		/* The C library's call of `main` is made for no one. */
+		bool is_entry = site && frame->caller != NO_FRAME &&
+				view_frame(view, frame->caller)->kind == FRAME_START &&
+				g_str_equal(view_function_at(view, site)->name, "_start");
+
+		paths[number] = site && !is_entry ? extend(charger, paths[frame->caller],
+							   view_function_at(view, site), site)
+						  : empty_path;
+	}
+	for (guint i = 0; i < view->samples->len; i++) {
+		const SampleView *sample = &g_array_index(view->samples, SampleView, i);
+		Path path = extend(charger, paths[sample->caller], sample->function, NULL);
+
+		if (path.entry && (path.owner || library_is_waiting(path.runtime)))
+			tally_add(&find_call(charger, &path)->time, sample->self);
+	}
+}
+
+void library_charge(View *view)
+{
+	g_autofree guint8 *categories = g_new0(guint8, view->function_count);
+	g_autoptr(GHashTable) calls = g_hash_table_new(hash_call, calls_are_equal);
+	Charger charger = { .view = view, .categories = categories, .calls = calls };
+
+	view->stacks.library_calls = g_ptr_array_new_with_free_func(call_destroy);
+	view->stacks.waits = g_ptr_array_new_with_free_func(call_destroy);
+	if (view->stacks.taken)
+		charge_stacks(&charger);
+	g_ptr_array_sort(view->stacks.library_calls, compare_calls);
+	g_ptr_array_sort(view->stacks.waits, compare_calls);
+}

@@ -1,0 +1,34 @@
+/* cli/view/stacks/library.h
+ *
+ * The time in libraries and in the system, charged to the line and loop of the user's own code that
+ * caused it. Time in OpenMP and MPI is set apart, as waiting.
+ *
+ * The user's code is that of the program, or of a library in no known category. Where a stack has
+ * such code with source lines, code without them counts as a library.
+ */
+#pragma once
+
+#include "cli/view/category.h"
+
+typedef struct {
+	/* As the caller names it; the kernel's module if it stepped in, as for a page fault. */
+	char *callee;
+	TimeCategory category;
+	Tally time;
+
+	const FunctionView *caller; /* NULL for a wait with no user's code on its stack. */
+	const char *file;	    /* Of the call, system headers aside; NULL and 0 if unknown. */
+	guint line;
+	const LoopView *loop; /* The nearest around the call, perhaps in a caller; or NULL. */
+
+	/* For a wait in OpenMP, the parallel region that it lies in or that it ends. */
+	bool in_region;
+	const char *region_file;
+	guint region_line;
+} LibraryCall;
+
+/* OpenMP and MPI. */
+bool library_is_waiting(TimeCategory category);
+
+/* Fills the view's `library_calls` and `waits`, which stay empty without stacks. */
+void library_charge(View *view);

@@ -1,0 +1,56 @@
+#include "cli/view/stacks/outline.h"
+
+#include "cli/view/stacks/library.h"
+
+#define MAX_DRIVING_LOOPS 3
+#define LEAST_CALLEES_SHARE 0.10
+#define LEAST_LIBRARY_SHARE 0.05
+
+GPtrArray *outline_list_work_loops(const View *view)
+{
+	GPtrArray *loops = g_ptr_array_new();
+
+	for (guint i = 0; i < view->loops->len; i++) {
+		const LoopView *loop = view->loops->pdata[i];
+
+		if (loop->nest.samples && !library_is_waiting(category_of(loop->function)))
+			g_ptr_array_add(loops, view->loops->pdata[i]);
+	}
+	return loops;
+}
+
+/* A loop with a source line tells more than one without. */
+static gint compare_drivers(gconstpointer a, gconstpointer b)
+{
+	const LoopView *left = *(const LoopView *const *)a;
+	const LoopView *right = *(const LoopView *const *)b;
+
+	if (!left->line != !right->line)
+		return left->line ? -1 : 1;
+	return tally_compare(left->total, right->total);
+}
+
+GPtrArray *outline_find_driving_loops(const View *view)
+{
+	const GPtrArray *calls = view->stacks.library_calls;
+	GPtrArray *loops = g_ptr_array_new();
+
+	for (guint i = 0; i < view->loops->len; i++) {
+		const LoopView *loop = view->loops->pdata[i];
+
+		if (view_share(view, loop->total) - view_share(view, loop->nest) >=
+			    LEAST_CALLEES_SHARE &&
+		    category_is_tunable(category_of(loop->function)))
+			g_ptr_array_add(loops, view->loops->pdata[i]);
+	}
+	g_ptr_array_sort(loops, compare_drivers);
+	g_ptr_array_set_size(loops, (gint)MIN(loops->len, MAX_DRIVING_LOOPS));
+	for (guint i = 0; i < calls->len; i++) {
+		const LibraryCall *call = calls->pdata[i];
+
+		if (call->loop && view_share(view, call->time) >= LEAST_LIBRARY_SHARE &&
+		    !g_ptr_array_find(loops, call->loop, NULL))
+			g_ptr_array_add(loops, (gpointer)call->loop);
+	}
+	return loops;
+}
