@@ -26,7 +26,7 @@ MAX_GROUPS = 6
 OWN_MEMORY_FORM = re.compile(
     r"[vk]?p?(mov|broadcast|insert|extract|insr|extr|cvt|expand|compress"
     r"|blendm)|v?ps(ll|rl|ra)[wdq]$|bt[crs]?$|xchg|xadd|cmpxchg|push|pop$"
-    r"|call|jmp|vperm2")
+    r"|call|jmp|vperm(2|[dq]$|p[sd]$)")
 DIVIDES = re.compile(r"(v|f|i|fi)?(div|sqrt)")
 
 

@@ -41,6 +41,24 @@ static bool is_taken(const ModelPath *path, guint index)
 	       instruction->address.value + instruction->info.length;
 }
 
+static guint64 last_line(const Instruction *instruction)
+{
+	return (instruction->address.value + instruction->info.length - 1) / CACHE_LINE_BYTES;
+}
+
+static void count_fetched_lines(Graph *graph, const ModelPath *path)
+{
+	for (guint i = 0; i < path->count; i++) {
+		guint before = (i ?: path->count) - 1;
+		const Instruction *instruction = &path->instructions[i];
+		guint64 first = instruction->address.value / CACHE_LINE_BYTES;
+		bool starts_line = graph->steps[before].is_taken_branch ||
+				   first != last_line(&path->instructions[before]);
+
+		graph->steps[i].new_lines = starts_line + (last_line(instruction) - first);
+	}
+}
+
 static void decode_steps(Graph *graph, Decoder *decoder, const ModelPath *path)
 {
 	for (guint i = 0; i < path->count; i++) {
@@ -81,14 +99,26 @@ static void add_edge(Builder *builder, Edge edge)
 	builder->graph->nodes[builder->graph->node_count - 1].edge_count++;
 }
 
+static void wait_for_register(Builder *builder, guint reg, guint delay)
+{
+	if (builder->writers[reg] != NO_WRITER)
+		add_edge(builder, (Edge){ .from = builder->writers[reg], .delay = delay });
+}
+
 static void wait_for(Builder *builder, const RegisterList *list, guint delay)
 {
-	for (guint i = 0; i < list->count; i++) {
-		guint writer = builder->writers[list->registers[i]];
+	for (guint i = 0; i < list->count; i++)
+		wait_for_register(builder, list->registers[i], delay);
+}
 
-		if (writer != NO_WRITER)
-			add_edge(builder, (Edge){ .from = writer, .delay = delay });
-	}
+static void wait_for_inputs(Builder *builder, const Operation *operation, const RegisterList *list)
+{
+	guint transfer =
+		operation->is_vector ? uarch_parameters(builder->graph->uarch)->to_vector_delay : 0;
+
+	for (guint i = 0; i < list->count; i++)
+		wait_for_register(builder, list->registers[i],
+				  list->registers[i] < REGISTER_VECTOR ? transfer : 0);
 }
 
 /* The load of an instruction that reads what the path stored, if there is one. */
@@ -150,6 +180,8 @@ static guint add_load(Builder *builder, guint index, const RegisterUse *use)
 	guint latency = MIN(forwarding, operation->load_latency);
 
 	builder->graph->nodes[node].latency = latency;
+	if (!load->source_covers && load->source_distance <= 1)
+		builder->graph->nodes[node].blocking_cycles = forwarding - 2;
 	/* A renamed load has its value before it has its address. */
 	if (forwarding)
 		wait_for(builder, &use->address, operation->load_latency - latency);
@@ -224,7 +256,7 @@ static void add_step(Builder *builder, guint index)
 				  operation->latency);
 		if (load != NO_WRITER)
 			add_edge(builder, (Edge){ .from = load });
-		wait_for(builder, &use.inputs, 0);
+		wait_for_inputs(builder, operation, &use.inputs);
 	}
 	if (operation->store.repeats) {
 		add_node(builder, NODE_STORE, index, operation->store, 0);
@@ -270,6 +302,49 @@ static void resolve_edges(Builder *builder)
 	}
 }
 
+static bool may_straddle(const Streams *streams, const MemoryAccess *access)
+{
+	return access->size_bytes >= 16 && access->size_bytes <= CACHE_LINE_BYTES &&
+	       streams->streams[access->stream].step_bytes;
+}
+
+/* Where an array starts is not known. Each stream is taken to be aligned for most of its vector
+ * accesses, so only those that cannot all be, as in a stencil, straddle lines. */
+static void place_in_lines(Graph *graph, const Streams *streams)
+{
+	typedef struct {
+		guint votes[CACHE_LINE_BYTES];
+		guint offset;
+	} Alignment;
+	g_autofree Alignment *alignments = g_new0(Alignment, streams->stream_count);
+
+	for (guint i = 0; i < streams->access_count; i++) {
+		const MemoryAccess *access = &streams->accesses[i];
+		Alignment *alignment = &alignments[access->stream];
+
+		if (!may_straddle(streams, access))
+			continue;
+
+		guint offset = (guint64)access->offset_bytes % access->size_bytes;
+
+		if (++alignment->votes[offset] > alignment->votes[alignment->offset])
+			alignment->offset = offset;
+	}
+	for (guint i = 0; i < streams->access_count; i++) {
+		const MemoryAccess *access = &streams->accesses[i];
+		const Step *step = &graph->steps[access->instruction];
+		Node *node = &graph->nodes[step->first_node +
+					   (access->loads ? 0 : step->node_count - 1)];
+
+		if (!may_straddle(streams, access))
+			continue;
+		node->line_offset =
+			(guint64)access->offset_bytes - alignments[access->stream].offset;
+		node->line_step = streams->streams[access->stream].step_bytes;
+		node->size_bytes = access->size_bytes;
+	}
+}
+
 void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelPath *path)
 {
 	g_autoptr(Streams) streams = streams_create(path->instructions, path->count);
@@ -289,9 +364,11 @@ void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelP
 	for (guint reg = 0; reg < REGISTER_COUNT; reg++)
 		builder.writers[reg] = FROM_LAST_ITERATION(reg);
 	decode_steps(graph, decoder, path);
+	count_fetched_lines(graph, path);
 	for (guint i = 0; i < path->count; i++)
 		add_step(&builder, i);
 	resolve_edges(&builder);
+	place_in_lines(graph, streams);
 }
 
 void graph_deinit(Graph *graph)

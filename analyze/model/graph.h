@@ -7,6 +7,8 @@
 
 #include "analyze/model/operation.h"
 
+#define CACHE_LINE_BYTES 64
+
 typedef struct {
 	guint from;	/* a node */
 	guint distance; /* in iterations; if 0, `from` comes earlier in the path */
@@ -25,6 +27,10 @@ typedef struct {
 	guint instruction;
 	Stage stage;
 	guint latency;
+	guint blocking_cycles; /* for which a load that waits on a store holds up others like it */
+	/* For an access that may straddle cache lines: where it starts in one, and how that moves.
+	 */
+	guint8 line_offset, line_step, size_bytes;
 	guint first_edge, edge_count; /* those that lead to it */
 } Node;
 
@@ -32,6 +38,7 @@ typedef struct {
 	Operation operation; /* after fusion with its neighbour */
 	guint first_node, node_count;
 	bool is_taken_branch;
+	guint new_lines; /* of code that the front end must fetch to reach its end */
 } Step;
 
 typedef struct {

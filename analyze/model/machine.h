@@ -38,6 +38,8 @@ typedef struct {
 	guint issue_width;
 	guint load_latency;
 	guint vector_load_latency;
+	guint scaled_index_delay; /* added to an integer load */
+	guint to_vector_delay;	  /* for a general register to reach a vector instruction */
 	guint forwarding_latency; /* from a store's data to the result of a load of it */
 	guint vector_forwarding_latency;
 	guint failed_forwarding_latency; /* when the load needs more than the store wrote */
@@ -78,14 +80,19 @@ struct Uarch {
 	bool has_full_512; /* where the table's core runs 512 bits as two halves */
 	guint fetch_width; /* uops a cycle, up to a taken branch */
 	guint taken_branches_per_cycle;
+	bool fetches_one_line; /* of 64 bytes a cycle, with no loop buffer to hide that */
 	guint retire_width;
 	guint reorder_buffer_size;
 	guint scheduler_size;
-	/* Not 0 if vector uops wait in a scheduler of their own, its overflow queue included. */
+	/* 0 unless vector uops wait apart. Three quarters of the documented size: its halves fill
+	 * unevenly. */
 	guint vector_scheduler_size;
+	guint vector_queue_size; /* of those that wait in order for room there */
 
 	const char *simple_ports; /* of an add */
 	const char *taken_branch_ports;
+	/* Those that a uop is bound to at dispatch, for better or worse. NULL for none. */
+	const char *early_ports;
 	AccessPorts load, store;
 
 	bool eliminates_integer_moves;
@@ -96,7 +103,9 @@ struct Uarch {
 
 const Parameters *uarch_parameters(const Uarch *uarch);
 
-#define UARCH(name) extern const Uarch uarch_##name;
+#define UARCH(name)                                                                                \
+	extern const Uarch uarch_##name;                                                           \
+	extern const Measurements measured_##name;
 #include "analyze/model/cpus.def"
 #undef UARCH
 

@@ -216,8 +216,12 @@ static void add_access(const Decoder *decoder, const Instruction *instruction,
 		kind = ACCESS_VECTOR512;
 	if (memory->actions & ZYDIS_OPERAND_ACTION_MASK_READ) {
 		operation->load = stage_of(&decoder->load[kind], repeats);
-		operation->load_latency = operation->is_vector ? parameters->vector_load_latency
-							       : parameters->load_latency;
+		operation->load_latency =
+			operation->is_vector
+				? parameters->vector_load_latency
+				: parameters->load_latency +
+					  (memory->mem.scale > 1 ? parameters->scaled_index_delay
+								 : 0);
 	}
 	if (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 		operation->store = stage_of(&decoder->store[kind], repeats);

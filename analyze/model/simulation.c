@@ -1,7 +1,6 @@
 #include "analyze/model/simulation.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analyze/model/machine.h"
 
@@ -12,8 +11,18 @@
 /* How long a loop is timed for, at least: a cycle's error in this is small. */
 #define WINDOW_CYCLES 64
 #define MAX_WINDOWS 6
-/* The divider is booked in fractions of a cycle. */
-#define DIVIDER_TICKS 4
+/* How coarsely dispatch sees the uops that wait for a port; fitted on Zen 3. */
+#define PENDING_STEP 4
+/* How much longer the way is to a vector scheduler that stands apart. */
+#define VECTOR_RENAME_CYCLES 2
+/* A unit is booked in fractions of a cycle. */
+#define UNIT_TICKS 4
+
+/* What does one thing at a time: the dividers, and the wait for a store that cannot forward. */
+enum {
+	UNIT_FORWARDING = DIVIDER_COUNT,
+	UNIT_COUNT,
+};
 
 enum {
 	SCHEDULER_MAIN,
@@ -23,8 +32,9 @@ enum {
 
 typedef struct {
 	guint32 busy_ports;
+	guint32 result_ports;		  /* those that deliver a result: each can deliver one */
 	guint16 leaving[SCHEDULER_COUNT]; /* uops that free their scheduler entry */
-	guint8 divider_ticks[DIVIDER_COUNT];
+	guint8 unit_ticks[UNIT_COUNT];
 } Cycle;
 
 /* A resource that takes so many uops a cycle, in order. */
@@ -36,14 +46,22 @@ typedef struct {
 typedef struct {
 	const Graph *graph;
 	guint issue_width;
-	guint8 port_order[UARCH_MAX_PORTS]; /* the least loaded first */
-	guint64 *results;		    /* [iteration % history][node]: when each is ready */
-	guint history;			    /* a power of two */
+	const double *port_cycles; /* in the best spread */
+	guint32 early_ports;
+	guint64 *results; /* [iteration % history][node]: when each is ready */
+	guint history;	  /* a power of two */
 
 	guint iteration;
 	Slots fetch, dispatch, retire;
+	guint64 next_line_cycle; /* the first in which another line of code can be fetched */
+
 	guint taken_branches; /* in this cycle of fetch */
 	guint waiting[SCHEDULER_COUNT];
+	/* When the last vector uop left the queue for its scheduler, and how full that was then. */
+	guint64 admit_cycle;
+	guint admitted;
+	guint pending[UARCH_MAX_PORTS];
+	guint64 turns, last_turn[UARCH_MAX_PORTS];
 	guint64 dispatched_uops;
 	guint64 last_booked_cycle;
 	guint64 stall_slots, scheduler_full_slots;
@@ -73,8 +91,10 @@ static Cycle *cycle_at(Simulation *simulation, guint64 cycle)
 static void start_run(Simulation *simulation, const Graph *graph, const Bounds *bounds)
 {
 	Run *run = &simulation->run;
+	PortUses early = { 0 };
 
 	*run = (Run){ .graph = graph,
+		      .port_cycles = bounds->port_cycles,
 		      .issue_width = uarch_issue_width(graph->uarch),
 		      .history = 2 };
 	for (guint i = 0; i < graph->edge_count; i++)
@@ -82,15 +102,8 @@ static void start_run(Simulation *simulation, const Graph *graph, const Bounds *
 			run->history *= 2;
 	run->results = g_new0(guint64, (gsize)run->history * graph->node_count);
 
-	for (guint port = 0; port < UARCH_MAX_PORTS; port++) {
-		guint at = port;
-
-		for (;
-		     at && bounds->port_cycles[run->port_order[at - 1]] > bounds->port_cycles[port];
-		     at--)
-			run->port_order[at] = run->port_order[at - 1];
-		run->port_order[at] = port;
-	}
+	ports_parse(graph->uarch, graph->uarch->early_ports ?: "", &early);
+	run->early_ports = early.uses[0].ports;
 }
 
 static void end_run(Simulation *simulation)
@@ -110,6 +123,23 @@ static guint64 take_slot(Slots *slots, guint width, guint64 earliest)
 	return slots->cycle;
 }
 
+static void next_admit_cycle(Simulation *simulation)
+{
+	Run *run = &simulation->run;
+
+	run->admitted -= cycle_at(simulation, ++run->admit_cycle)->leaving[SCHEDULER_VECTOR];
+}
+
+/* Vector uops queue in order for their scheduler, while dispatch and their loads go ahead. */
+static guint64 admit_vector_uop(Simulation *simulation)
+{
+	Run *run = &simulation->run;
+
+	while (run->admitted >= run->graph->uarch->vector_scheduler_size)
+		next_admit_cycle(simulation);
+	return run->admit_cycle + VECTOR_RENAME_CYCLES;
+}
+
 /* Returns the dispatch slots that were left unused. */
 static guint next_dispatch_cycle(Simulation *simulation)
 {
@@ -119,8 +149,13 @@ static guint next_dispatch_cycle(Simulation *simulation)
 	*cycle_at(simulation, run->dispatch.cycle) = (Cycle){ 0 };
 	run->dispatch = (Slots){ run->dispatch.cycle + 1, 0 };
 
+	if (run->admit_cycle < run->dispatch.cycle)
+		next_admit_cycle(simulation);
+
 	const Cycle *now = cycle_at(simulation, run->dispatch.cycle);
 
+	for (guint32 left = now->busy_ports & run->early_ports; left; left &= left - 1)
+		run->pending[__builtin_ctz(left)]--;
 	for (guint i = 0; i < SCHEDULER_COUNT; i++)
 		run->waiting[i] -= now->leaving[i];
 	return unused;
@@ -137,7 +172,8 @@ static void dispatch_uop(Simulation *simulation, guint scheduler)
 	Run *run = &simulation->run;
 	const Uarch *uarch = run->graph->uarch;
 	guint64 fetched = take_slot(&run->fetch, uarch->fetch_width, 0);
-	guint size = scheduler ? uarch->vector_scheduler_size : uarch->scheduler_size;
+	guint size = scheduler ? uarch->vector_scheduler_size + uarch->vector_queue_size
+			       : uarch->scheduler_size;
 
 	while (run->dispatch.used == run->issue_width || run->dispatch.cycle < fetched)
 		next_dispatch_cycle(simulation);
@@ -164,7 +200,8 @@ static void take_branch(Run *run)
 	if (++run->taken_branches < run->graph->uarch->taken_branches_per_cycle)
 		return;
 	run->taken_branches = 0;
-	run->fetch.used = run->graph->uarch->fetch_width;
+	run->fetch = (Slots){ MAX(run->fetch.cycle + 1, run->next_line_cycle), 0 };
+	run->next_line_cycle = run->fetch.cycle;
 }
 
 /* The calendar's entry for a cycle. Dispatch stalls until that cycle is within its reach. */
@@ -178,33 +215,79 @@ static Cycle *book(Simulation *simulation, guint64 cycle)
 	return cycle_at(simulation, cycle);
 }
 
-static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, TraceEntry *entry)
+/* Dispatch picks the port, by coarse counts of the uops that wait for each, and else in turn. */
+static guint32 bind_port(Run *run, guint32 ports)
 {
-	while (!(ports & ~book(simulation, cycle)->busy_ports))
+	guint best = 0;
+	guint64 least = G_MAXUINT64;
+
+	for (guint32 left = ports; left; left &= left - 1) {
+		guint port = __builtin_ctz(left);
+		guint64 rank =
+			(guint64)(run->pending[port] / PENDING_STEP) << 48 | run->last_turn[port];
+
+		if (rank < least) {
+			least = rank;
+			best = port;
+		}
+	}
+	run->last_turn[best] = ++run->turns;
+	return 1U << best;
+}
+
+static guint least_loaded(const Run *run, guint32 ports)
+{
+	guint best = __builtin_ctz(ports);
+
+	for (guint32 left = ports & (ports - 1); left; left &= left - 1)
+		if (run->port_cycles[__builtin_ctz(left)] < run->port_cycles[best])
+			best = __builtin_ctz(left);
+	return best;
+}
+
+/* Those of some ports that can start a uop in a cycle, and deliver its result on time. */
+static guint32 free_ports(Simulation *simulation, guint32 ports, guint64 cycle, guint latency)
+{
+	ports &= ~book(simulation, cycle)->busy_ports;
+	return ports && latency ? ports & ~book(simulation, cycle + latency)->result_ports : ports;
+}
+
+/* `latency` is 0 for a uop whose result cannot collide with another's. */
+static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, guint latency,
+			 TraceEntry *entry)
+{
+	Run *run = &simulation->run;
+
+	guint32 choices = 0;
+
+	if (ports & run->early_ports)
+		ports = bind_port(run, ports);
+	else
+		latency = 0;
+	while (!(choices = free_ports(simulation, ports, cycle, latency)))
 		cycle++;
 
-	Cycle *slot = cycle_at(simulation, cycle);
-	guint32 free_ports = ports & ~slot->busy_ports;
-	const guint8 *port = simulation->run.port_order;
+	guint chosen = least_loaded(run, choices);
 
-	while (!(free_ports >> *port & 1))
-		port++;
-	slot->busy_ports |= 1U << *port;
+	cycle_at(simulation, cycle)->busy_ports |= 1U << chosen;
+	if (latency)
+		cycle_at(simulation, cycle + latency)->result_ports |= 1U << chosen;
+	run->pending[chosen] += cycle > run->dispatch.cycle;
 	if (entry)
-		entry->port_uops[*port]++;
+		entry->port_uops[chosen]++;
 	return cycle;
 }
 
-/* Takes the divider's earliest free time from a cycle on, and returns when that starts. */
-static guint64 book_divider(Simulation *simulation, const Operation *operation, guint64 cycle)
+/* Takes a unit's earliest free time from a cycle on, and returns when that starts. */
+static guint64 book_unit(Simulation *simulation, guint unit, float cycles, guint64 cycle)
 {
-	guint ticks = (guint)ceilf(operation->divider_cycles * DIVIDER_TICKS);
+	guint ticks = (guint)ceilf(cycles * UNIT_TICKS);
 
-	while (book(simulation, cycle)->divider_ticks[operation->divider] == DIVIDER_TICKS)
+	while (book(simulation, cycle)->unit_ticks[unit] == UNIT_TICKS)
 		cycle++;
 	for (guint64 at = cycle; ticks; at++) {
-		guint8 *booked = &book(simulation, at)->divider_ticks[operation->divider];
-		guint taken = MIN(ticks, (guint)(DIVIDER_TICKS - *booked));
+		guint8 *booked = &book(simulation, at)->unit_ticks[unit];
+		guint taken = MIN(ticks, (guint)(UNIT_TICKS - *booked));
 
 		*booked += taken;
 		ticks -= taken;
@@ -212,18 +295,25 @@ static guint64 book_divider(Simulation *simulation, const Operation *operation, 
 	return cycle;
 }
 
+static guint64 *result_of(const Run *run, guint iteration, guint node)
+{
+	return &run->results[(gsize)(iteration & (run->history - 1)) * run->graph->node_count +
+			     node];
+}
+
 static guint64 inputs_ready(const Run *run, const Node *node)
 {
-	const Graph *graph = run->graph;
+	const Edge *edges = &run->graph->edges[node->first_edge];
 	guint64 ready = 0;
 
-	for (guint i = node->first_edge; i < node->first_edge + node->edge_count; i++) {
-		const Edge *edge = &graph->edges[i];
-		gsize row = (run->iteration - edge->distance) & (run->history - 1);
+	for (const Edge *edge = edges; edge < edges + node->edge_count; edge++) {
+		if (edge->distance > run->iteration)
+			continue;
 
-		if (edge->distance <= run->iteration)
-			ready = MAX(ready, run->results[row * graph->node_count + edge->from] +
-						   edge->delay);
+		guint64 arrival =
+			*result_of(run, run->iteration - edge->distance, edge->from) + edge->delay;
+
+		ready = MAX(ready, arrival);
 	}
 	return ready;
 }
@@ -233,17 +323,27 @@ static guint64 inputs_ready(const Run *run, const Node *node)
 static guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, guint64 cycle,
 			  guint64 *last, TraceEntry *entry)
 {
-	if (node->kind == NODE_EXECUTE && step->operation.divider_cycles > 0)
-		cycle = book_divider(simulation, &step->operation, cycle);
+	const Operation *operation = &step->operation;
+	bool divides = node->kind == NODE_EXECUTE && operation->divider_cycles > 0;
+
+	if (divides)
+		cycle = book_unit(simulation, operation->divider, operation->divider_cycles, cycle);
+	if (node->blocking_cycles)
+		cycle = book_unit(simulation, UNIT_FORWARDING, (float)node->blocking_cycles, cycle);
 
 	guint64 start = cycle;
+	guint latency =
+		node->kind == NODE_EXECUTE && !operation->is_vector && !divides ? node->latency : 0;
+	guint line_offset = (node->line_offset + simulation->run.iteration * node->line_step) %
+			    CACHE_LINE_BYTES;
+	guint repeats = node->stage.repeats + (line_offset + node->size_bytes > CACHE_LINE_BYTES);
 
 	for (guint i = 0; i < node->stage.count; i++) {
 		const PortUse *use = &node->stage.uses[i];
 		guint64 at = MAX(cycle, simulation->run.dispatch.cycle);
 
-		for (guint uop = 0; uop < use->uops * node->stage.repeats; uop++) {
-			at = issue_uop(simulation, use->ports, at, entry);
+		for (guint uop = 0; uop < use->uops * repeats; uop++) {
+			at = issue_uop(simulation, use->ports, at, latency, entry);
 			if (!uop)
 				start = MAX(start, at);
 		}
@@ -258,43 +358,58 @@ static void hold_scheduler(Simulation *simulation, guint scheduler, guint64 unti
 		return;
 	book(simulation, until)->leaving[scheduler]++;
 	simulation->run.waiting[scheduler]++;
+	simulation->run.admitted +=
+		scheduler == SCHEDULER_VECTOR && until > simulation->run.admit_cycle;
+}
+
+/* Returns the cycle by which all of the node is done. */
+static guint64 run_node(Simulation *simulation, const Step *step, guint index, TraceEntry *entry)
+{
+	Run *run = &simulation->run;
+	const Node *node = &run->graph->nodes[index];
+	guint scheduler = node->kind == NODE_LOAD || !node->stage.count
+				  ? SCHEDULER_MAIN
+				  : scheduler_of(run, &step->operation);
+	guint64 admitted =
+		scheduler == SCHEDULER_VECTOR ? admit_vector_uop(simulation) : run->dispatch.cycle;
+	guint64 ready = MAX(inputs_ready(run, node), admitted + 1), last = 0;
+	guint64 issued = issue_node(simulation, step, node, ready, &last, entry);
+	/* The renamer hands on a value that it need not load; the load only checks it. */
+	guint64 result = node->latency ? issued + node->latency : ready;
+
+	*result_of(run, run->iteration, index) = result;
+	hold_scheduler(simulation, scheduler, last);
+	if (entry && index == step->first_node) {
+		entry->ready = ready;
+		entry->issued = issued;
+	}
+	return node->stage.count ? MAX(result, last + 1) : result;
 }
 
 static void run_step(Simulation *simulation, const Step *step, TraceEntry *entry)
 {
 	Run *run = &simulation->run;
-	const Graph *graph = run->graph;
-	guint64 *results =
-		&run->results[(gsize)(run->iteration & (run->history - 1)) * graph->node_count];
-	guint scheduler = scheduler_of(run, &step->operation);
+	const Uarch *uarch = run->graph->uarch;
 
+	if (uarch->fetches_one_line)
+		run->next_line_cycle += step->new_lines;
 	for (guint uop = 0; uop < step->operation.uops; uop++)
-		dispatch_uop(simulation, scheduler);
+		dispatch_uop(simulation, scheduler_of(run, &step->operation));
 	if (step->is_taken_branch)
 		take_branch(run);
 
 	guint64 dispatched = run->dispatch.cycle, executed = 0;
 
 	for (guint i = step->first_node; i < step->first_node + step->node_count; i++) {
-		const Node *node = &graph->nodes[i];
-		guint64 ready = MAX(inputs_ready(run, node), run->dispatch.cycle + 1), last = 0;
-		guint64 issued = issue_node(simulation, step, node, ready, &last, entry);
+		guint64 done = run_node(simulation, step, i, entry);
 
-		/* The renamer hands on a value that it need not load; the load only checks it. */
-		results[i] = node->latency ? issued + node->latency : ready;
-		executed = MAX(executed, MAX(results[i], node->stage.count ? last + 1 : 0));
-		hold_scheduler(simulation, node->kind == NODE_LOAD ? SCHEDULER_MAIN : scheduler,
-			       last);
-		if (entry && i == step->first_node) {
-			entry->ready = ready;
-			entry->issued = issued;
-		}
+		executed = MAX(executed, done);
 	}
 
 	guint64 retired = MAX(run->retire.cycle, executed + 1);
 
 	for (guint uop = step->operation.uops; uop; uop--) {
-		retired = take_slot(&run->retire, graph->uarch->retire_width, executed + 1);
+		retired = take_slot(&run->retire, uarch->retire_width, executed + 1);
 		simulation->retired[(run->dispatched_uops - uop) % RETIRE_HISTORY] = retired;
 	}
 	if (entry) {

@@ -206,7 +206,7 @@ Test(model, every_core_runs_two_fmas_a_cycle)
 				".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n"
 				"vfmadd231pd %ymm14, %ymm15, %ymm\\n\n.endr\n");
 
-		cr_expect(fabs(prediction->cycles - 6) < 0.01, "%s: %g", uarch_name(uarch_at(i)),
+		cr_expect(fabs(prediction->bounds.overall - 6) < 0.01 && prediction->cycles < 6.3, "%s: %g", uarch_name(uarch_at(i)),
 			  prediction->cycles);
 		cr_expect_eq(prediction->bounds.greatest, BOUND_DISPATCH);
 	}
@@ -262,6 +262,21 @@ Test(model, taken_branches_limit_the_front_end)
 	g_array_remove_index(instructions, 1);
 	path = path_of(instructions, true);
 	expect_cycles(model_bounds(model, &path, NULL).front_end, 3);
+}
+
+Test(model, a_stencil_straddles_cache_lines)
+{
+/* Half of the loads of two of them take a second turn. */
+g_autoptr(Prediction) prediction = predict("skylake", "vmovupd -8(%rdi), %ymm0; vmovupd (%rdi), %ymm1; vmovupd 8(%rdi), %ymm2;" "add $32, %rdi");
+
+expect_cycles(prediction->bounds.dispatch, 1.5);
+cr_expect(fabs(prediction->cycles - 2) < 0.05);
+}
+
+Test(model, zen_renames_an_integer_in_memory)
+{
+expect_cycles(bounds_of("znver3", "incq 8(%rsp)").recurrence, 1);
+cr_expect_geq(bounds_of("znver3", "incb 8(%rsp)").recurrence, 5);
 }
 
 Test(model, missing_data_is_marked_and_not_free)

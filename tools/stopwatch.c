@@ -1,0 +1,76 @@
+#include "tools/stopwatch.h"
+
+#include <stdlib.h>
+
+#define CHAIN_TURNS 100
+#define CHAIN_CYCLES (100 * CHAIN_TURNS)
+#define MIN_RUNS 3
+
+static guint64 read_ticks(void)
+{
+	guint32 low = 0, high = 0;
+
+#ifdef __x86_64__
+	__asm__ volatile("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+#endif
+	return (guint64)high << 32 | low;
+}
+
+static void do_nothing(G_GNUC_UNUSED void *data)
+{
+}
+
+/* It adds a register, since some cores fold the adds of a constant. */
+static void add_in_a_chain(G_GNUC_UNUSED void *data)
+{
+#ifdef __x86_64__
+	guint64 sum = 0, one = 1;
+
+	for (guint turn = 0; turn < CHAIN_TURNS; turn++)
+		__asm__ volatile(".rept 100; add %1, %0; .endr" : "+r"(sum) : "r"(one));
+#endif
+}
+
+static double least_ticks(void (*work)(void *), void *data, double sustain_ticks)
+{
+	guint64 least = G_MAXUINT64, end = read_ticks() + (guint64)sustain_ticks;
+
+	for (guint run = 0; run < MIN_RUNS || read_ticks() < end; run++) {
+		guint64 start = read_ticks();
+
+		work(data);
+
+		guint64 ticks = read_ticks() - start;
+
+		least = MIN(least, ticks);
+	}
+	return (double)least;
+}
+
+Stopwatch stopwatch_set(void)
+{
+	double overhead = least_ticks(do_nothing, NULL, 0);
+	double chain = least_ticks(add_in_a_chain, NULL, 0);
+
+	return (Stopwatch){ overhead, (chain - overhead) / CHAIN_CYCLES };
+}
+
+double stopwatch_cycles(const Stopwatch *stopwatch, void (*work)(void *), void *data,
+			guint sustain_cycles)
+{
+	return (least_ticks(work, data, sustain_cycles * stopwatch->ticks_per_cycle) -
+		stopwatch->overhead_ticks) /
+	       stopwatch->ticks_per_cycle;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+double stopwatch_best(double *cycles, guint rounds)
+{
+	qsort(cycles, rounds, sizeof(*cycles), compare_doubles);
+	return cycles[MIN(2, rounds - 1)];
+}
