@@ -9,22 +9,22 @@ PKG_CONFIG ?= pkg-config
 # Debian 12 packages, by what needs them.
 BUILD_PACKAGES := gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
 	libzydis-dev libiberty-dev libglib2.0-dev libsqlite3-dev libjansson-dev libzstd-dev \
-	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev libsystemd-dev libdebuginfod-dev
-TEST_PACKAGES := libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils
+	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev libsystemd-dev libdebuginfod-dev libncurses-dev
+TEST_PACKAGES := tmux libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
 BENCH_PACKAGES := python3 linux-perf python3-dbg lammps lammps-examples hpcc
 
 LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp \
 	libsystemd
 # Of the libraries that pkg-config does not know.
-LIBRARY_HEADERS := Zydis/Zydis.h libiberty/demangle.h elfutils/debuginfod.h
+LIBRARY_HEADERS := Zydis/Zydis.h libiberty/demangle.h elfutils/debuginfod.h curses.h
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 PERFD_CPPFLAGS := -D_GNU_SOURCE -DPERFD_VERSION='"$(VERSION)"' -iquote . -isystem $(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 PERFD_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) \
-	-lZydis -liberty -lm
+	-lncursesw -lZydis -liberty -lm
 COMPILE = $(CC) -std=gnu17 $(WARNINGS) $(PERFD_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 

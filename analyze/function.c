@@ -2,7 +2,7 @@
 
 Function *function_create(void)
 {
-	Function *function = g_new0(Function, 1);
+	Function *function = g_rc_box_new0(Function);
 
 	function->aliases = g_new0(char *, 1);
 	function->ranges = g_array_new(FALSE, FALSE, sizeof(ElfRange));
@@ -17,10 +17,15 @@ Function *function_create(void)
 	return function;
 }
 
-void function_destroy(Function *function)
+Function *function_share(Function *function)
 {
-	if (!function)
-		return;
+	return g_rc_box_acquire(function);
+}
+
+static void function_deinit(gpointer pointer)
+{
+	Function *function = pointer;
+
 	g_free(function->name);
 	g_free(function->linkage_name);
 	g_strfreev(function->aliases);
@@ -35,7 +40,12 @@ void function_destroy(Function *function)
 	g_array_unref(function->locations);
 	g_array_unref(function->lines);
 	g_array_unref(function->callees);
-	g_free(function);
+}
+
+void function_destroy(Function *function)
+{
+	if (function)
+		g_rc_box_release_full(function, function_deinit);
 }
 
 const Location *function_location(const Function *function, gint index)

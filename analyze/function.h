@@ -91,6 +91,8 @@ typedef struct {
 
 /* An empty one, its arrays allocated. */
 Function *function_create(void);
+/* Gives it one more owner. It is freed when each of them has destroyed it. */
+Function *function_share(Function *function);
 void function_destroy(Function *function);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Function, function_destroy)
 

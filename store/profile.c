@@ -9,6 +9,12 @@
 #define MAX_UNPACK_RATIO 64
 #define UNPACK_ALLOWANCE_BYTES ((guint64)32 << 20)
 
+typedef enum {
+	READ_SESSION,
+	READ_WITHOUT_STACKS,
+	READ_ALL,
+} Extent;
+
 static GArray *create_rows(TableId table)
 {
 	return g_array_new(FALSE, TRUE, schema_row_size(table));
@@ -75,9 +81,15 @@ static bool read_rows(Snapshot *snapshot, Profile *profile, GError **error)
 	       snapshot_read_table(snapshot, TABLE_THREADS, profile->threads, error) &&
 	       snapshot_read_table(snapshot, TABLE_SITES, profile->sites, error) &&
 	       snapshot_read_table(snapshot, TABLE_FUNCTIONS, profile->function_rows, error) &&
-	       snapshot_read_table(snapshot, TABLE_FRAMES, profile->frames, error) &&
+	       snapshot_read_table(snapshot, TABLE_HISTORY, profile->history, error);
+}
+
+static bool read_samples(Snapshot *snapshot, Profile *profile, bool with_stacks, GError **error)
+{
+	if (!with_stacks)
+		return snapshot_read_flat_samples(snapshot, profile->samples, error);
+	return snapshot_read_table(snapshot, TABLE_FRAMES, profile->frames, error) &&
 	       snapshot_read_table(snapshot, TABLE_EVIDENCE, profile->evidence, error) &&
-	       snapshot_read_table(snapshot, TABLE_HISTORY, profile->history, error) &&
 	       snapshot_read_table(snapshot, TABLE_SAMPLES, profile->samples, error);
 }
 
@@ -173,7 +185,16 @@ static bool check_history(const Profile *profile, GError **error)
 	return true;
 }
 
-static bool decode_functions(Profile *profile, guint64 file_bytes, GError **error)
+static Function *decode_function(const Profile *before, guint id, GBytes *encoded, GError **error)
+{
+	if (before && id < before->functions->len &&
+	    g_bytes_equal(encoded, g_array_index(before->function_rows, FunctionRow, id).encoded))
+		return function_share(g_ptr_array_index(before->functions, id));
+	return function_decode(encoded, error);
+}
+
+static bool decode_functions(Profile *profile, const Profile *before, guint64 file_bytes,
+			     GError **error)
 {
 	const GArray *rows = profile->function_rows;
 	guint64 allowed_bytes = UNPACK_ALLOWANCE_BYTES + MAX_UNPACK_RATIO * file_bytes;
@@ -188,8 +209,8 @@ static bool decode_functions(Profile *profile, guint64 file_bytes, GError **erro
 	}
 	for (guint i = 0; i < rows->len; i++) {
 		g_autoptr(GError) cause = NULL;
-		Function *function =
-			function_decode(g_array_index(rows, FunctionRow, i).encoded, &cause);
+		Function *function = decode_function(
+			before, i, g_array_index(rows, FunctionRow, i).encoded, &cause);
 
 		if (!function)
 			return snapshot_error_damaged(error, cause->message);
@@ -198,12 +219,15 @@ static bool decode_functions(Profile *profile, guint64 file_bytes, GError **erro
 	return true;
 }
 
-static bool fill(Profile *profile, const char *path, bool whole, GError **error)
+static bool fill(Profile *profile, const char *path, Extent extent, const Profile *before,
+		 GError **error)
 {
 	g_autoptr(Snapshot) snapshot = snapshot_create(path, error);
 
 	if (!snapshot || !read_session(snapshot, &profile->session, error) ||
-	    (whole && !read_rows(snapshot, profile, error)))
+	    (extent != READ_SESSION &&
+	     (!read_rows(snapshot, profile, error) ||
+	      !read_samples(snapshot, profile, extent == READ_ALL, error))))
 		return false;
 	guint64 file_bytes = snapshot_size_bytes(snapshot);
 
@@ -213,15 +237,15 @@ static bool fill(Profile *profile, const char *path, bool whole, GError **error)
 	g_clear_pointer(&snapshot, snapshot_destroy);
 	if (!code_is_sound(profile) || !frames_are_sound(profile) || !samples_are_sound(profile))
 		return snapshot_error_damaged(error, "a row is out of range");
-	return decode_functions(profile, file_bytes, error) && check_evidence(profile, error) &&
-	       check_history(profile, error);
+	return decode_functions(profile, before, file_bytes, error) &&
+	       check_evidence(profile, error) && check_history(profile, error);
 }
 
-static Profile *load(const char *path, bool whole, GError **error)
+static Profile *load(const char *path, Extent extent, const Profile *before, GError **error)
 {
 	g_autoptr(Profile) profile = profile_create();
 
-	if (fill(profile, path, whole, error))
+	if (fill(profile, path, extent, before, error))
 		return g_steal_pointer(&profile);
 	g_prefix_error(error, "cannot read %s: ", path);
 	return NULL;
@@ -229,12 +253,18 @@ static Profile *load(const char *path, bool whole, GError **error)
 
 Profile *profile_load(const char *path, GError **error)
 {
-	return load(path, true, error);
+	return load(path, READ_ALL, NULL, error);
+}
+
+Profile *profile_load_again(const char *path, const Profile *before, bool with_stacks,
+			    GError **error)
+{
+	return load(path, with_stacks ? READ_ALL : READ_WITHOUT_STACKS, before, error);
 }
 
 Profile *profile_load_session(const char *path, GError **error)
 {
-	return load(path, false, error);
+	return load(path, READ_SESSION, NULL, error);
 }
 
 const char *profile_event_name(ProfileEvent event)

@@ -226,9 +226,9 @@ static bool has_our_definition(const Snapshot *snapshot, TableId table)
 	       sqlite3_step(query) == SQLITE_ROW && sqlite3_column_int(query, 0) == 1;
 }
 
-bool snapshot_read_table(Snapshot *snapshot, TableId table, GArray *rows, GError **error)
+static bool read_rows(Snapshot *snapshot, TableId table, const char *sql, GArray *rows,
+		      GError **error)
 {
-	g_autofree char *sql = schema_select_sql(table);
 	g_autofree char *bad_table = g_strdup_printf("bad table `%s`", schema_table_name(table));
 	g_autoptr(sqlite3_stmt) select = NULL;
 	int status;
@@ -247,4 +247,20 @@ bool snapshot_read_table(Snapshot *snapshot, TableId table, GArray *rows, GError
 			return snapshot_error_damaged(error, bad_table);
 	}
 	return status == SQLITE_DONE || fail(snapshot, error);
+}
+
+bool snapshot_read_table(Snapshot *snapshot, TableId table, GArray *rows, GError **error)
+{
+	g_autofree char *sql = schema_select_sql(table);
+
+	return read_rows(snapshot, table, sql, rows, error);
+}
+
+bool snapshot_read_flat_samples(Snapshot *snapshot, GArray *rows, GError **error)
+{
+	/* The groups follow the table's key, so nothing is sorted. */
+	return read_rows(snapshot, TABLE_SAMPLES,
+			 "SELECT event, thread, site, 0, sum(count), sum(weight) FROM samples "
+			 "GROUP BY event, thread, site",
+			 rows, error);
 }

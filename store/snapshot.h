@@ -19,6 +19,8 @@ guint64 snapshot_size_bytes(const Snapshot *snapshot);
 
 /* Appends a table's rows to an array that zeroes new elements, a bad last one too. */
 bool snapshot_read_table(Snapshot *snapshot, TableId table, GArray *rows, GError **error);
+/* The same for the samples, summed over their callers. */
+bool snapshot_read_flat_samples(Snapshot *snapshot, GArray *rows, GError **error);
 
 /* Sets the error for a file whose contents cannot be right, and returns false. */
 bool snapshot_error_damaged(GError **error, const char *detail);

@@ -5,12 +5,12 @@
 
 #include "cli/command.h"
 #include "cli/json/documents.h"
+#include "cli/view/source_options.h"
 
 enum {
 	OPTION_FUNCTION = 0x100,
 	OPTION_FILE,
-	OPTION_ASM,
-	OPTION_SOURCE_MAP
+	OPTION_ASM
 };
 
 typedef struct {
@@ -22,8 +22,6 @@ static const struct argp_option option_list[] = {
 	{ "function", OPTION_FUNCTION, "NAME", 0, "Show all of this function", 0 },
 	{ "file", OPTION_FILE, "PATH", 0, "Show all of this source file", 0 },
 	{ "asm", OPTION_ASM, NULL, 0, "Show the instructions, with their source lines", 0 },
-	{ "source-map", OPTION_SOURCE_MAP, "OLD=NEW", 0,
-	  "Seek source that was built under the folder OLD under NEW; may be repeated", 0 },
 	{ 0 },
 };
 
@@ -34,6 +32,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->view;
+		state->child_inputs[1] = options->request.sources;
 		return 0;
 	case OPTION_FUNCTION:
 		options->request.function = argument;
@@ -43,11 +42,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_ASM:
 		options->request.assembly = true;
-		return 0;
-	case OPTION_SOURCE_MAP:
-		if (!sources_add_map(options->request.sources, argument))
-			argp_failure(state, argp_err_exit_status, 0,
-				     "--source-map needs OLD=NEW, as in /build/app=/home/me/app");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -65,7 +59,7 @@ static const struct argp parser = {
 	       "  perfd annotate\n"
 	       "  perfd annotate --function relax --asm\n"
 	       "  perfd annotate run.perfd --file heat.c --source-map /build=$HOME/src",
-	.children = view_options_children,
+	.children = source_options_children,
 };
 
 int command_annotate(int argc, char **argv, GError **error)

@@ -13,6 +13,9 @@
 #define MIN_WIDTH 20
 #define MAX_WIDTH 10000
 #define SHELL_NOT_FOUND 127
+/* Printable text has no control character, so in a recorder these can mark where styles begin. */
+#define STYLE_MARKS "\1\2\3\4\5\6"
+G_STATIC_ASSERT(sizeof(STYLE_MARKS) - 1 == STYLE_ACCENT + 1);
 
 struct Terminal {
 	GString *text;
@@ -20,6 +23,7 @@ struct Terminal {
 	guint width;
 	guint height; /* 0 if the output is not a screen. */
 	bool colour;
+	bool is_recorder;
 };
 
 static const char *const style_codes[] = {
@@ -51,6 +55,39 @@ Terminal *terminal_create(void)
 	terminal->width = MAX(width, MIN_WIDTH);
 	terminal->text = g_string_new(NULL);
 	return terminal;
+}
+
+Terminal *terminal_create_recorder(guint width)
+{
+	Terminal *terminal = g_new0(Terminal, 1);
+
+	terminal->width = CLAMP(width, MIN_WIDTH, MAX_WIDTH);
+	terminal->text = g_string_new(NULL);
+	terminal->is_recorder = true;
+	return terminal;
+}
+
+GStrv terminal_take_lines(Terminal *terminal)
+{
+	GString *text = terminal->text;
+
+	if (g_str_has_suffix(text->str, "\n"))
+		g_string_truncate(text, text->len - 1);
+	GStrv lines = g_strsplit(text->str, "\n", -1);
+
+	g_string_free(text, TRUE);
+	g_free(terminal);
+	return lines;
+}
+
+char *terminal_next_run(const char **line, Style *style)
+{
+	const char *text = *line;
+
+	for (*style = STYLE_PLAIN; *text && strchr(STYLE_MARKS, *text); text++)
+		*style = (Style)(*text - STYLE_MARKS[0]);
+	*line = text + strcspn(text, STYLE_MARKS);
+	return g_strndup(text, *line - text);
 }
 
 /* False if there is no pager to run. */
@@ -104,7 +141,10 @@ void terminal_write(Terminal *terminal, Style style, const char *text)
 {
 	g_autofree char *printable = text_printable(text);
 
-	if (terminal->colour && style != STYLE_PLAIN && *printable)
+	if (terminal->is_recorder && style != STYLE_PLAIN && *printable)
+		g_string_append_printf(terminal->text, "%c%s%c", STYLE_MARKS[style], printable,
+				       STYLE_MARKS[STYLE_PLAIN]);
+	else if (terminal->colour && style != STYLE_PLAIN && *printable)
 		g_string_append_printf(terminal->text, "\033[%sm%s\033[m", style_codes[style],
 				       printable);
 	else

@@ -24,6 +24,13 @@ Terminal *terminal_create(void);
 void terminal_destroy(Terminal *terminal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terminal, terminal_destroy)
 
+/* One that shows nothing, and keeps its lines for a program that draws them itself. */
+Terminal *terminal_create_recorder(guint width);
+/* Destroys a recorder. Each line is runs of text in one style, for terminal_next_run. */
+GStrv terminal_take_lines(Terminal *terminal);
+/* Returns a copy of the first run of a line that is not empty, and steps past it. */
+char *terminal_next_run(const char **line, Style *style);
+
 /* The terminal's columns; for a pipe or a file, COLUMNS, or else a generous number. */
 guint terminal_width(const Terminal *terminal);
 

@@ -71,3 +71,11 @@ void history_view_destroy(HistoryView *history)
 	g_array_unref(history->loops);
 	g_free(history);
 }
+
+const double *history_view_shares(const HistoryView *history, const LoopView *loop)
+{
+	for (guint i = 0; i < history->loops->len; i++)
+		if (g_array_index(history->loops, LoopHistory, i).loop == loop)
+			return g_array_index(history->loops, LoopHistory, i).shares;
+	return NULL;
+}

@@ -24,3 +24,6 @@ typedef struct {
 HistoryView *history_view_create(const View *view);
 void history_view_destroy(HistoryView *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HistoryView, history_view_destroy)
+
+/* NULL if the profile did not follow the loop. */
+const double *history_view_shares(const HistoryView *history, const LoopView *loop);

@@ -81,9 +81,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-static const struct argp parser = { .options = option_list, .parser = parse_option };
+const struct argp view_options_argp = { .options = option_list, .parser = parse_option };
 
-const struct argp_child view_options_children[] = { { .argp = &parser }, { 0 } };
+const struct argp_child view_options_children[] = { { .argp = &view_options_argp }, { 0 } };
 
 static bool has_thread(const Profile *profile, guint tid)
 {

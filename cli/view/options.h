@@ -20,6 +20,7 @@ typedef struct {
  * own passes to argp_parse, and any other sets as child_inputs[0]. They take an argument that the
  * command leaves as the profile. */
 extern const struct argp_child view_options_children[];
+extern const struct argp view_options_argp;
 
 /* The values of options. Each exits, as argp does, after a mistake. */
 guint view_options_parse_positive(struct argp_state *state, const char *option, const char *text);

@@ -23,6 +23,7 @@ struct Worker {
 	Destination destination;
 	double rotate_seconds;
 	double keep_seconds;
+	bool is_unlisted;
 	Channel *daemon;
 	Recording *current;
 	Recording *closing; /* The period before, until its functions are known. */
@@ -157,6 +158,7 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 	describe_session(&worker->session, options);
 	worker->rotate_seconds = options->rotate_seconds;
 	worker->keep_seconds = options->keep_seconds;
+	worker->is_unlisted = options->is_unlisted;
 	if (!destination_init(&worker->destination, options->output, worker->session.name,
 			      options->rotate_seconds > 0, error) ||
 	    !(worker->current = recording_create(&worker->destination, &worker->session,
@@ -191,7 +193,8 @@ bool worker_publish(Worker *worker, GError **error)
 {
 	if (!recording_publish(worker->current, error))
 		return false;
-	folder_set_latest(worker->destination.path);
+	if (!worker->is_unlisted)
+		folder_set_latest(worker->destination.path);
 	return true;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
 	double rotate_seconds; /* 0 for one file. */
 	double keep_seconds;
 	bool from_exec;
+	bool is_unlisted; /* It does not become the latest session. */
 } WorkerOptions;
 
 typedef void ProgressFunc(const SessionRow *session);
