@@ -134,6 +134,15 @@ const char *function_find_callee(const Function *function, ElfVaddr address)
 						    : NULL;
 }
 
+guint function_count_instructions(const Function *function)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < function->blocks->len; i++)
+		count += function_block(function, i)->instruction_count;
+	return count;
+}
+
 LoopLevel function_loop_level(const Function *function, guint loop)
 {
 	/* Loops are in preorder, so a first child follows its parent at once. */

@@ -125,6 +125,8 @@ gint function_find_location(const Function *function, ElfVaddr address);
 /* The name of what the instruction at this address calls, or NULL. */
 const char *function_find_callee(const Function *function, ElfVaddr address);
 
+guint function_count_instructions(const Function *function);
+
 LoopLevel function_loop_level(const Function *function, guint loop);
 /* Whether `inner` (which may be NO_INDEX) is `outer` or lies inside it. */
 bool function_loop_contains(const Function *function, guint outer, gint inner);

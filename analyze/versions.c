@@ -3,10 +3,11 @@
 /* How many blocks are searched for a way from one version to another. */
 #define MAX_BLOCKS_SEARCHED 4096
 
+/* Columns differ between versions: a tail may keep only the condition's. */
 static bool is_same_statement(const Location *a, const Location *b)
 {
 	return a && b && a->line && a->line == b->line && a->file == b->file &&
-	       a->caller == b->caller && (a->column == b->column || !a->column || !b->column);
+	       a->caller == b->caller;
 }
 
 guint versions_find(const Function *function, guint loop, guint *loops)

@@ -27,7 +27,7 @@ static void destroy_rows(TableId table, GArray *rows)
 	g_array_unref(rows);
 }
 
-static Profile *profile_create(void)
+Profile *profile_create(void)
 {
 	Profile *profile = g_new0(Profile, 1);
 

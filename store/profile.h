@@ -20,6 +20,8 @@ typedef struct {
 	GArray *history;       /* HistoryRow. Rows for the same loop add up. */
 } Profile;
 
+/* One with no rows. */
+Profile *profile_create(void);
 /* Reads the file as of its last commit, and lets go of it. */
 Profile *profile_load(const char *path, GError **error);
 /* Only `session` is filled, which is quick; the arrays are empty. */

@@ -39,9 +39,8 @@ json_t *json_from_loop_id(const LoopView *loop)
 	return json_from_nonzero(loop ? loop->id : 0);
 }
 
-json_t *json_from_function(const View *view, const void *item)
+json_t *json_from_function_code(const FunctionView *function)
 {
-	const FunctionView *function = item;
 	const Function *code = function->code;
 	json_t *object = json_object();
 	json_t *aliases = json_array();
@@ -54,15 +53,22 @@ json_t *json_from_function(const View *view, const void *item)
 	json_put(object, "address", function->known ? json_from_address(code->entry) : json_null());
 	json_put(object, "file", json_from_bytes(code->file));
 	json_put(object, "line", json_from_nonzero(code->line));
+	return object;
+}
+
+json_t *json_from_function(const View *view, const void *item)
+{
+	const FunctionView *function = item;
+	json_t *object = json_from_function_code(function);
+
 	json_put(object, "samples", json_integer((json_int_t)function->self.samples));
 	json_put(object, "self", json_from_share(view, function->self));
 	json_put(object, "total", json_from_total(view, function->total));
 	return object;
 }
 
-json_t *json_from_loop(const View *view, const void *item)
+json_t *json_from_loop_code(const LoopView *loop)
 {
-	const LoopView *loop = item;
 	json_t *object = json_object();
 
 	json_put(object, "id", json_from_loop_id(loop));
@@ -76,6 +82,14 @@ json_t *json_from_loop(const View *view, const void *item)
 	json_put(object, "line", json_from_nonzero(loop->line));
 	json_put(object, "first_line", json_from_nonzero(loop->first_line));
 	json_put(object, "last_line", json_from_nonzero(loop->last_line));
+	return object;
+}
+
+json_t *json_from_loop(const View *view, const void *item)
+{
+	const LoopView *loop = item;
+	json_t *object = json_from_loop_code(loop);
+
 	json_put(object, "self", json_from_share(view, loop->self));
 	json_put(object, "nest", json_from_share(view, loop->nest));
 	json_put(object, "total", json_from_total(view, loop->total));

@@ -17,6 +17,10 @@ json_t *json_from_share(const View *view, Tally tally);
 /* Null for NULL. */
 json_t *json_from_loop_id(const LoopView *loop);
 
+/* The members that need no run. */
+json_t *json_from_function_code(const FunctionView *function);
+json_t *json_from_loop_code(const LoopView *loop);
+
 /* JsonItemFuncs, for a FunctionView and a LoopView. */
 json_t *json_from_function(const View *view, const void *item);
 json_t *json_from_loop(const View *view, const void *item);

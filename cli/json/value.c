@@ -28,6 +28,18 @@ void json_print(const json_t *document)
 	putchar('\n');
 }
 
+static int append_text(const char *buffer, size_t size, void *text)
+{
+	g_string_append_len(text, buffer, (gssize)size);
+	return 0;
+}
+
+void json_append_compact(GString *text, const json_t *value)
+{
+	json_dump_callback(value, append_text, text,
+			   JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+}
+
 void json_print_new(json_t *document)
 {
 	json_print(document);

@@ -23,5 +23,7 @@ json_t *json_from_nonzero(guint64 number);
 
 /* Writes a document to standard output, in ASCII, so that no terminal obeys any of it. */
 void json_print(const json_t *document);
-/* The same, and drops the reference. */
+/* Appends the same text, on one line. */
+void json_append_compact(GString *text, const json_t *value);
+/* As json_print, and drops the reference. */
 void json_print_new(json_t *document);

@@ -134,6 +134,13 @@ static guint index_of(const LoopView *loop)
 	return loop - loop->function->loops;
 }
 
+static guint path_limit(const LoopView *loop)
+{
+	if (loop->self.samples)
+		return PATHS_MAX;
+	return loop_view_is_innermost(loop) ? UNSAMPLED_PATHS : 1;
+}
+
 const BodyView *view_loop_body(const View *view, const LoopView *loop)
 {
 	const Body *body = g_hash_table_lookup(view->analyses->bodies, loop);
@@ -144,7 +151,7 @@ const BodyView *view_loop_body(const View *view, const LoopView *loop)
 	return add_body(view, loop,
 			(BodyView){ .function = function, .loop = loop, .self = loop->self },
 			paths_create(function->code, index_of(loop), block_weights(view, function),
-				     loop->self.samples ? PATHS_MAX : UNSAMPLED_PATHS));
+				     path_limit(loop)));
 }
 
 const BodyView *view_outside_loops(const View *view, const FunctionView *function)

@@ -253,6 +253,24 @@ View *view_create(Profile *profile, ViewFilter filter)
 	return part;
 }
 
+View *view_create_static(Profile *profile, guint first_loop_id)
+{
+	View *view = create_empty(profile);
+
+	view->is_static = true;
+	sum(view, (ViewFilter){ 0 });
+	for (guint i = 0; i < profile->functions->len; i++) {
+		FunctionView *function = &view->all_functions[i];
+
+		g_ptr_array_add(view->functions, function);
+		for (guint j = 0; j < function->code->loops->len; j++) {
+			function->loops[j].id = first_loop_id + view->loops->len;
+			g_ptr_array_add(view->loops, &function->loops[j]);
+		}
+	}
+	return view;
+}
+
 void view_destroy(View *view)
 {
 	if (!view)

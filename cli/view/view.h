@@ -128,6 +128,7 @@ typedef struct {
 	const SessionRow *session;
 	ViewFilter filter;
 	bool running;
+	bool is_static;	       /* Of a binary that was not run: it lists every function and loop. */
 	const Uarch *uarch;    /* The core that is modelled; NULL off x86-64. */
 	bool uarch_is_nearest; /* The profile's CPU has no model of its own. */
 	Analyses *analyses;    /* See cli/view/analysis.h. */
@@ -158,6 +159,8 @@ typedef struct {
 
 /* Takes the profile. */
 View *view_create(Profile *profile, ViewFilter filter);
+/* The same for a profile that has functions and no samples. */
+View *view_create_static(Profile *profile, guint first_loop_id);
 void view_destroy(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
 

@@ -219,9 +219,11 @@ static char *describe_loops(const Layout *layout, const Bracket *bracket)
 	for (guint i = bracket->start; i < end; i++) {
 		const LoopView *loop = g_array_index(layout->sheet->spans, Span, i).loop;
 
-		g_string_append_printf(
-			text, "%sloop %u: %s", text->len ? ", " : "", loop->id,
-			format_share(view_share(layout->page->view, loop->total)).text);
+		g_string_append_printf(text, "%sloop %u", text->len ? ", " : "", loop->id);
+		if (!layout->page->view->is_static)
+			g_string_append_printf(
+				text, ": %s",
+				format_share(view_share(layout->page->view, loop->total)).text);
 	}
 	if (end < bracket->end)
 		g_string_append_printf(text, ", %u more", bracket->end - end);
@@ -265,7 +267,8 @@ static void print_heading(const Layout *layout)
 {
 	Terminal *terminal = layout->page->terminal;
 
-	write_right(terminal, STYLE_HEADING, "Time", SHARE_WIDTH);
+	write_right(terminal, STYLE_HEADING, layout->page->view->is_static ? "" : "Time",
+		    SHARE_WIDTH);
 	if (layout->shows_self)
 		write_right(terminal, STYLE_HEADING, "Self", SHARE_WIDTH);
 	write_right(terminal, STYLE_HEADING, layout->sheet->label_title, layout->label_width + 2);

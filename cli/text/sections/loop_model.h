@@ -1,12 +1,14 @@
 /* cli/text/sections/loop_model.h
  *
- * The cells of a table of loops that come from the static analysis.
+ * The cells of a table of loops that several pages show.
  */
 #pragma once
 
 #include "cli/text/page.h"
 #include "cli/view/analysis.h"
 
+/* The id, indented by the loop's depth. */
+void loop_add_id(Table *table, const View *view, const LoopView *loop);
 void loop_add_vector(Table *table, const View *view, const LoopView *loop);
 /* The cycles below which an iteration of the hottest path cannot go, and what sets them. */
 void loop_add_bound(Table *table, const View *view, const LoopView *loop);

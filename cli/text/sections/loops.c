@@ -12,7 +12,7 @@ typedef struct {
 	void (*add_cell)(Table *table, const View *view, const LoopView *loop);
 } LoopColumn;
 
-static void add_id(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+void loop_add_id(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
 {
 	int indent = (int)MIN(loop->depth, MAX_INDENT);
 
@@ -57,7 +57,7 @@ static void add_level(Table *table, const View *view G_GNUC_UNUSED, const LoopVi
 }
 
 static const LoopColumn loop_columns[] = {
-	{ { .title = "Loop" }, add_id },
+	{ { .title = "Loop" }, loop_add_id },
 	{ { "Self", .right_aligned = true }, add_self },
 	{ { "Nest", .right_aligned = true }, add_nest },
 	{ { "Total", .right_aligned = true }, add_total },
