@@ -12,6 +12,9 @@ BUILD_PACKAGES := gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev libsystemd-dev libdebuginfod-dev libncurses-dev
 TEST_PACKAGES := tmux libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
+ECOSYSTEM_PACKAGES := python3 golang-go valgrind curl jq systemd
+# Unpacked into the build folder, since installing them would start a server.
+ECOSYSTEM_UNPACKED_PACKAGES := prometheus
 BENCH_PACKAGES := python3 linux-perf python3-dbg lammps lammps-examples hpcc
 
 LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp \

@@ -1,6 +1,6 @@
 # `make lint` checks what has changed since it last passed; `make lint FILES='a.c b.h'`, only those.
 
-FILES ?= $(shell find $(wildcard $(LAYERS) bpf tests tools workloads scripts .ci) -type f)
+FILES ?= $(shell find $(wildcard $(LAYERS) bpf tests tools workloads scripts systemd .ci) -type f)
 LINT_C := $(filter %.c %.cpp %.h,$(FILES))
 LINT_PYTHON := $(filter %.py,$(FILES))
 LINT_SHELL := $(filter-out %.py %.pyc,$(filter scripts/% .ci/% %.sh,$(FILES)))

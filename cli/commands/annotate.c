@@ -4,24 +4,29 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
+#include "cli/export/quickfix.h"
 #include "cli/json/documents.h"
 #include "cli/view/source_options.h"
 
 enum {
 	OPTION_FUNCTION = 0x100,
 	OPTION_FILE,
-	OPTION_ASM
+	OPTION_ASM,
+	OPTION_FORMAT
 };
 
 typedef struct {
 	ViewOptions view;
 	AnnotationRequest request;
+	bool quickfix;
 } Options;
 
 static const struct argp_option option_list[] = {
 	{ "function", OPTION_FUNCTION, "NAME", 0, "Show all of this function", 0 },
 	{ "file", OPTION_FILE, "PATH", 0, "Show all of this source file", 0 },
 	{ "asm", OPTION_ASM, NULL, 0, "Show the instructions, with their source lines", 0 },
+	{ "format", OPTION_FORMAT, "FORMAT", 0,
+	  "`text`, or `quickfix` for an editor's list of places", 0 },
 	{ 0 },
 };
 
@@ -42,6 +47,17 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_ASM:
 		options->request.assembly = true;
+		return 0;
+	case OPTION_FORMAT:
+		options->quickfix = g_ascii_strcasecmp(argument, "quickfix") == 0;
+		if (!options->quickfix && g_ascii_strcasecmp(argument, "text") != 0)
+			argp_failure(state, argp_err_exit_status, 0,
+				     "--format needs text or quickfix");
+		return 0;
+	case ARGP_KEY_END:
+		if (options->quickfix && (options->view.json || options->request.assembly))
+			argp_failure(state, argp_err_exit_status, 0,
+				     "--format quickfix goes with neither --json nor --asm");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -74,7 +90,9 @@ int command_annotate(int argc, char **argv, GError **error)
 
 	if (!functions)
 		return EXIT_FAILURE;
-	if (options.view.json) {
+	if (options.quickfix) {
+		quickfix_print(view, &options.view, &options.request, functions);
+	} else if (options.view.json) {
 		g_autoptr(json_t) document =
 			json_from_annotation(view, &options.request, functions);
 

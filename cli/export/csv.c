@@ -80,13 +80,9 @@ bool export_csv(const ExportRequest *request, GString *out, GError **error G_GNU
 		g_autoptr(json_t) loop = json_from_loop(request->view, loops->pdata[row]);
 
 		for (gsize i = 0; i < G_N_ELEMENTS(columns); i++) {
-			const json_t *value = json_object_get(loop, columns[i].member);
-
-			if (json_is_array(value))
-				value = json_array_get(value, 0);
 			g_string_append(out, i ? "," : "");
-			append_cell(out, columns[i].part ? json_object_get(value, columns[i].part)
-							 : value);
+			append_cell(out,
+				    json_find_figure(loop, columns[i].member, columns[i].part));
 		}
 		g_string_append(out, "\r\n");
 	}

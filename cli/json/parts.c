@@ -100,3 +100,12 @@ json_t *json_from_loop(const View *view, const void *item)
 	json_put(object, "advice", json_array());
 	return object;
 }
+
+const json_t *json_find_figure(const json_t *loop, const char *member, const char *part)
+{
+	const json_t *value = json_object_get(loop, member);
+
+	if (json_is_array(value))
+		value = json_array_get(value, 0);
+	return part ? json_object_get(value, part) : value;
+}

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/library.h"
 
 #define USUAL_ROWS 45
 /* Of the tree's time. */
@@ -128,15 +129,24 @@ static char *title_run(const Printer *printer, const Row *row, guint width)
 {
 	const char *arrow = printer->look.shows_callers ? "<" : ">";
 	guint between = row->last->depth - row->first->depth - 1;
-	guint name_width = MAX(width / 2, LEAST_NAME_WIDTH) - 8;
+	guint name_width = MAX(width / 2, LEAST_NAME_WIDTH) - strlen(" > more");
 	g_autofree char *first = fit_title(row->first, name_width);
 	g_autofree char *last = fit_title(row->last, name_width);
 
 	g_autofree char *middle = between == 1 ? fit_title(row->last->parent, name_width) : NULL;
 
-	if (middle && text_width(first) + text_width(middle) + text_width(last) + 6 <= width)
+	if (middle &&
+	    text_width(first) + text_width(middle) + text_width(last) + strlen(" >  > ") <= width)
 		return g_strdup_printf("%s %s %s %s %s", first, arrow, middle, arrow, last);
 	return g_strdup_printf("%s %s (%u more) %s %s", first, arrow, between, arrow, last);
+}
+
+static const char *remark_on(const StackNode *node)
+{
+	if (node->self.samples && node->step.function &&
+	    library_is_waiting(category_of(node->step.function)))
+		return " (waiting)";
+	return node->step.kind == STACK_STEP_INLINED ? " (inlined)" : "";
 }
 
 static char *title_row(Printer *printer, const Row *row, guint width)
@@ -145,7 +155,7 @@ static char *title_row(Printer *printer, const Row *row, guint width)
 
 	if (node != row->last)
 		return title_run(printer, row, width);
-	const char *remark = node->step.kind == STACK_STEP_INLINED ? " (inlined)" : "";
+	const char *remark = remark_on(node);
 	g_autofree char *title = fit_title(node, width - strlen(remark) - 2);
 
 	printer->shows_recursion |= node->recurs;

@@ -112,11 +112,11 @@ void charge_samples(View *view, ViewFilter filter)
 		const SampleRow *row = &g_array_index(profile->samples, SampleRow, i);
 		const SiteRow *site = &g_array_index(profile->sites, SiteRow, row->site);
 		ThreadView *thread = &view->all_threads[row->thread];
-		SampleView sample = { view_function_at(view, site),
-				      site->address,
-				      { row->count, row->weight },
-				      row->thread,
-				      row->caller };
+		SampleView sample = { .function = view_function_at(view, site),
+				      .address = site->address,
+				      .self = { row->count, row->weight },
+				      .thread = row->thread,
+				      .caller = row->caller };
 
 		if (row->event != profile->session.event || row->count == 0 ||
 		    (filter.tid && thread->row->tid != filter.tid))

@@ -171,6 +171,11 @@ const SourceFile *sources_find(Sources *sources, const char *path)
 	return file;
 }
 
+const char *source_file_path(const SourceFile *file)
+{
+	return file->path;
+}
+
 bool source_file_is_readable(const SourceFile *file)
 {
 	return !file->failure;

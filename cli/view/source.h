@@ -22,6 +22,8 @@ bool sources_add_map(Sources *sources, const char *mapping);
 /* Never NULL, and lives as long as `sources`. One that cannot be read has no lines. */
 const SourceFile *sources_find(Sources *sources, const char *path);
 
+/* Where it was sought, after the maps. */
+const char *source_file_path(const SourceFile *file);
 bool source_file_is_readable(const SourceFile *file);
 guint source_file_line_count(const SourceFile *file);
 /* The bytes of a line, counted from 1, without its line end; NULL if there is no such line. */

@@ -282,6 +282,7 @@ void view_destroy(View *view)
 	}
 	g_array_unref(view->samples);
 	g_free(view->stacks.through_frames);
+	g_free(view->stacks.reentering_frames);
 	g_ptr_array_unref(view->stacks.library_calls);
 	g_ptr_array_unref(view->stacks.waits);
 	g_ptr_array_unref(view->modules);
@@ -313,6 +314,15 @@ double view_seconds(const View *view, Tally tally)
 	if (session->clock_hz >= 1)
 		return (double)tally.weight / session->clock_hz;
 	return session->rate_hz >= 1 ? (double)tally.samples / session->rate_hz : 0;
+}
+
+guint64 view_nanoseconds(const View *view, Tally tally)
+{
+	double nanoseconds = view_seconds(view, tally) * NANOSECONDS_PER_SECOND;
+
+	if (view->session->event == EVENT_CPU_CLOCK)
+		return tally.weight;
+	return nanoseconds < (double)G_MAXINT64 ? (guint64)nanoseconds : G_MAXINT64;
 }
 
 FunctionView *view_function_at(const View *view, const SiteRow *site)

@@ -96,7 +96,8 @@ typedef struct {
 	ElfVaddr address;
 	Tally self;
 	guint thread;
-	guint caller; /* A frame of the profile, or NO_FRAME. */
+	guint caller;  /* A frame of the profile, or NO_FRAME. */
+	bool reenters; /* Its function is among its callers too. */
 } SampleView;
 
 /* How far the samples' call stacks go. Where none was taken, each `total` lacks its callees. */
@@ -108,6 +109,7 @@ typedef struct {
 	Tally folded;
 	Tally none;
 	Tally *through_frames;	  /* By frame number: the time of the stacks that hold it. */
+	bool *reentering_frames;  /* Likewise: whether its function is among its callers. */
 	GPtrArray *library_calls; /* LibraryCall, hottest first, as are the waits. */
 	GPtrArray *waits;
 } StacksView;
@@ -168,6 +170,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
 double view_share(const View *view, Tally tally);
 /* The CPU time that samples stand for. */
 double view_seconds(const View *view, Tally tally);
+guint64 view_nanoseconds(const View *view, Tally tally);
 
 FunctionView *view_function_at(const View *view, const SiteRow *site);
 

@@ -221,10 +221,9 @@ static void charge_stacks(Charger *charger)
 		const SiteRow *site =
 			frame->kind == FRAME_CALL ? view_frame_site(view, frame) : NULL;
 
-		/* The C library's call of `main` is made for no one. */
+		/* A thread's entry point is the C library's, even where it lies in the program. */
 		bool is_entry = site && frame->caller != NO_FRAME &&
-				view_frame(view, frame->caller)->kind == FRAME_START &&
-				g_str_equal(view_function_at(view, site)->name, "_start");
+				view_frame(view, frame->caller)->kind == FRAME_START;
 
 		paths[number] = site && !is_entry ? extend(charger, paths[frame->caller],
 							   view_function_at(view, site), site)

@@ -109,8 +109,9 @@ static Tally *sum_for_end(StacksView *stacks, FrameKind end)
 static void add_samples(const Walk *walk, const Frame *frame)
 {
 	for (guint i = frame->first_sample; i; i = walk->next_samples[i]) {
-		const SampleView *sample = &g_array_index(walk->view->samples, SampleView, i - 1);
+		SampleView *sample = &g_array_index(walk->view->samples, SampleView, i - 1);
 
+		sample->reenters = presence_of(walk, sample->function)->last_frame != NO_FRAME;
 		add_time(walk, sample->function,
 			 function_view_loop_at(sample->function, sample->address), sample->self);
 		tally_add(sum_for_end(&walk->view->stacks, frame->end), sample->self);
@@ -133,6 +134,7 @@ static void enter(const Walk *walk, guint number)
 		frame->opened_loops = add_time(walk, function, frame->innermost_loop, time);
 		frame->shadowed = presence->last_frame;
 		presence->last_frame = number;
+		walk->view->stacks.reentering_frames[number] = frame->shadowed != NO_FRAME;
 		set_loops_open(presence, frame, true);
 		tally_add(&walk->site_calls[row->site], time);
 	}
@@ -196,6 +198,7 @@ void totals_sum(View *view)
 	Walk walk = { view, frames, next_samples, presences, site_calls };
 
 	view->stacks.through_frames = g_new0(Tally, frame_count);
+	view->stacks.reentering_frames = g_new0(bool, frame_count);
 	link_frames(&walk);
 	view->stacks.taken = frames[NO_FRAME].first_child != NO_FRAME;
 	walk_frames(&walk);
