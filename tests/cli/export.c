@@ -71,7 +71,7 @@ Test(export, quickfix_names_loops_and_library_calls)
 Test(export, odd_names_stay_text)
 {
 	static const char *const cases[][2] = {
-		{ "export odd --format csv", ",\"'=cmd|\"\"a\"\";'-1\\x0a\\xff 12\"," },
+		{ "export odd --format csv", ",\"'=cmd|\"\"a\"\";'-1\\x0a\uFFFD 12\"," },
 		{ "export odd --format csv", ",\"' @x\\x0a\\x1b.c\"," },
 		{ "export odd --format folded",
 		  ";=cmd|\"a\"\\x3b-1\\x0a\\xff\\x2012;loop  @x\\x0a\\x1b.c:4;" },

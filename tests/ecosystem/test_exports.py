@@ -78,7 +78,8 @@ class Exports(ScratchCase):
         rows = list(csv.DictReader(io.StringIO(text), strict=True))
         self.assertEqual([int(row["id"]) for row in rows],
                          [loop["id"] for loop in self.report["loops"]])
-        self.assertIn("'" + ODD_TEXT, [row["function"] for row in rows])
+        self.assertIn("'" + ODD_TEXT.replace(r"\xff", "\ufffd"),
+                      [row["function"] for row in rows])
         for separator in ",;":
             for row in csv.reader(io.StringIO(text), delimiter=separator):
                 self.assertEqual([cell for cell in row if re.match(r"\s*[=+@-]", cell)], [])
