@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "symbolize/debuginfod.h"
@@ -10,10 +12,13 @@
 #include "symbolize/root.h"
 #include "symbolize/unwind_rows.h"
 
+#define MAX_SOURCE_BYTES (16 << 20)
+
 struct Image {
 	ElfFile *file;
 	char *path;
 	Fd root_fd;
+	guint64 modified_ns;
 	GStringChunk *strings;
 
 	/* Each is built by the function of its name, when first needed. */
@@ -27,6 +32,7 @@ struct Image {
 Image *image_create(const ImageSource *source, GError **error)
 {
 	g_autoptr(Image) image = g_new0(Image, 1);
+	struct stat status;
 
 	image->root_fd = -1;
 	image->path = g_strdup(source->path);
@@ -36,6 +42,8 @@ Image *image_create(const ImageSource *source, GError **error)
 		g_prefix_error(error, "cannot read %s: ", source->path);
 		return NULL;
 	}
+	if (fstat(source->fd, &status) == 0)
+		image->modified_ns = timespec_ns(status.st_mtim);
 	if (source->root_fd >= 0) {
 		image->root_fd = fcntl(source->root_fd, F_DUPFD_CLOEXEC, 0);
 		if (image->root_fd < 0) {
@@ -174,6 +182,11 @@ const char *image_identity(Image *image)
 	return keep(image, debug_files_identity(debug_files(image)));
 }
 
+bool image_identity_suffices(Image *image)
+{
+	return !units_missing_split_file(debug_info_units(debug_info(image)));
+}
+
 static char *describe_lack(Image *image)
 {
 	const DebugFiles *files = debug_files(image);
@@ -207,6 +220,13 @@ const char *image_note(Image *image)
 	return keep(image, describe_lack(image));
 }
 
+GBytes *image_read_source(const Image *image, const char *path)
+{
+	if (!g_path_is_absolute(path))
+		return NULL;
+	return root_read_file(image->root_fd, path, MAX_SOURCE_BYTES, image->modified_ns);
+}
+
 bool image_find_vaddr(const Image *image, FileOffset offset, ElfVaddr *vaddr)
 {
 	return elf_file_find_vaddr(image->file, offset, vaddr);
@@ -218,6 +238,11 @@ const guint8 *image_bytes(const Image *image, ElfVaddr address, gsize *size_byte
 
 	*size_bytes = bytes.size_bytes;
 	return bytes.data;
+}
+
+bool image_holds_code(const Image *image, ElfVaddr address)
+{
+	return elf_file_code_end(image->file, address.value) != 0;
 }
 
 bool image_read_pointer(Image *image, ElfVaddr slot, ElfVaddr *value)
@@ -290,4 +315,16 @@ ElfVaddr image_find_frames(Image *image, ElfVaddr address, GArray *frames)
 	if (name)
 		g_array_index(frames, ImageFrame, frames->len - 1).function = name;
 	return (ElfVaddr){ limit };
+}
+
+guint image_find_opening(Image *image, ElfVaddr address, const char *path, guint line)
+{
+	Unit *unit = units_find(debug_info_units(debug_info(image)), address, NULL);
+	guint found = 0;
+	SourcePlace place;
+
+	for (guint i = 0; unit && unit_find_opening(unit, address, i, &place); i++)
+		if (place.line < line && g_strcmp0(unit_file(unit, place.file).path, path) == 0)
+			found = MAX(found, place.line);
+	return found;
 }

@@ -56,14 +56,22 @@ const char *image_build_id(const Image *image);
 /* Changes whenever the file or one of its debug files does, loose .dwo files aside. Reads no
  * DWARF. */
 const char *image_identity(Image *image);
+/* False once an answer has lacked a .dwo file, whose return the identity would not show. */
+bool image_identity_suffices(Image *image);
 /* What is missing and how to get it, as one line for the user, or NULL. */
 const char *image_note(Image *image);
+
+/* The text of a source file that the image names; NULL if it cannot be read, is over 16 MiB, or is
+ * newer than the image. The caller frees it. */
+GBytes *image_read_source(const Image *image, const char *path);
 
 /* False if no loadable segment holds the offset. */
 bool image_find_vaddr(const Image *image, FileOffset offset, ElfVaddr *vaddr);
 
 /* The file's bytes from an address to the end of its segment, or NULL. */
 const guint8 *image_bytes(const Image *image, ElfVaddr address, gsize *size_bytes);
+
+bool image_holds_code(const Image *image, ElfVaddr address);
 
 /* The address that a pointer at `slot` holds once loaded, relative relocations applied. */
 bool image_read_pointer(Image *image, ElfVaddr slot, ElfVaddr *value);
@@ -87,3 +95,7 @@ GPtrArray *image_list_functions(Image *image);
 /* Replaces the contents of `frames` with the ImageFrames of an address, innermost first: always
  * one at least. Returns the next address at which the answer may differ. */
 ElfVaddr image_find_frames(Image *image, ElfVaddr address, GArray *frames);
+
+/* A statement with no code, such as `for (;;)`, shares an address with the start of its body. Of
+ * those at an address, the last line before `line` in a file; or 0. Only gcc records them. */
+guint image_find_opening(Image *image, ElfVaddr address, const char *path, guint line);

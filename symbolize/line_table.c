@@ -21,6 +21,8 @@ typedef struct {
 	uint64_t elf_vaddr;
 	guint first_row;
 	guint end_row;
+	guint first_opening;
+	guint end_opening;
 } Sequence;
 
 struct LineTable {
@@ -28,6 +30,7 @@ struct LineTable {
 	guint version;
 	guint offset_bytes;
 	guint instruction_bytes;
+	bool starts_as_statement;
 	int line_base;
 	guint line_range;
 	guint opcode_base;
@@ -38,6 +41,7 @@ struct LineTable {
 
 	/* NULL until the program has run. */
 	Row *rows;
+	GArray *openings; /* Rows that a later one at their address hides. */
 	GArray *sequences;
 	RangeMap *sequences_by_address;
 };
@@ -45,6 +49,8 @@ struct LineTable {
 typedef struct {
 	uint64_t elf_vaddr;
 	SourcePlace place;
+	bool is_statement;
+	Row statement; /* The last row that started one. */
 	Sequence sequence;
 	guint row_count;
 	guint row_capacity;
@@ -154,7 +160,8 @@ static void read_header(LineTable *table)
 
 	Cursor header = cursor_at(cursor_take(&unit, cursor_uint(&unit, table->offset_bytes)), 0);
 	table->instruction_bytes = cursor_uint(&header, 1);
-	cursor_take(&header, table->version >= 4 ? 2 : 1); /* VLIW width, default is_stmt. */
+	cursor_take(&header, table->version >= 4 ? 1 : 0); /* VLIW width. */
+	table->starts_as_statement = cursor_uint(&header, 1);
 	table->line_base = (int)(cursor_uint(&header, 1) ^ 0x80) - 0x80;
 	table->line_range = cursor_uint(&header, 1);
 	table->opcode_base = cursor_uint(&header, 1);
@@ -187,6 +194,7 @@ void line_table_destroy(LineTable *table)
 	g_array_unref(table->folders);
 	g_array_unref(table->files);
 	g_free(table->rows);
+	g_clear_pointer(&table->openings, g_array_unref);
 	g_clear_pointer(&table->sequences, g_array_unref);
 	g_clear_pointer(&table->sequences_by_address, range_map_destroy);
 	g_free(table);
@@ -212,6 +220,16 @@ char *line_table_path(const LineTable *table, guint file)
 	return g_build_filename(base ? base : "", folder ? folder : "", entry->name, NULL);
 }
 
+static inline void note_statement(LineTable *table, Machine *machine, Row row)
+{
+	const Row *last = &machine->statement;
+
+	if (last->offset == row.offset && last->place.file == row.place.file && last->place.line &&
+	    last->place.line < row.place.line && last->place.column < row.place.column)
+		g_array_append_val(table->openings, *last);
+	machine->statement = row;
+}
+
 static inline void add_row(LineTable *table, Machine *machine)
 {
 	bool is_first = machine->row_count == machine->sequence.first_row;
@@ -234,13 +252,18 @@ static inline void add_row(LineTable *table, Machine *machine)
 		table->rows = g_renew(Row, table->rows, machine->row_capacity);
 	}
 	table->rows[machine->row_count++] = (Row){ offset, machine->place };
+	if (machine->is_statement)
+		note_statement(table, machine, (Row){ offset, machine->place });
 }
 
-static void start_sequence(Machine *machine)
+static void start_sequence(const LineTable *table, Machine *machine)
 {
 	machine->elf_vaddr = 0;
 	machine->place = (SourcePlace){ .file = 1, .line = 1 };
-	machine->sequence = (Sequence){ .first_row = machine->row_count };
+	machine->sequence = (Sequence){ .first_row = machine->row_count,
+					.first_opening = table->openings->len };
+	machine->is_statement = table->starts_as_statement;
+	machine->statement = (Row){ 0 };
 }
 
 static void end_sequence(LineTable *table, Machine *machine, const ElfFile *code)
@@ -248,6 +271,7 @@ static void end_sequence(LineTable *table, Machine *machine, const ElfFile *code
 	Sequence *sequence = &machine->sequence;
 
 	sequence->end_row = machine->row_count;
+	sequence->end_opening = table->openings->len;
 	if (sequence->end_row > sequence->first_row &&
 	    elf_file_code_end(code, sequence->elf_vaddr) != 0) {
 		range_map_add(table->sequences_by_address, sequence->elf_vaddr, machine->elf_vaddr,
@@ -256,7 +280,7 @@ static void end_sequence(LineTable *table, Machine *machine, const ElfFile *code
 	} else {
 		machine->row_count = sequence->first_row;
 	}
-	start_sequence(machine);
+	start_sequence(table, machine);
 }
 
 static void run_extended(LineTable *table, Machine *machine, Cursor *program, const ElfFile *code)
@@ -288,6 +312,9 @@ static void run_standard(LineTable *table, Machine *machine, Cursor *program, gu
 	case DW_LNS_set_column:
 		machine->place.column = cursor_uleb(program);
 		break;
+	case DW_LNS_negate_stmt:
+		machine->is_statement = !machine->is_statement;
+		break;
 	case DW_LNS_const_add_pc:
 		machine->elf_vaddr += (uint64_t)((255 - table->opcode_base) / table->line_range) *
 				      table->instruction_bytes;
@@ -309,7 +336,8 @@ static void run_program(LineTable *table, const ElfFile *code)
 
 	table->sequences = g_array_new(FALSE, FALSE, sizeof(Sequence));
 	table->sequences_by_address = range_map_create();
-	start_sequence(&machine);
+	table->openings = g_array_new(FALSE, FALSE, sizeof(Row));
+	start_sequence(table, &machine);
 	while (program.at != program.end) {
 		guint opcode = *program.at++;
 
@@ -348,5 +376,28 @@ bool line_table_find(LineTable *table, const ElfFile *code, ElfVaddr address, So
 	if (high < sequence->end_row)
 		*limit = MIN(*limit, sequence->elf_vaddr + table->rows[high].offset);
 	*place = table->rows[low].place;
+	return true;
+}
+
+bool line_table_find_opening(const LineTable *table, ElfVaddr address, guint index,
+			     SourcePlace *place)
+{
+	guint number = table->sequences
+			       ? range_map_find(table->sequences_by_address, address.value, NULL)
+			       : RANGE_MAP_NONE;
+	if (number == RANGE_MAP_NONE)
+		return false;
+
+	const Sequence *sequence = &g_array_index(table->sequences, Sequence, number);
+	guint count = sequence->end_opening - sequence->first_opening;
+	if (count == 0)
+		return false;
+
+	const Row *rows = &g_array_index(table->openings, Row, sequence->first_opening);
+	uint64_t wanted = address.value - sequence->elf_vaddr;
+	guint last = SEARCH_LAST_AT_MOST(rows, count, offset, wanted);
+	if (index > last || rows[last - index].offset != wanted)
+		return false;
+	*place = rows[last - index].place;
 	return true;
 }

@@ -35,3 +35,8 @@ char *line_table_path(const LineTable *table, guint file);
 /* `code` tells live sequences from dead ones. Lowers `*limit` to the next row's address. */
 bool line_table_find(LineTable *table, const ElfFile *code, ElfVaddr address, SourcePlace *place,
 		     uint64_t *limit);
+
+/* The statements at an address that are followed there by one on a later line, further indented.
+ * False past the last one, and before line_table_find has been called. */
+bool line_table_find_opening(const LineTable *table, ElfVaddr address, guint index,
+			     SourcePlace *place);

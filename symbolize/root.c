@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 
 #define RACE_RETRIES 8
@@ -57,6 +58,21 @@ int root_open_file(int root_fd, const char *path)
 		return -1;
 	}
 	return g_steal_fd(&file);
+}
+
+GBytes *root_read_file(int root_fd, const char *path, gsize limit_bytes, guint64 limit_ns)
+{
+	g_auto(Fd) file = root_open_file(root_fd, path);
+	struct stat status;
+
+	if (file < 0 || fstat(file, &status) != 0 || status.st_size == 0 ||
+	    (gsize)status.st_size > limit_bytes || timespec_ns(status.st_mtim) > limit_ns)
+		return NULL;
+	g_autofree char *contents = g_malloc(status.st_size);
+
+	if (read(file, contents, status.st_size) != status.st_size)
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&contents), status.st_size);
 }
 
 static bool stat_beneath(int root_fd, const char *path, struct stat *status)

@@ -220,6 +220,11 @@ bool unit_find_place(Unit *unit, ElfVaddr address, SourcePlace *place, uint64_t 
 	return line_table_find(unit_lines(unit), unit->owner->files->file, address, place, limit);
 }
 
+bool unit_find_opening(Unit *unit, ElfVaddr address, guint index, SourcePlace *place)
+{
+	return line_table_find_opening(unit_lines(unit), address, index, place);
+}
+
 static SourceFile intern_file(Units *units, const char *recorded)
 {
 	SourceFile file = { .recorded = g_string_chunk_insert_const(units->paths, recorded) };

@@ -33,5 +33,7 @@ Unit *unit_resolve(Unit *referrer, Dwarf_CU *cu);
 Dwarf_Die unit_root(Unit *unit);
 Scopes *unit_scopes(Unit *unit);
 bool unit_find_place(Unit *unit, ElfVaddr address, SourcePlace *place, uint64_t *limit);
+/* See line_table_find_opening. */
+bool unit_find_opening(Unit *unit, ElfVaddr address, guint index, SourcePlace *place);
 /* Both paths are NULL if there is no such file. */
 SourceFile unit_file(Unit *unit, guint number);

@@ -1,10 +1,10 @@
 /* analyze/flow/statement_repair.h
  *
- * Vectorizers and OpenMP make loops in which no instruction has the line of the statement. This
- * finds that line in the code around them.
+ * Without the source, finds the lines of loops that have no branch on their own statement, from
+ * the habits of the compilers.
  */
 #pragma once
 
-#include "analyze/function.h"
+#include "analyze/flow/statement.h"
 
-void statements_repair(Function *function);
+void statements_repair(Function *function, const StatementEvidence *evidence);

@@ -18,6 +18,7 @@ struct Describer {
 	Image *image;
 	char *module;
 	Callees *callees;
+	GHashTable *outlines; /* By path; NULL where there is no source. */
 };
 
 /* Keeps a Function's strings and Locations distinct. */
@@ -31,7 +32,9 @@ Describer *describer_create(Image *image, const char *module)
 {
 	Describer *describer = g_new(Describer, 1);
 
-	*describer = (Describer){ image, g_strdup(module), callees_create(image) };
+	*describer = (Describer){ image, g_strdup(module), callees_create(image),
+				  g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							(GDestroyNotify)outline_destroy) };
 	return describer;
 }
 
@@ -40,6 +43,7 @@ void describer_destroy(Describer *describer)
 	if (!describer)
 		return;
 	callees_destroy(describer->callees);
+	g_hash_table_unref(describer->outlines);
 	g_free(describer->module);
 	g_free(describer);
 }
@@ -172,6 +176,27 @@ static bool callee_returns(void *context, FlowCallee callee)
 	return callees_may_return(((Describer *)context)->callees, callee);
 }
 
+static const Outline *find_outline(void *context, const char *path)
+{
+	Describer *describer = context;
+	void *outline = NULL;
+
+	if (g_hash_table_lookup_extended(describer->outlines, path, NULL, &outline))
+		return outline;
+	g_autoptr(GBytes) text = image_read_source(describer->image, path);
+
+	if (text)
+		outline =
+			outline_create(path, g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+	g_hash_table_insert(describer->outlines, g_strdup(path), outline);
+	return outline;
+}
+
+static guint find_opening(void *context, ElfVaddr address, const char *path, guint line)
+{
+	return image_find_opening(((Describer *)context)->image, address, path, line);
+}
+
 /* Leaves out a range that is empty or overlaps another, as in a damaged file. */
 static void add_range(Function *function, ElfRange range)
 {
@@ -268,7 +293,7 @@ static Function *describe_function(Describer *describer, const ImageFunction *fo
 	}
 	if (is_within_limits(function))
 		add_names(describer, function, calls);
-	statements_find(function);
+	statements_find(function, &(StatementEvidence){ describer, find_outline, find_opening });
 	return function;
 }
 
@@ -276,7 +301,8 @@ static bool is_uncovered(Describer *describer, guint64 address)
 {
 	gsize size_bytes = 0;
 
-	return image_bytes(describer->image, (ElfVaddr){ address }, &size_bytes) && size_bytes &&
+	return image_holds_code(describer->image, (ElfVaddr){ address }) &&
+	       image_bytes(describer->image, (ElfVaddr){ address }, &size_bytes) && size_bytes &&
 	       !image_find_function(describer->image, (ElfVaddr){ address });
 }
 

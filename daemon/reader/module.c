@@ -230,9 +230,12 @@ GVariant *read_module_answer(ReadModule *module, const ModuleSource *source, con
 	const char *note = module->failure		 ? module->failure->message
 			   : source->kind == MODULE_FILE ? image_note(module->image)
 							 : NULL;
+	bool may_cache =
+		module->cache_key && !module->failure && image_identity_suffices(module->image);
+
 	return g_variant_new(
-		"(^ay^ay^aya(bay)@a(ttt))", build_id ?: "", note ?: "", module->cache_key ?: "",
-		&functions,
+		"(^ay^ay^aya(bay)@a(ttt))", build_id ?: "", note ?: "",
+		may_cache ? module->cache_key : "", &functions,
 		g_variant_new_fixed_array(G_VARIANT_TYPE("(ttt)"), sites, count, sizeof(*sites)));
 }
 

@@ -146,10 +146,18 @@ Test(flow_programs, hand_written_flow)
 	cr_expect_eq(unresolved->loops->len, 1);
 }
 
+static bool is_library_loop(const Function *function, const Location *at)
+{
+	g_autofree char *line =
+		shell_output("sed -n %up '%s'", at->line, function_string(function, at->file));
+
+	return g_regex_match_simple("\\b(for|while|do)\\b", line, 0, 0);
+}
+
 /* Each loop must be on a marked line, and each marked line must have a loop. */
 static void check_statements(const char *compiler, const char *source)
 {
-	g_autoptr(GPtrArray) functions = build(compiler, source);
+	g_autoptr(GPtrArray) functions = describe_all("program");
 	g_autofree char *text = shell_output("cat \"$ROOT/tests/programs/loops/%s\"", source);
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	g_autofree bool *has_loop = g_new0(bool, g_strv_length(lines));
@@ -163,7 +171,10 @@ static void check_statements(const char *compiler, const char *source)
 			bool is_ours =
 				at && g_str_has_suffix(function_string(function, at->file), source);
 
-			cr_expect(is_ours && strstr(lines[at->line - 1], "LOOP"),
+			if (at && !is_ours && is_library_loop(function, at))
+				continue;
+			cr_expect(is_ours && (strstr(lines[at->line - 1], "LOOP") ||
+					      strstr(lines[at->line - 1], "MAYBE")),
 				  "%s: %s has a loop at %u", compiler, function->name,
 				  at ? at->line : 0);
 			if (!is_ours)
@@ -187,6 +198,23 @@ static void check_levels(const char *compiler, const char *source)
 		g_autofree char *command =
 			g_strdup_printf("%s %s -shared -fPIC", compiler, levels[i]);
 
+		shell("%s -g \"$ROOT/tests/programs/loops/%s\" -o program", command, source);
+		check_statements(command, source);
+		/* A source that is newer than the program is not read. */
+		shell("touch -d 1999-01-01 program");
+		check_statements(command, source);
+	}
+}
+
+static void check_with_source(const char *compiler, const char *source)
+{
+	const char *const levels[] = { "-O0", "-O2", "-O3 -march=x86-64-v3" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(levels); i++) {
+		g_autofree char *command =
+			g_strdup_printf("%s %s -fopenmp -shared -fPIC", compiler, levels[i]);
+
+		shell("%s -g \"$ROOT/tests/programs/loops/%s\" -o program", command, source);
 		check_statements(command, source);
 	}
 }
@@ -206,6 +234,109 @@ Test(flow_programs, inlined_iterators_leave_loops_on_their_statements)
 Test(flow_programs, fortran_loops_are_on_their_statements)
 {
 	check_levels("gfortran", "kinds.f90");
+}
+
+Test(flow_programs, any_layout_of_c_leaves_loops_on_their_statements)
+{
+	check_with_source("gcc", "styles.c");
+	check_with_source("clang", "styles.c");
+}
+
+Test(flow_programs, openmp_loops_are_on_their_statements)
+{
+	check_with_source("gcc", "openmp.c");
+	check_with_source("clang", "openmp.c");
+}
+
+Test(flow_programs, loops_around_lambdas_and_containers_are_on_their_statements)
+{
+	check_with_source("g++", "styles.cpp");
+	check_with_source("clang++", "styles.cpp");
+}
+
+Test(flow_programs, any_kind_of_fortran_loop_is_on_its_statement)
+{
+	check_with_source("gfortran", "styles.f90");
+}
+
+static guint line_of_first_loop(const Function *function)
+{
+	cr_assert_gt(function->loops->len, 0);
+	return function_location(function, function_loop(function, 0)->statement)->line;
+}
+
+Test(flow_programs, a_source_edited_since_the_build_is_not_believed)
+{
+	shell("printf 'long g(long);\\nvoid f(long n) {\\n for (;;) {\\n  n = g(n);\\n"
+	      "  if (n < 0)\\n   break;\\n }\\n}\\n' > f.c && gcc -O2 -g -shared -fPIC f.c -o "
+	      "program && "
+	      "sed -i '1s/$/ for (;;) {/; 3s/for (;;)//; $s/$/}/' f.c && touch -d tomorrow f.c");
+	g_autoptr(GPtrArray) functions = describe_all("program");
+
+	cr_expect_eq(line_of_first_loop(find(functions, "f")), 3);
+}
+
+Test(flow_programs, code_with_no_line_stays_in_its_loop)
+{
+	g_autoptr(GPtrArray) functions = build("clang -O2 -shared -fPIC", "kinds.c");
+	const Function *function = find(functions, "multiply");
+	guint count = 0;
+
+	for (guint i = 0; i < function->lines->len; i++) {
+		const Mark *mark = &g_array_index(function->lines, Mark, i);
+		const Location *at = function_location(function, (gint)mark->index);
+		gint block = function_find_block(function, mark->address);
+
+		count += at && at->line == 0 && function_block(function, block)->loop != NO_INDEX;
+	}
+	cr_expect_gt(count, 0);
+	for (guint i = 0; i < function->loops->len; i++)
+		cr_expect_gt(function_loop(function, i)->first_line, function->line);
+}
+
+Test(flow_programs, a_handler_has_its_own_loop_and_is_no_part_of_the_one_that_threw)
+{
+	shell("echo 'void g(int); extern \"C\" void f(int n) { for (int i = 0; i < n; i++) try { "
+	      "g(i); } "
+	      "catch (...) { for (int j = 0; j < n; j++) g(j); return; } }' | "
+	      "clang++ -O1 -shared -fPIC -x c++ - -o program");
+	g_autoptr(GPtrArray) functions = describe_all("program");
+	const Function *function = find(functions, "f");
+
+	cr_assert_eq(function->loops->len, 2);
+	cr_expect_eq(function_loop_level(function, 0), LOOP_SINGLE);
+	cr_expect_eq(function_loop_level(function, 1), LOOP_SINGLE);
+}
+
+static Function *describe_symbol(const char *name)
+{
+	g_autoptr(Image) image = image_create_from_path("program", NULL);
+	g_autoptr(Describer) describer = describer_create(image, "program");
+	g_autofree char *value = shell_output("nm all | awk '$3 == \"%s\" { print $1 }'", name);
+
+	return describer_describe(describer, (ElfVaddr){ g_ascii_strtoull(value, NULL, 16) });
+}
+
+Test(flow_programs, code_outside_functions_has_loops_and_data_is_no_code)
+{
+	shell("echo 'bare: dec %%rdi; jnz bare; ret; .data; table: .quad 1, 2' | "
+	      "gcc -nostdlib -shared -x assembler - -o all && strip all -o program");
+	g_autoptr(Function) bare = describe_symbol("bare");
+
+	cr_assert(bare && g_str_has_prefix(bare->name, "program+0x"));
+	cr_expect_eq(bare->loops->len, 1);
+	cr_expect_null(describe_symbol("table"));
+}
+
+Test(flow_programs, another_machine_has_functions_and_lines_but_no_loops)
+{
+	g_autoptr(GPtrArray) functions = build(
+		"clang --target=aarch64-linux-gnu -O1 -shared -nostdlib -fuse-ld=lld", "kinds.c");
+	const Function *triad = find(functions, "triad");
+
+	cr_expect_gt(triad->lines->len, 0);
+	cr_expect_eq(triad->blocks->len, 0);
+	cr_expect_eq(triad->loops->len, 0);
 }
 
 #endif

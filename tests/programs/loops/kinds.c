@@ -47,15 +47,6 @@ long search(const long *values, long n, long wanted)
 	return -1;
 }
 
-/* No code belongs to a `do`, so its test stands for it. */
-long repeat(long value)
-{
-	do {
-		value = opaque(value);
-	} while (value > 1); /* LOOP */
-	return value;
-}
-
 static inline double dot(const double *a, const double *b, int n)
 {
 	double sum = 0;

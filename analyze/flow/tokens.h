@@ -1,0 +1,20 @@
+/* analyze/flow/tokens.h
+ *
+ * Cuts C, C++ or Rust into words and signs, and pairs its brackets. Comments, literals and
+ * preprocessor lines leave no token.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+	const char *text; /* Into the source. */
+	guint size_bytes;
+	guint line;
+	guint directive_line; /* Of an OpenMP directive for loops just before it, or 0. */
+	guint last;	      /* For an opening bracket, the index of its partner; else its own. */
+} Token;
+
+/* The Tokens of a text with LF line ends. The last is empty. */
+GArray *tokens_read(const char *text, bool is_rust);
