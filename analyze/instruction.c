@@ -51,6 +51,19 @@ static void respell_condition(GString *text, const char *mnemonic)
 	}
 }
 
+/* Zydis adds a size to a vector instruction that has a memory operand, as in `vaddsdq`. Only a
+ * conversion needs one. */
+static void drop_vector_suffix(GString *text, const Instruction *instruction)
+{
+	const char *mnemonic = ZydisMnemonicGetString(instruction->info.mnemonic);
+	gsize length = strlen(mnemonic);
+
+	if (!g_str_has_prefix(text->str, mnemonic) || strstr(mnemonic, "cvt") ||
+	    !strstr(text->str, "mm"))
+		return;
+	g_string_erase(text, (gssize)length, (gssize)strcspn(text->str + length, " "));
+}
+
 char *instruction_format(const Instruction *instruction)
 {
 	static const ZydisFormatterProperty paddings[] = {
@@ -71,6 +84,7 @@ char *instruction_format(const Instruction *instruction)
 					sizeof(buffer), instruction->address.value, NULL);
 	GString *text = g_string_new(buffer);
 
+	drop_vector_suffix(text, instruction);
 	respell_condition(text, ZydisMnemonicGetString(instruction->info.mnemonic));
 	return g_string_free(text, FALSE);
 }

@@ -67,7 +67,8 @@ json_t *json_from_report(const View *view)
 	json_put(report, "session", convert_session(view));
 	json_put(report, "in_loops", json_from_share(view, view->in_loops));
 	json_put(report, "in_innermost_loops", json_from_share(view, view->in_innermost_loops));
-	json_put(report, "vectorized", json_from_figure(view_vectorized_share(view)));
+	json_put(report, "vectorized",
+		 view->uarch ? json_from_figure(view_vectorized_share(view)) : json_null());
 	json_put(report, "threads", json_from_list(view, view->threads, convert_thread));
 	json_put(report, "modules", json_from_list(view, view->modules, convert_module));
 	json_put(report, "functions", json_from_list(view, view->functions, json_from_function));

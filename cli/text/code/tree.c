@@ -4,6 +4,8 @@
 #include "cli/text/sections/loop_model.h"
 
 #define USUAL_LOOPS 30
+/* Of more than this many, only those with time are listed. */
+#define FEW_LOOPS 8
 
 static const Column columns[] = {
 	{ .title = "Loop" },
@@ -56,6 +58,8 @@ static guint choose_loops(const Page *page, const Subject *subject, bool *chosen
 	const FunctionView *function = subject->function;
 	g_autoptr(GPtrArray) ranked = subject_rank_loops(page->view, function);
 	guint room = subject->options->full ? ranked->len : USUAL_LOOPS;
+	bool lists_idle_loops =
+		page->view->is_static || subject->options->full || ranked->len <= FEW_LOOPS;
 	guint left_out = 0;
 
 	if (subject->loop) {
@@ -69,7 +73,7 @@ static guint choose_loops(const Page *page, const Subject *subject, bool *chosen
 
 		if (!subject_has_block(subject, function_block(function->code, loop->loop->header)))
 			continue;
-		if (room > 0) {
+		if (room > 0 && (loop->nest.samples || lists_idle_loops)) {
 			room--;
 			choose(loop, chosen);
 		}

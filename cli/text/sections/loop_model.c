@@ -17,7 +17,7 @@ void loop_add_vector(Table *table, const View *view, const LoopView *loop)
 	if (body)
 		table_add(table, "%.0f%%", 100 * body->vectorization);
 	else
-		table_add(table, "-");
+		table_add(table, "%s", view->uarch ? "-" : "");
 }
 
 void loop_add_bound(Table *table, const View *view, const LoopView *loop)
