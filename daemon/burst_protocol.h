@@ -1,7 +1,7 @@
 /* daemon/burst_protocol.h
  *
  * How a worker asks for a burst of hardware breakpoints, and what it gets back. A session has one
- * request at a time, and each gets one report.
+ * request at a time, and each gets one report. One more, with a serial of 0, ends the session.
  */
 #pragma once
 
@@ -11,6 +11,10 @@
 #define BURST_MAX_HITS 1024 /* Of all points together. */
 #define BURST_MAX_HOLD_MS 1000
 #define BURST_MAX_STACK_BYTES 512
+/* Credit that is not used is kept for this much of the job's time. */
+#define BURST_SAVINGS_NS 5e9
+/* No session gets the samples of this much time around each hit, in hits' costs. */
+#define BURST_DROPPED_HITS 2.5
 
 typedef struct {
 	guint64 process_addr;
@@ -25,7 +29,8 @@ typedef struct {
 	/* Unless the size is 0, the burst waits until the thread has just been sampled in here. */
 	guint64 near_process_addr;
 	guint64 near_size_bytes;
-	guint64 point_count;
+	guint32 serial; /* For the report to repeat. */
+	guint32 point_count;
 	/* The first point's last hit ends the burst. Another point's ends only that point. */
 	BurstPoint points[BURST_MAX_POINTS];
 } BurstRequest;
@@ -51,12 +56,15 @@ typedef struct {
 	guint32 outcome;
 	guint32 hit_count;
 	guint32 stack_bytes;
-	guint32 unused;
+	guint32 serial;
 	guint64 begun_ns;
+	guint64 ended_ns;
 	guint64 running_ns; /* The thread's CPU time while the breakpoints were armed. */
 	double hit_cost_ns;
-	double spent_ns;  /* What all of the session's bursts have cost so far. */
-	double allowance; /* The fraction of the job's time that they may cost. */
+	/* Fractions of the job's time: what samples and bursts have cost so far, and what bursts
+	 * may cost. */
+	double session_cost;
+	double allowance;
 } BurstReport;
 
 static inline gsize burst_hit_bytes(guint stack_bytes)

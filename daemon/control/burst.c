@@ -19,7 +19,7 @@
 
 /* A trap begins before its time is taken, and a tick that it held back comes after its end. */
 #define DISTURBED_HITS_BEFORE 1.0
-#define DISTURBED_HITS_AFTER 1.5
+#define DISTURBED_HITS_AFTER (BURST_DROPPED_HITS - DISTURBED_HITS_BEFORE)
 
 struct Burst {
 	BurstRequest request;
@@ -124,11 +124,10 @@ static guint hit_count(const Burst *burst)
 	return burst->hits->len / burst_hit_bytes(burst->request.stack_bytes);
 }
 
-static guint64 hit_time_ns(const Burst *burst, guint index)
+static const BurstHit *hit_at(const Burst *burst, guint index)
 {
-	const guint8 *hit = burst->hits->data + index * burst_hit_bytes(burst->request.stack_bytes);
-
-	return ((const BurstHit *)hit)->time_ns;
+	return (const void *)(burst->hits->data +
+			      index * burst_hit_bytes(burst->request.stack_bytes));
 }
 
 static double job_cost_ns(const Burst *burst, double hits, double switches)
@@ -150,10 +149,10 @@ static double weigh_hits(const Burst *burst)
 	double hits = hit_count(burst) > 0;
 
 	for (guint i = 1; i < hit_count(burst); i++) {
-		double gap = (double)(hit_time_ns(burst, i) - hit_time_ns(burst, i - 1)) /
+		double gap = (double)(hit_at(burst, i)->time_ns - hit_at(burst, i - 1)->time_ns) /
 			     burst->hit_cost_ns;
 
-		hits += gap < DISTURBED_HITS_BEFORE + DISTURBED_HITS_AFTER ? gap : 1;
+		hits += gap < BURST_DROPPED_HITS ? gap : 1;
 	}
 	return hits;
 }
@@ -203,6 +202,16 @@ Fd burst_wakeup_fd(const Burst *burst)
 	return breakpoints_wakeup_fd(burst->breakpoints);
 }
 
+bool burst_is_over(Burst *burst)
+{
+	guint leader_hits = 0;
+
+	breakpoints_drain(burst->breakpoints, burst->hits);
+	for (guint i = 0; i < hit_count(burst); i++)
+		leader_hits += hit_at(burst, i)->point == 0;
+	return leader_hits >= burst->request.points[0].hit_limit;
+}
+
 void burst_end(Burst *burst)
 {
 	guint64 before_ns = clock_thread_cpu_ns();
@@ -229,8 +238,8 @@ bool burst_disturbed(Burst *burst, guint64 time_ns)
 
 	if (burst->breakpoints)
 		breakpoints_drain(burst->breakpoints, burst->hits);
-	for (guint i = hit_count(burst); i-- > 0 && hit_time_ns(burst, i) >= from_ns;)
-		if (hit_time_ns(burst, i) <= until_ns)
+	for (guint i = hit_count(burst); i-- > 0 && hit_at(burst, i)->time_ns >= from_ns;)
+		if (hit_at(burst, i)->time_ns <= until_ns)
 			return true;
 	return false;
 }
@@ -241,7 +250,9 @@ GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 
 	report.hit_count = report.outcome == BURST_DONE ? hit_count(burst) : 0;
 	report.stack_bytes = burst->request.stack_bytes;
+	report.serial = burst->request.serial;
 	report.begun_ns = burst->begun_ns;
+	report.ended_ns = burst->ended_ns;
 	report.running_ns = burst->running_ns;
 	g_byte_array_append(message, (const guint8 *)&report, sizeof(report));
 	if (report.hit_count > 0)

@@ -31,8 +31,10 @@ BurstOutcome burst_check_thread(Burst *burst);
 /* The caller has seen, since burst_create, that the process is the session's. BURST_DONE if the
  * breakpoints are armed. */
 BurstOutcome burst_begin(Burst *burst, const struct ucred *owner);
-/* Readable or hung up once the kernel has ended it. */
+/* When it is readable, the burst may be over; when it is hung up, the thread has ended. */
 Fd burst_wakeup_fd(const Burst *burst);
+/* Whether the first point has had its last hit. */
+bool burst_is_over(Burst *burst);
 /* Frees the debug registers. */
 void burst_end(Burst *burst);
 /* When that was; 0 until then. */

@@ -7,11 +7,9 @@
 
 /* The rest is for the steady work of the daemon and the worker. */
 #define SHARE_FOR_SAMPLES_AND_BURSTS 0.85
-/* Credit that is not used is kept for this much of the job's time. */
-#define SAVINGS_NS (5.0 * NS_PER_SECOND)
 /* How long a request that can be paid for waits for its thread to come near. */
 #define PATIENCE_NS (NS_PER_SECOND / 2)
-#define NEAR_PERIODS 10
+#define NEAR_PERIODS 4
 /* A worker that reads no refusals gets no more. */
 #define MAX_BACKLOG_BYTES (16 << 20)
 
@@ -22,6 +20,7 @@ struct BurstAccount {
 
 	double credit_ns;
 	double spent_ns;
+	double earning_ns;
 	double ran_ns; /* Its job's CPU time since the last advance. */
 	guint sampled_pid;
 
@@ -110,9 +109,11 @@ static double allowance_of(const BurstAccount *account)
 
 static BurstReport report_of(const BurstAccount *account, BurstOutcome outcome)
 {
+	double spent = account->spent_ns / MAX(account->earning_ns, 1);
+
 	return (BurstReport){ .outcome = outcome,
 			      .hit_cost_ns = account->bursts->hit_cost_ns,
-			      .spent_ns = account->spent_ns,
+			      .session_cost = account->options->plan.sampling.cost + spent,
 			      .allowance = allowance_of(account) };
 }
 
@@ -127,6 +128,15 @@ static void finish(BurstAccount *account, BurstOutcome outcome)
 
 	g_autoptr(GByteArray) report = burst_pack_report(burst, report_of(account, outcome));
 	channel_send(account->options->worker, MESSAGE_HITS, report->data, report->len);
+}
+
+void bursts_settle(BurstAccount *account)
+{
+	if (account->running)
+		finish(account, BURST_MISSED);
+
+	BurstReport last = report_of(account, BURST_UNAVAILABLE);
+	channel_send(account->options->worker, MESSAGE_HITS, &last, sizeof(last));
 }
 
 /* BURST_DONE if it is to wait for its turn. */
@@ -155,6 +165,8 @@ void bursts_take_request(BurstAccount *account, const Message *message)
 	Channel *worker = account->options->worker;
 	BurstReport report = report_of(account, admit(account, message));
 
+	if (message->size_bytes == sizeof(BurstRequest))
+		report.serial = ((const BurstRequest *)message->data)->serial;
 	if (report.outcome != BURST_DONE && channel_backlog_bytes(worker) < MAX_BACKLOG_BYTES)
 		channel_send(worker, MESSAGE_HITS, &report, sizeof(report));
 }
@@ -194,10 +206,12 @@ static gboolean on_hold_over(void *context)
 	return G_SOURCE_REMOVE;
 }
 
-static gboolean on_ended(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *context)
+static gboolean on_wakeup(G_GNUC_UNUSED int fd, GIOCondition condition, void *context)
 {
 	BurstAccount *account = context;
 
+	if (condition == G_IO_IN && !burst_is_over(account->running))
+		return G_SOURCE_CONTINUE;
 	account->watch = 0;
 	finish(account, BURST_DONE);
 	return G_SOURCE_REMOVE;
@@ -221,7 +235,7 @@ static void begin(BurstAccount *account)
 	g_ptr_array_add(account->bursts->begun, burst);
 	account->timer = g_timeout_add(burst_request(burst)->hold_ms, on_hold_over, account);
 	account->watch =
-		g_unix_fd_add(burst_wakeup_fd(burst), G_IO_IN | G_IO_HUP, on_ended, account);
+		g_unix_fd_add(burst_wakeup_fd(burst), G_IO_IN | G_IO_HUP, on_wakeup, account);
 }
 
 static void consider_beginning(BurstAccount *account, guint64 now_ns)
@@ -232,7 +246,7 @@ static void consider_beginning(BurstAccount *account, guint64 now_ns)
 
 	if (!session_has_process(account->session, request->pid)) {
 		finish(account, BURST_MISSED);
-	} else if (worst_ns > allowance_of(account) * SAVINGS_NS) {
+	} else if (worst_ns > allowance_of(account) * BURST_SAVINGS_NS) {
 		finish(account, BURST_TOO_DEAR);
 	} else if (worst_ns <= account->credit_ns) {
 		account->payable_ns = account->payable_ns ?: now_ns;
@@ -267,12 +281,14 @@ static guint count_sharers(const Bursts *bursts, guint pid)
 static void earn(BurstAccount *account, guint64 elapsed_ns)
 {
 	double allowance = allowance_of(account);
+	double earning_ns = MIN(account->ran_ns, (double)elapsed_ns);
 
 	if (account->ran_ns == 0)
 		return;
-	account->credit_ns += allowance * MIN(account->ran_ns, (double)elapsed_ns) /
-			      count_sharers(account->bursts, account->sampled_pid);
-	account->credit_ns = MIN(account->credit_ns, allowance * SAVINGS_NS);
+	account->earning_ns += earning_ns;
+	account->credit_ns +=
+		allowance * earning_ns / count_sharers(account->bursts, account->sampled_pid);
+	account->credit_ns = MIN(account->credit_ns, allowance * BURST_SAVINGS_NS);
 	account->ran_ns = 0;
 }
 

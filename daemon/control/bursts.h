@@ -15,6 +15,8 @@ void bursts_destroy(Bursts *bursts);
 
 /* Each session joins, even one that wants no bursts: its samples cost all jobs. */
 BurstAccount *bursts_join(Bursts *bursts, const Session *session);
+/* Tells the worker what the session has cost in all. */
+void bursts_settle(BurstAccount *account);
 void bursts_leave(BurstAccount *account);
 
 /* A MESSAGE_BURST. */

@@ -312,5 +312,6 @@ void session_end(Session *session, bool complete, const char *reason)
 	double per_second = sampling->source == SOURCE_CYCLES ? sampling->clock_hz : NS_PER_SECOND;
 
 	g_hash_table_foreach(session->members, settle_member, session);
+	bursts_settle(session->account);
 	feed_end(session->feed, settle(session, 0) / per_second, complete, reason);
 }

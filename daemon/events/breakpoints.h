@@ -23,7 +23,8 @@ bool breakpoints_arm(Breakpoints *breakpoints);
 /* Returns the thread's CPU time while they were armed. */
 guint64 breakpoints_disarm(Breakpoints *breakpoints);
 
-/* Readable, or hung up, once the first point has had its last hit or the thread has ended. */
+/* Readable at the first point's last hit, and also when the ring is half full. Hung up once the
+ * thread has ended. */
 Fd breakpoints_wakeup_fd(const Breakpoints *breakpoints);
 
 /* Appends the new BurstHits. */
