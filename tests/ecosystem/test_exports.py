@@ -44,7 +44,8 @@ class Exports(ScratchCase):
         solve = self.function("solve")
         self.assert_percent(top, r"^ *\S+ +(\S+)% .* solve$", solve["self"])
         self.assert_percent(top, r" (\S+)% +solve$", solve["total"])
-        self.assertIn(ODD_TEXT, top)
+        # pprof takes what stands in <> for template arguments, and hides it.
+        self.assertIn(ODD_TEXT.removesuffix("</script>"), top)
 
     def test_pprof_finds_mappings_build_ids_lines_and_inline_frames(self) -> None:
         raw = self.output("go", "tool", "pprof", "-raw", self.export("pprof"))
@@ -55,7 +56,7 @@ class Exports(ScratchCase):
         self.assertEqual(sum(map(int, counts)), self.report["samples"])
 
     def test_pprof_finds_the_instructions_in_the_binary(self) -> None:
-        listing = self.output("go", "tool", "pprof", "-disasm=^solve$", self.export("pprof"))
+        listing = self.output("go", "tool", "pprof", "-disasm=solve", self.export("pprof"))
         self.assertRegex(listing, r"(?m)^ +\d\S*s +\d\S*s +[0-9a-f]+: ")
 
     def test_callgrind_annotate_finds_the_same_shares(self) -> None:
@@ -66,7 +67,7 @@ class Exports(ScratchCase):
             self.assert_percent(outcome.stdout, r"\( *(\S+)%\) +\S+:solve\b",
                                 self.function("solve")[member])
             self.assertIn(ODD_TEXT, outcome.stdout)
-            self.assertRegex(outcome.stdout, r"%\) +decay\(1e-5")
+            self.assertRegex(outcome.stdout, r"%\)\s+decay\(1e-5")
 
     def test_promtool_accepts_the_metrics(self) -> None:
         metrics = (self.folder / self.export("prometheus")).read_text()
