@@ -2,9 +2,9 @@
 
 #include "analyze/affine.h"
 
-/* How many stores back a load's source is sought: more than any core's store buffer holds. It
+/* How many stores back a load's source is sought: about what a store buffer holds. It
  * keeps the search linear in the length of the path. */
-#define MAX_STORES_SEARCHED 128
+#define MAX_STORES_SEARCHED 64
 /* Offsets and steps beyond this are no array's, and would overflow. */
 #define MAX_SPAN_BYTES (1LL << 40)
 
@@ -99,12 +99,15 @@ static bool find_overlap(const Streams *streams, const Position *positions, guin
 	const MemoryAccess *load = &streams->accesses[load_index];
 	const MemoryAccess *store = &streams->accesses[store_index];
 	const Stream *stream = &streams->streams[store->stream];
-	Affine gap = positions[store_index].address;
+	
+if (load->stream != store->stream && stream->kind != STEP_INVARIANT)
+return false;
 
-	if (load->stream != store->stream) {
+Affine gap = positions[store_index].address;
+
+if (load->stream != store->stream) {
 		/* With a step known only at run time, a[i - 1] and a[i] are two streams. */
-		if (stream->kind != STEP_INVARIANT ||
-		    !affine_add(&gap, &positions[store_index].step, -1) ||
+		if (!affine_add(&gap, &positions[store_index].step, -1) ||
 		    !affine_equal_terms(&gap, &positions[load_index].address))
 			return false;
 		*distance = 1;
@@ -133,7 +136,7 @@ static void find_source(Streams *streams, const Position *positions, guint load_
 	gint64 nearest = G_MAXINT64;
 
 	for (guint back = 1; back <= MIN(stores->len, MAX_STORES_SEARCHED) && nearest; back++) {
-		guint index = g_array_index(stores, guint, (earlier + stores->len - back) % stores->len);
+		guint index = g_array_index(stores, guint, (back > earlier ? stores->len : 0) + earlier - back);
 		gint64 distance = back > earlier, gap_bytes = 0;
 
 		if (!find_overlap(streams, positions, load_index, index, &distance, &gap_bytes))

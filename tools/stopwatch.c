@@ -47,20 +47,15 @@ static double least_ticks(void (*work)(void *), void *data, double sustain_ticks
 	return (double)least;
 }
 
-Stopwatch stopwatch_set(void)
+double stopwatch_cycles(void (*work)(void *), void *data, guint sustain_cycles)
 {
 	double overhead = least_ticks(do_nothing, NULL, 0);
-	double chain = least_ticks(add_in_a_chain, NULL, 0);
+	double chain_before = least_ticks(add_in_a_chain, NULL, 0);
+	double ticks = least_ticks(work, data, sustain_cycles * chain_before / CHAIN_CYCLES);
+	double chain_after = least_ticks(add_in_a_chain, NULL, 0);
 
-	return (Stopwatch){ overhead, (chain - overhead) / CHAIN_CYCLES };
-}
-
-double stopwatch_cycles(const Stopwatch *stopwatch, void (*work)(void *), void *data,
-			guint sustain_cycles)
-{
-	return (least_ticks(work, data, sustain_cycles * stopwatch->ticks_per_cycle) -
-		stopwatch->overhead_ticks) /
-	       stopwatch->ticks_per_cycle;
+	/* The clock rate drifts, and the least run had the fastest clock. */
+	return (ticks - overhead) / (MIN(chain_before, chain_after) - overhead) * CHAIN_CYCLES;
 }
 
 static int compare_doubles(const void *a, const void *b)

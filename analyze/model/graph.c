@@ -12,6 +12,8 @@
 
 /* A store this many iterations back is long in the cache. */
 #define MAX_STORE_DISTANCE 32
+/* Moves can form a ring. */
+#define MAX_MOVES_FOLLOWED 4
 
 typedef struct {
 	Graph *graph;
@@ -302,6 +304,40 @@ static void resolve_edges(Builder *builder)
 	}
 }
 
+static Domain domain_of(const Graph *graph, const Node *node)
+{
+	return node->kind == NODE_EXECUTE && node->stage.count
+		       ? graph->steps[node->instruction].operation.domain
+		       : DOMAIN_NONE;
+}
+
+/* An eliminated move hands on its source's result, and with it the domain. */
+static Domain source_domain(const Graph *graph, const Node *node)
+{
+	for (guint moves = 0; moves < MAX_MOVES_FOLLOWED && node->kind == NODE_EXECUTE &&
+			      !node->stage.count && node->edge_count == 1;
+	     moves++)
+		node = &graph->nodes[graph->edges[node->first_edge].from];
+	return domain_of(graph, node);
+}
+
+static void add_bypass_delays(Graph *graph)
+{
+	guint delay = uarch_parameters(graph->uarch)->bypass_delay;
+
+	for (const Node *node = graph->nodes; delay && node < graph->nodes + graph->node_count;
+	     node++) {
+		Domain domain = domain_of(graph, node);
+
+		for (guint i = 0; domain && i < node->edge_count; i++) {
+			Edge *edge = &graph->edges[node->first_edge + i];
+			Domain source = source_domain(graph, &graph->nodes[edge->from]);
+
+			edge->delay += source && source != domain ? delay : 0;
+		}
+	}
+}
+
 static bool may_straddle(const Streams *streams, const MemoryAccess *access)
 {
 	return access->size_bytes >= 16 && access->size_bytes <= CACHE_LINE_BYTES &&
@@ -336,12 +372,12 @@ static void place_in_lines(Graph *graph, const Streams *streams)
 		Node *node = &graph->nodes[step->first_node +
 					   (access->loads ? 0 : step->node_count - 1)];
 
+		node->size_bytes = MIN(access->size_bytes, CACHE_LINE_BYTES);
 		if (!may_straddle(streams, access))
 			continue;
 		node->line_offset =
 			(guint64)access->offset_bytes - alignments[access->stream].offset;
 		node->line_step = streams->streams[access->stream].step_bytes;
-		node->size_bytes = access->size_bytes;
 	}
 }
 
@@ -368,6 +404,7 @@ void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelP
 	for (guint i = 0; i < path->count; i++)
 		add_step(&builder, i);
 	resolve_edges(&builder);
+	add_bypass_delays(graph);
 	place_in_lines(graph, streams);
 }
 

@@ -28,8 +28,7 @@ typedef struct {
 	Stage stage;
 	guint latency;
 	guint blocking_cycles; /* for which a load that waits on a store holds up others like it */
-	/* For an access that may straddle cache lines: where it starts in one, and how that moves.
-	 */
+	/* For an access: where it starts in a cache line, how that moves, and its size. */
 	guint8 line_offset, line_step, size_bytes;
 	guint first_edge, edge_count; /* those that lead to it */
 } Node;

@@ -40,6 +40,7 @@ typedef struct {
 	guint vector_load_latency;
 	guint scaled_index_delay; /* added to an integer load */
 	guint to_vector_delay;	  /* for a general register to reach a vector instruction */
+	guint bypass_delay;	  /* between floating-point arithmetic and other vector work */
 	guint forwarding_latency; /* from a store's data to the result of a load of it */
 	guint vector_forwarding_latency;
 	guint failed_forwarding_latency; /* when the load needs more than the store wrote */
@@ -84,7 +85,7 @@ struct Uarch {
 	guint retire_width;
 	guint reorder_buffer_size;
 	guint scheduler_size;
-	/* 0 unless vector uops wait apart. Three quarters of the documented size: its halves fill
+	/* 0 unless vector uops wait apart. Five eighths of the documented size: its halves fill
 	 * unevenly. */
 	guint vector_scheduler_size;
 	guint vector_queue_size; /* of those that wait in order for room there */
@@ -94,6 +95,9 @@ struct Uarch {
 	/* Those that a uop is bound to at dispatch, for better or worse. NULL for none. */
 	const char *early_ports;
 	AccessPorts load, store;
+	/* The cache's mean time for an access under 32 bytes, where that is more than the ports'.
+	 */
+	float narrow_access_cycles;
 
 	bool eliminates_integer_moves;
 	bool splits_indexed_loads; /* an indexed load does not stay fused to a three-operand uop */

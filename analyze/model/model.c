@@ -1,8 +1,14 @@
 #include "analyze/model/model.h"
 
+#include <math.h>
+
 #include "analyze/model/machine.h"
 #include "analyze/model/recurrence.h"
 #include "analyze/model/simulation.h"
+
+/* A loop is timed over windows of at least this length, in which a cycle's error is small. */
+#define WINDOW_CYCLES 64
+#define MAX_WINDOWS 4
 
 struct Model {
 	const Uarch *uarch;
@@ -109,6 +115,76 @@ static void record_costs(const Graph *graph, Prediction *prediction)
 	}
 }
 
+/* Runs some iterations and gives the mean of each figure. Returns the cycles as dispatch saw
+ * them, which differ from retirement's for as long as the buffers are filling. */
+static double run_window(Simulation *simulation, guint iterations, Prediction *prediction)
+{
+	Progress before = simulation_progress(simulation);
+
+	for (guint i = 0; i < iterations; i++)
+		simulation_run_iteration(simulation, NULL);
+
+	Progress after = simulation_progress(simulation);
+
+	prediction->cycles = (after.retire_cycles - before.retire_cycles) / iterations;
+	prediction->stall_cycles = (after.stall_cycles - before.stall_cycles) / iterations;
+	prediction->scheduler_full_cycles =
+		(after.scheduler_full_cycles - before.scheduler_full_cycles) / iterations;
+	return (after.dispatch_cycles - before.dispatch_cycles) / iterations;
+}
+
+/* The pace is settled long before the buffers are full. Once they are, dispatch must stall for
+ * the time by which it now runs ahead, and the buffer that is fuller now will be the cause. */
+static void add_coming_stalls(const Simulation *simulation, const Graph *graph,
+			      double dispatch_cycles, Prediction *prediction)
+{
+	Progress now = simulation_progress(simulation);
+	double ahead_cycles = MAX(prediction->cycles - dispatch_cycles, 0);
+	double uops_in_flight = (now.retire_cycles - now.dispatch_cycles) *
+				prediction->bounds.uops / prediction->cycles;
+
+	prediction->stall_cycles += ahead_cycles;
+	if (now.scheduler_share > uops_in_flight / graph->uarch->reorder_buffer_size)
+		prediction->scheduler_full_cycles += ahead_cycles;
+}
+
+static void run_to_steady_state(Simulation *simulation, const Graph *graph, Prediction *prediction)
+{
+	double bound = prediction->bounds.overall, dispatch_cycles = 0, last_cycles = 0;
+	guint iterations = (guint)ceil(WINDOW_CYCLES / MAX(bound, 1));
+
+	run_window(simulation, (iterations + 1) / 2, prediction);
+	for (guint window = 0; window < MAX_WINDOWS; window++) {
+		double error = MAX(1.0 / iterations, bound / 100);
+
+		dispatch_cycles = run_window(simulation, iterations, prediction);
+		if (prediction->cycles <= bound + error) {
+			prediction->cycles = bound;
+			break;
+		}
+		if (fabs(prediction->cycles - last_cycles) <= error ||
+		    fabs(prediction->cycles - dispatch_cycles) <= error)
+			break;
+		last_cycles = prediction->cycles;
+	}
+	add_coming_stalls(simulation, graph, dispatch_cycles, prediction);
+}
+
+static void simulate(Simulation *simulation, const Graph *graph, bool is_loop,
+		     Prediction *prediction)
+{
+	simulation_start(simulation, graph, &prediction->bounds);
+	if (is_loop)
+		run_to_steady_state(simulation, graph, prediction);
+	else
+		run_window(simulation, 1, prediction);
+	simulation_end(simulation);
+	prediction->cycles = MAX(prediction->cycles, prediction->bounds.overall);
+	prediction->stall_cycles = MIN(prediction->stall_cycles, prediction->cycles);
+	prediction->scheduler_full_cycles =
+		MIN(prediction->scheduler_full_cycles, prediction->stall_cycles);
+}
+
 Prediction *model_predict(Model *model, const ModelPath *path)
 {
 	Prediction *prediction = g_new0(Prediction, 1);
@@ -122,7 +198,7 @@ Prediction *model_predict(Model *model, const ModelPath *path)
 	if (path->is_loop)
 		prediction->bounds.recurrence = recurrence_find(&graph, NULL, prediction);
 	find_greatest(&prediction->bounds);
-	simulation_predict(model->simulation, &graph, path->is_loop, prediction);
+	simulate(model->simulation, &graph, path->is_loop, prediction);
 	return prediction;
 }
 
@@ -149,7 +225,11 @@ Trace *model_trace(Model *model, const ModelPath *path, guint iterations)
 	Bounds bounds = throughput_bounds(&graph, NULL);
 
 	trace->entries = g_new0(TraceEntry, (gsize)iterations * path->count);
-	simulation_trace(model->simulation, &graph, &bounds, trace);
+	simulation_start(model->simulation, &graph, &bounds);
+	for (gsize i = 0; i < iterations; i++)
+		simulation_run_iteration(model->simulation, &trace->entries[i * path->count]);
+	simulation_end(model->simulation);
+	trace->cycles = trace->entries[(gsize)iterations * path->count - 1].retired + 1;
 	return trace;
 }
 

@@ -1,5 +1,6 @@
 #include "analyze/model/operation.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "analyze/model/machine.h"
@@ -14,6 +15,8 @@ typedef enum {
 typedef struct KnownForm {
 	guint64 key;
 	Timing timing;
+	Domain domain;
+	bool has_vector_operand;
 	struct KnownForm *next;
 } KnownForm;
 
@@ -57,7 +60,17 @@ void decoder_destroy(Decoder *decoder)
 	g_free(decoder);
 }
 
-static const Timing *find_timing(Decoder *decoder, Form form)
+static Domain domain_of(Form form)
+{
+	if (form.shape[0] < 'x')
+		return DOMAIN_NONE;
+	return fnmatch("?(v)@(?(h)add|?(h)sub|mul|div|?(r)sqrt|rcp|f?(n)m|min|max|round|cvt|cmp)*",
+		       ZydisMnemonicGetString(form.mnemonic), FNM_EXTMATCH) == 0
+		       ? DOMAIN_FLOAT
+		       : DOMAIN_INTEGER;
+}
+
+static const KnownForm *find_form(Decoder *decoder, Form form)
 {
 	guint64 key = form_key(form);
 	KnownForm *known = decoder->forms[form.mnemonic];
@@ -66,11 +79,12 @@ static const Timing *find_timing(Decoder *decoder, Form form)
 		known = known->next;
 	if (!known) {
 		known = g_new(KnownForm, 1);
-		*known = (KnownForm){ key, timing_find(decoder->uarch, form),
+		*known = (KnownForm){ key, timing_find(decoder->uarch, form), domain_of(form),
+				      strpbrk(form.shape, "xyzkfp") != NULL,
 				      decoder->forms[form.mnemonic] };
 		decoder->forms[form.mnemonic] = known;
 	}
-	return &known->timing;
+	return known;
 }
 
 static Stage stage_of(const PortUses *uses, guint repeats)
@@ -318,14 +332,16 @@ Operation decoder_decode(Decoder *decoder, const Instruction *instruction)
 		return (Operation){ .origin = COST_TABLE, .uops = 1, .ignores_inputs = true };
 
 	Form form = form_of(instruction);
-	const Timing *timing = find_timing(decoder, form);
+	const KnownForm *known = find_form(decoder, form);
+	const Timing *timing = &known->timing;
 	Operation operation = {
 		.origin = timing->origin,
 		.uops = timing->uops,
 		.execute = stage_of(&timing->ports, 1),
 		.latency = timing->latency,
 		.divider_cycles = timing->divider_cycles,
-		.is_vector = strpbrk(form.shape, "xyzkfp") ||
+		.domain = known->domain,
+		.is_vector = known->has_vector_operand ||
 			     instruction->info.meta.isa_ext == ZYDIS_ISA_EXT_X87,
 	};
 
@@ -422,7 +438,7 @@ static double port_throughput(const PortDemand *demand)
 
 InstructionCost operation_cost(const Uarch *uarch, const Operation *operation)
 {
-	PortDemand demand = { 0 };
+	PortDemand demand;
 	InstructionCost cost = {
 		.origin = operation->origin,
 		.uops = operation->uops,
@@ -433,6 +449,7 @@ InstructionCost operation_cost(const Uarch *uarch, const Operation *operation)
 		.stores = operation->store.repeats,
 	};
 
+	demand.count = 0;
 	operation_demand(operation, 1, &demand);
 	for (guint i = 0; i < demand.count; i++) {
 		float share = (float)(demand.uops[i] / __builtin_popcount(demand.ports[i]));

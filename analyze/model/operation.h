@@ -19,6 +19,13 @@ typedef enum {
 	DIVIDER_COUNT,
 } Divider;
 
+/* Results take longer to pass between the two kinds of vector unit. */
+typedef enum {
+	DOMAIN_NONE,
+	DOMAIN_FLOAT,	/* arithmetic and conversions */
+	DOMAIN_INTEGER, /* the rest, shuffles and logic included */
+} Domain;
+
 /* The uops of one stage of an instruction. They belong to the Decoder. */
 typedef struct {
 	const PortUse *uses;
@@ -34,6 +41,7 @@ typedef struct {
 	guint latency; /* of the execute stage */
 	float divider_cycles;
 	Divider divider;
+	Domain domain;
 	bool is_vector;
 	bool ignores_inputs; /* as XOR of a register with itself does */
 } Operation;

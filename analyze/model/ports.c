@@ -60,7 +60,10 @@ void ports_demand(PortDemand *demand, const PortUse *uses, guint count, double s
 			i++;
 		/* No core has this many sets; widening the last would still give a lower bound. */
 		i = MIN(i, PORTS_MAX_DEMANDS - 1);
-		demand->count = MAX(demand->count, i + 1);
+		if (i == demand->count) {
+			demand->ports[i] = 0;
+			demand->uops[demand->count++] = 0;
+		}
 		demand->ports[i] |= use->ports;
 		demand->uops[i] += use->uops * scale;
 	}

@@ -24,7 +24,7 @@ void ports_parse(const Uarch *uarch, const char *text, PortUses *uses);
 
 #define PORTS_MAX_DEMANDS 64
 
-/* The uops of a whole path, summed by set of ports. Starts as zeros. */
+/* The uops of a whole path, summed by set of ports. Only `count` need start as 0. */
 typedef struct {
 	guint32 ports[PORTS_MAX_DEMANDS];
 	double uops[PORTS_MAX_DEMANDS];

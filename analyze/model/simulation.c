@@ -8,19 +8,18 @@
 #define CALENDAR_CYCLES 8192
 /* A power of two, above any reorder buffer's size. */
 #define RETIRE_HISTORY 1024
-/* How long a loop is timed for, at least: a cycle's error in this is small. */
-#define WINDOW_CYCLES 64
-#define MAX_WINDOWS 6
 /* How coarsely dispatch sees the uops that wait for a port; fitted on Zen 3. */
-#define PENDING_STEP 4
-/* How much longer the way is to a vector scheduler that stands apart. */
-#define VECTOR_RENAME_CYCLES 2
+#define ACCESS_PENDING_STEP 2
+#define INTEGER_PENDING_STEP 4
+#define VECTOR_PENDING_STEP 32
 /* A unit is booked in fractions of a cycle. */
-#define UNIT_TICKS 4
+#define UNIT_TICKS 20
 
-/* What does one thing at a time: the dividers, and the wait for a store that cannot forward. */
+/* What does one thing at a time: the dividers, the wait for a store that cannot forward, and the
+ * data cache. */
 enum {
 	UNIT_FORWARDING = DIVIDER_COUNT,
+	UNIT_CACHE,
 	UNIT_COUNT,
 };
 
@@ -88,7 +87,7 @@ static Cycle *cycle_at(Simulation *simulation, guint64 cycle)
 	return &simulation->calendar[cycle % CALENDAR_CYCLES];
 }
 
-static void start_run(Simulation *simulation, const Graph *graph, const Bounds *bounds)
+void simulation_start(Simulation *simulation, const Graph *graph, const Bounds *bounds)
 {
 	Run *run = &simulation->run;
 	PortUses early = { 0 };
@@ -106,7 +105,7 @@ static void start_run(Simulation *simulation, const Graph *graph, const Bounds *
 	run->early_ports = early.uses[0].ports;
 }
 
-static void end_run(Simulation *simulation)
+void simulation_end(Simulation *simulation)
 {
 	Run *run = &simulation->run;
 
@@ -137,7 +136,7 @@ static guint64 admit_vector_uop(Simulation *simulation)
 
 	while (run->admitted >= run->graph->uarch->vector_scheduler_size)
 		next_admit_cycle(simulation);
-	return run->admit_cycle + VECTOR_RENAME_CYCLES;
+	return run->admit_cycle;
 }
 
 /* Returns the dispatch slots that were left unused. */
@@ -167,13 +166,19 @@ static guint scheduler_of(const Run *run, const Operation *operation)
 										: SCHEDULER_MAIN;
 }
 
+static guint scheduler_size(const Uarch *uarch, guint scheduler)
+{
+	return scheduler == SCHEDULER_VECTOR
+		       ? uarch->vector_scheduler_size + uarch->vector_queue_size
+		       : uarch->scheduler_size;
+}
+
 static void dispatch_uop(Simulation *simulation, guint scheduler)
 {
 	Run *run = &simulation->run;
 	const Uarch *uarch = run->graph->uarch;
 	guint64 fetched = take_slot(&run->fetch, uarch->fetch_width, 0);
-	guint size = scheduler ? uarch->vector_scheduler_size + uarch->vector_queue_size
-			       : uarch->scheduler_size;
+	guint size = scheduler_size(uarch, scheduler);
 
 	while (run->dispatch.used == run->issue_width || run->dispatch.cycle < fetched)
 		next_dispatch_cycle(simulation);
@@ -216,7 +221,7 @@ static Cycle *book(Simulation *simulation, guint64 cycle)
 }
 
 /* Dispatch picks the port, by coarse counts of the uops that wait for each, and else in turn. */
-static guint32 bind_port(Run *run, guint32 ports)
+static guint32 bind_port(Run *run, guint32 ports, guint pending_step)
 {
 	guint best = 0;
 	guint64 least = G_MAXUINT64;
@@ -224,7 +229,7 @@ static guint32 bind_port(Run *run, guint32 ports)
 	for (guint32 left = ports; left; left &= left - 1) {
 		guint port = __builtin_ctz(left);
 		guint64 rank =
-			(guint64)(run->pending[port] / PENDING_STEP) << 48 | run->last_turn[port];
+			(guint64)(run->pending[port] / pending_step) << 48 | run->last_turn[port];
 
 		if (rank < least) {
 			least = rank;
@@ -252,18 +257,31 @@ static guint32 free_ports(Simulation *simulation, guint32 ports, guint64 cycle, 
 	return ports && latency ? ports & ~book(simulation, cycle + latency)->result_ports : ports;
 }
 
-/* `latency` is 0 for a uop whose result cannot collide with another's. */
-static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, guint latency,
+/* How the uops of a node compete for ports that are bound at dispatch. */
+typedef struct {
+	guint pending_step;
+	guint latency; /* 0 if its result cannot collide with another's */
+} Rivalry;
+
+static Rivalry rivalry_of(const Node *node, const Operation *operation)
+{
+	if (node->kind != NODE_EXECUTE)
+		return (Rivalry){ ACCESS_PENDING_STEP, 0 };
+	if (operation->is_vector)
+		return (Rivalry){ VECTOR_PENDING_STEP, 0 };
+	return (Rivalry){ INTEGER_PENDING_STEP, operation->divider_cycles > 0 ? 0 : node->latency };
+}
+
+static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, Rivalry rivalry,
 			 TraceEntry *entry)
 {
+	guint latency = ports & simulation->run.early_ports ? rivalry.latency : 0;
 	Run *run = &simulation->run;
 
 	guint32 choices = 0;
 
 	if (ports & run->early_ports)
-		ports = bind_port(run, ports);
-	else
-		latency = 0;
+		ports = bind_port(run, ports, rivalry.pending_step);
 	while (!(choices = free_ports(simulation, ports, cycle, latency)))
 		cycle++;
 
@@ -281,7 +299,7 @@ static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, g
 /* Takes a unit's earliest free time from a cycle on, and returns when that starts. */
 static guint64 book_unit(Simulation *simulation, guint unit, float cycles, guint64 cycle)
 {
-	guint ticks = (guint)ceilf(cycles * UNIT_TICKS);
+	guint ticks = (guint)(cycles * UNIT_TICKS);
 
 	while (book(simulation, cycle)->unit_ticks[unit] == UNIT_TICKS)
 		cycle++;
@@ -318,32 +336,41 @@ static guint64 inputs_ready(const Run *run, const Node *node)
 	return ready;
 }
 
+/* Returns the cycle in which the node has every unit that it needs. */
+static guint64 book_units(Simulation *simulation, const Operation *operation, const Node *node,
+			  guint64 cycle)
+{
+	float access_cycles = simulation->run.graph->uarch->narrow_access_cycles;
+
+	if (node->kind == NODE_EXECUTE)
+		return operation->divider_cycles > 0 ? book_unit(simulation, operation->divider,
+								 operation->divider_cycles, cycle)
+						     : cycle;
+	if (access_cycles > 0 && node->size_bytes < 32)
+		cycle = book_unit(simulation, UNIT_CACHE,
+				  access_cycles * (float)node->stage.repeats, cycle);
+	if (node->blocking_cycles)
+		cycle = book_unit(simulation, UNIT_FORWARDING, (float)node->blocking_cycles, cycle);
+	return cycle;
+}
+
 /* Returns the cycle from which the node's latency counts, and raises *last to that of its last
  * uop. A form's latency already covers the time that its own uops take to issue. */
 static guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, guint64 cycle,
 			  guint64 *last, TraceEntry *entry)
 {
-	const Operation *operation = &step->operation;
-	bool divides = node->kind == NODE_EXECUTE && operation->divider_cycles > 0;
-
-	if (divides)
-		cycle = book_unit(simulation, operation->divider, operation->divider_cycles, cycle);
-	if (node->blocking_cycles)
-		cycle = book_unit(simulation, UNIT_FORWARDING, (float)node->blocking_cycles, cycle);
-
-	guint64 start = cycle;
-	guint latency =
-		node->kind == NODE_EXECUTE && !operation->is_vector && !divides ? node->latency : 0;
 	guint line_offset = (node->line_offset + simulation->run.iteration * node->line_step) %
 			    CACHE_LINE_BYTES;
 	guint repeats = node->stage.repeats + (line_offset + node->size_bytes > CACHE_LINE_BYTES);
+	Rivalry rivalry = rivalry_of(node, &step->operation);
+	guint64 earliest = book_units(simulation, &step->operation, node, cycle), start = earliest;
 
 	for (guint i = 0; i < node->stage.count; i++) {
 		const PortUse *use = &node->stage.uses[i];
-		guint64 at = MAX(cycle, simulation->run.dispatch.cycle);
+		guint64 at = MAX(earliest, simulation->run.dispatch.cycle);
 
 		for (guint uop = 0; uop < use->uops * repeats; uop++) {
-			at = issue_uop(simulation, use->ports, at, latency, entry);
+			at = issue_uop(simulation, use->ports, at, rivalry, entry);
 			if (!uop)
 				start = MAX(start, at);
 		}
@@ -419,7 +446,7 @@ static void run_step(Simulation *simulation, const Step *step, TraceEntry *entry
 	}
 }
 
-static void run_iteration(Simulation *simulation, TraceEntry *entries)
+void simulation_run_iteration(Simulation *simulation, TraceEntry *entries)
 {
 	const Graph *graph = simulation->run.graph;
 
@@ -428,63 +455,20 @@ static void run_iteration(Simulation *simulation, TraceEntry *entries)
 	simulation->run.iteration++;
 }
 
-/* Runs some iterations and gives the mean of each figure. Returns the cycles as dispatch saw
- * them, which differ from retirement's for as long as the buffers are filling. */
-static double run_window(Simulation *simulation, guint iterations, Prediction *prediction)
+Progress simulation_progress(const Simulation *simulation)
 {
-	Run *run = &simulation->run;
-	const Run before = *run;
-	double slots = (double)iterations * run->issue_width;
+	const Run *run = &simulation->run;
+	double share = 0;
 
-	for (guint i = 0; i < iterations; i++)
-		run_iteration(simulation, NULL);
-	prediction->cycles = (double)(run->retire.cycle - before.retire.cycle) / iterations;
-	prediction->stall_cycles = (double)(run->stall_slots - before.stall_slots) / slots;
-	prediction->scheduler_full_cycles =
-		(double)(run->scheduler_full_slots - before.scheduler_full_slots) / slots;
-	return (double)(run->dispatch.cycle - before.dispatch.cycle) / iterations;
-}
-
-static void run_to_steady_state(Simulation *simulation, Prediction *prediction)
-{
-	double bound = prediction->bounds.overall;
-	guint iterations = (guint)ceil(WINDOW_CYCLES / MAX(bound, 1));
-	double cycle_error = 1.0 / iterations;
-
-	run_window(simulation, iterations, prediction);
-	for (guint window = 0; window < MAX_WINDOWS; window++) {
-		double dispatch_cycles = run_window(simulation, iterations, prediction);
-
-		if (fabs(dispatch_cycles - prediction->cycles) <= MAX(cycle_error, bound / 50))
-			break;
-		iterations += (iterations + 1) / 2;
-		cycle_error = 1.0 / iterations;
-	}
-	if (prediction->cycles <= bound + cycle_error)
-		prediction->cycles = bound;
-}
-
-void simulation_predict(Simulation *simulation, const Graph *graph, bool is_loop,
-			Prediction *prediction)
-{
-	start_run(simulation, graph, &prediction->bounds);
-	if (is_loop)
-		run_to_steady_state(simulation, prediction);
-	else
-		run_window(simulation, 1, prediction);
-	end_run(simulation);
-	prediction->cycles = MAX(prediction->cycles, prediction->bounds.overall);
-	prediction->stall_cycles = MIN(prediction->stall_cycles, prediction->cycles);
-	prediction->scheduler_full_cycles =
-		MIN(prediction->scheduler_full_cycles, prediction->stall_cycles);
-}
-
-void simulation_trace(Simulation *simulation, const Graph *graph, const Bounds *bounds,
-		      Trace *trace)
-{
-	start_run(simulation, graph, bounds);
-	for (gsize i = 0; i < trace->iterations; i++)
-		run_iteration(simulation, &trace->entries[i * graph->step_count]);
-	trace->cycles = simulation->run.retire.cycle + 1;
-	end_run(simulation);
+	for (guint i = 0; i < SCHEDULER_COUNT; i++)
+		if (run->waiting[i])
+			share = fmax(share, (double)run->waiting[i] /
+						    scheduler_size(run->graph->uarch, i));
+	return (Progress){
+		.scheduler_share = share,
+		.dispatch_cycles = (double)run->dispatch.cycle,
+		.retire_cycles = (double)run->retire.cycle,
+		.stall_cycles = (double)run->stall_slots / run->issue_width,
+		.scheduler_full_cycles = (double)run->scheduler_full_slots / run->issue_width,
+	};
 }

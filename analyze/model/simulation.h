@@ -16,11 +16,18 @@ typedef struct Simulation Simulation;
 Simulation *simulation_create(void);
 void simulation_destroy(Simulation *simulation);
 
-/* Fills in the cycles and stalls of a prediction whose bounds are known: of an iteration in the
- * steady state for a loop, or else of one run from an empty pipeline. */
-void simulation_predict(Simulation *simulation, const Graph *graph, bool is_loop,
-			Prediction *prediction);
+/* From an empty pipeline. The graph and its bounds must last until simulation_end. */
+void simulation_start(Simulation *simulation, const Graph *graph, const Bounds *bounds);
+void simulation_end(Simulation *simulation);
 
-/* Fills in the entries and cycles of a trace whose size is known. */
-void simulation_trace(Simulation *simulation, const Graph *graph, const Bounds *bounds,
-		      Trace *trace);
+/* `entries` is NULL, or has one of zeros for each instruction. */
+void simulation_run_iteration(Simulation *simulation, TraceEntry *entries);
+
+/* Since the start. */
+typedef struct {
+	double dispatch_cycles, retire_cycles;
+	double stall_cycles, scheduler_full_cycles;
+	double scheduler_share; /* how full the fuller one is now */
+} Progress;
+
+Progress simulation_progress(const Simulation *simulation);

@@ -279,6 +279,14 @@ expect_cycles(bounds_of("znver3", "incq 8(%rsp)").recurrence, 1);
 cr_expect_geq(bounds_of("znver3", "incb 8(%rsp)").recurrence, 5);
 }
 
+Test(model, a_shuffle_between_adds_costs_a_bypass_on_zen)
+{
+const char *body = "vaddpd %xmm1, %xmm0, %xmm2; vmovapd %xmm2, %xmm3; vunpcklpd %xmm3, %xmm3, %xmm0";
+
+expect_cycles(bounds_of("skylake", body).recurrence, 5);
+expect_cycles(bounds_of("znver3", body).recurrence, 6);
+}
+
 Test(model, missing_data_is_marked_and_not_free)
 {
 	g_autoptr(Prediction) prediction = predict(

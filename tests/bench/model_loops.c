@@ -24,7 +24,7 @@
 #define JITTERS 8
 #define SHORT_BYTES 1024
 #define LONG_BYTES (ARRAY_BYTES - (JITTERS - 1) * JITTER_BYTES)
-#define ROUNDS 40
+#define ROUNDS 30
 #define SUSTAIN_CYCLES 600000
 #define MAX_STEPS 1200
 #define TRAP_FLAG 0x100
@@ -142,13 +142,10 @@ static void time_round(Subject *loop, guint round)
 {
 	fill(loop->arrays);
 
-	Stopwatch stopwatch = stopwatch_set();
-
 	loop->bytes = LONG_BYTES;
-	loop->long_cycles[round] = stopwatch_cycles(&stopwatch, run_lengths, loop, SUSTAIN_CYCLES);
+	loop->long_cycles[round] = stopwatch_cycles(run_lengths, loop, SUSTAIN_CYCLES);
 	loop->bytes = SHORT_BYTES;
-	loop->short_cycles[round] =
-		stopwatch_cycles(&stopwatch, run_lengths, loop, SUSTAIN_CYCLES / 2);
+	loop->short_cycles[round] = stopwatch_cycles(run_lengths, loop, SUSTAIN_CYCLES / 2);
 }
 
 static void report(Model *model, Subject *loop)

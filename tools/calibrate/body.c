@@ -177,16 +177,14 @@ static void time_loop(Trial *trial, guint round, guint8 *code)
 		run.memory[i] = 0x3ff000003f800001;
 	run.memory[256] = (guint64)run.memory;
 
-	Stopwatch stopwatch = stopwatch_set();
-	double few_cycles = stopwatch_cycles(&stopwatch, launch, &run, 0);
+	double few_cycles = stopwatch_cycles(launch, &run, 0);
 
 	if (!trial->turns)
 		trial->turns = (guint)ceil(RUN_CYCLES * 4 / MAX(few_cycles, 100));
 	/* The difference leaves out the launch, and the filling of the pipeline. */
 	run.turns += trial->turns;
-	trial->cycles[round] =
-		(stopwatch_cycles(&stopwatch, launch, &run, SUSTAIN_CYCLES) - few_cycles) /
-		trial->turns / trial->copies;
+	trial->cycles[round] = (stopwatch_cycles(launch, &run, SUSTAIN_CYCLES) - few_cycles) /
+			       trial->turns / trial->copies;
 }
 
 /* A signal handler has no other way to its state. */

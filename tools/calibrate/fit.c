@@ -106,7 +106,7 @@ static PortUses fit_ports(const Evidence *evidence, const PortUses *listed)
 	/* Microcode is limited by the front end, which hides what its uops do. */
 	if (evidence->uops > 4 &&
 	    evidence->uops >
-		    0.8 * evidence->alone * evidence->bench->machine.parameters.issue_width) {
+		    0.6 * evidence->alone * evidence->bench->machine.parameters.issue_width) {
 		for (guint i = 0; i < ports.count; i++)
 			ports.uses[i].uops =
 				MIN(ports.uses[i].uops, MAX((guint)evidence->alone, 1));
@@ -139,6 +139,9 @@ static guint measure_uops(const Bench *bench, Study *study, double alone)
 
 	if (isnan(slots) || fabs(uops - listed) < 0.4 + 0.06 * slots)
 		uops = listed;
+	/* Microcode wastes the slots around it, and other work can fill up to a cycle of those. */
+	if (uops > 2 * width)
+		uops -= width;
 	return MAX((guint)MIN(uops + 0.3, most), 1);
 }
 

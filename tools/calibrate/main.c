@@ -103,6 +103,7 @@ static void append_parameters(GString *text, const char *name, const Parameters 
 	APPEND(vector_load_latency);
 	APPEND(scaled_index_delay);
 	APPEND(to_vector_delay);
+	APPEND(bypass_delay);
 	APPEND(forwarding_latency);
 	APPEND(vector_forwarding_latency);
 	APPEND(failed_forwarding_latency);

@@ -12,6 +12,8 @@ typedef enum {
 	SCALED_LOAD,
 	TRANSFER,
 	VECTOR_LOAD,
+	ADD,
+	ADD_AND_SHUFFLE,
 	FORWARD_BYTE,
 	FORWARD_WORD,
 	FORWARD_VECTOR,
@@ -36,6 +38,12 @@ static void add_probe(GByteArray *body, Probe probe)
 		break;
 	case VECTOR_LOAD: /* vmovq 2048(%rdi), %xmm0; vmovq %xmm0, %rdi */
 		body_add(body, "\xc5\xfa\x7e\x87\x00\x08\x00\x00\xc4\xe1\xf9\x7e\xc7");
+		break;
+	case ADD_AND_SHUFFLE: /* vunpcklpd %xmm0, %xmm0, %xmm0, of one cycle, and then the add */
+		body_add(body, "\xc5\xf9\x14\xc0");
+	/* fall through */
+	case ADD: /* vaddpd %xmm15, %xmm0, %xmm0 */
+		body_add(body, "\xc4\xc1\x79\x58\xc7");
 		break;
 	case FORWARD_BYTE: /* add %bl, (%rdi): no core renames a byte */
 		body_add(body, "\x00\x1f");
@@ -79,6 +87,7 @@ MachineTimes parameters_measure(void)
 		.load_latency = lround(cycles[LOAD]),
 		.scaled_index_delay = lround(cycles[SCALED_LOAD] - cycles[LOAD]),
 		.to_vector_delay = lround(cycles[TRANSFER] / 2) - 1,
+		.bypass_delay = (lround(cycles[ADD_AND_SHUFFLE] - cycles[ADD]) - 1) / 2,
 		.vector_load_latency = lround(cycles[VECTOR_LOAD] - cycles[TRANSFER] / 2),
 		.forwarding_latency = lround(cycles[FORWARD_BYTE]) - 1,
 		.vector_forwarding_latency = lround(cycles[FORWARD_VECTOR]),
