@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
 	const Edge *edge; /* NULL if it follows none */
 	double latency;
+	double scale; /* on the delay of its edge, as on its latency */
 	double ratio; /* of the cycle that it leads to */
 	double value; /* the latency of the way there, less ratio for each iteration */
 	Visit visit;
@@ -33,8 +34,8 @@ static double value_through(const Search *search, guint node, const Edge *edge)
 {
 	const Choice *from = &search->choices[edge->from];
 
-	return from->value + edge->delay + search->choices[node].latency -
-	       from->ratio * edge->distance;
+	return from->value + edge->delay * search->choices[node].scale +
+	       search->choices[node].latency - from->ratio * edge->distance;
 }
 
 static void value_cycle(Search *search, guint start)
@@ -45,7 +46,7 @@ static void value_cycle(Search *search, guint start)
 	do {
 		const Choice *choice = &search->choices[node];
 
-		latency += choice->latency + choice->edge->delay;
+		latency += choice->latency + choice->edge->delay * choice->scale;
 		distance += choice->edge->distance;
 		node = choice->edge->from;
 	} while (node != start);
@@ -159,8 +160,8 @@ double recurrence_find(const Graph *graph, const InstructionScale *scales, Predi
 	for (guint i = 0; i < graph->node_count; i++) {
 		const Node *node = &graph->nodes[i];
 
-		choices[i].latency =
-			(double)node->latency * (scales ? scales[node->instruction].latency : 1);
+		choices[i].scale = scales ? scales[node->instruction].latency : 1;
+		choices[i].latency = node->latency * choices[i].scale;
 	}
 	for (guint round = 0; round < MAX_ROUNDS && improve_policy(&search); round++)
 		value_policy(&search);

@@ -6,8 +6,7 @@
 	(ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |               \
 	 ZYDIS_CPUFLAG_OF)
 
-/* -1 for a register that carries no dependence. */
-static int renamed(ZydisRegister reg)
+int registers_renamed(ZydisRegister reg)
 {
 	switch (reg) {
 	case ZYDIS_REGISTER_AL ... ZYDIS_REGISTER_R15:
@@ -74,7 +73,7 @@ static bool merges(const Uarch *uarch, const Instruction *instruction,
 static void add_register(const Uarch *uarch, const Instruction *instruction,
 			 const ZydisDecodedOperand *operand, RegisterUse *use)
 {
-	int reg = renamed(operand->reg.value);
+	int reg = registers_renamed(operand->reg.value);
 	bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 
 	/* The stack engine follows pushes, pops, calls and returns; K0 as a mask means none. */
@@ -129,8 +128,8 @@ void registers_find(const Uarch *uarch, const Instruction *instruction, Register
 						     ? &use->inputs
 						     : &use->address;
 
-			add(list, renamed(operand->mem.base));
-			add(list, renamed(operand->mem.index));
+			add(list, registers_renamed(operand->mem.base));
+			add(list, registers_renamed(operand->mem.index));
 		}
 	}
 	if (instruction->info.cpu_flags)

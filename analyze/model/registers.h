@@ -31,4 +31,7 @@ typedef struct {
 	guint x87_pops;	 /* after that */
 } RegisterUse;
 
+/* -1 for a register that carries no dependence. */
+int registers_renamed(ZydisRegister reg);
+
 void registers_find(const Uarch *uarch, const Instruction *instruction, RegisterUse *use);

@@ -19,9 +19,19 @@ static const struct argp parser = {
 };
 
 static SectionFunc *const sections[] = {
-	section_summary, section_loops,	     section_functions, section_library_calls,
-	section_waits,	 section_lines,	     section_modules,	section_threads,
-	section_notes,	 section_stack_ends, section_next,	NULL,
+	section_summary,
+	section_loops,
+	section_advice,
+	section_functions,
+	section_library_calls,
+	section_waits,
+	section_lines,
+	section_modules,
+	section_threads,
+	section_notes,
+	section_stack_ends,
+	section_next,
+	NULL,
 };
 
 int command_report(int argc, char **argv, GError **error)

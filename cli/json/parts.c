@@ -97,7 +97,6 @@ json_t *json_from_loop(const View *view, const void *item)
 	json_put(object, "trips", json_null());
 	json_put(object, "cycles_per_iteration", json_null());
 	json_put_loop_analysis(object, view, loop);
-	json_put(object, "advice", json_array());
 	return object;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "cli/json/advice.h"
+
 /* Whole numbers up to this are exact in every JSON reader. */
 #define MAX_EXACT 9007199254740992.0
 
@@ -73,4 +75,5 @@ void json_put_loop_analysis(json_t *object, const View *view, const LoopView *lo
 		 body->total_paths <= MAX_EXACT ? json_integer((json_int_t)body->total_paths)
 						: json_real(body->total_paths));
 	json_put(object, "paths", paths);
+	json_put_loop_advice(object, view, loop);
 }

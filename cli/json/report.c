@@ -1,3 +1,4 @@
+#include "cli/json/advice.h"
 #include "cli/json/documents.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
@@ -69,6 +70,7 @@ json_t *json_from_report(const View *view)
 	json_put(report, "in_innermost_loops", json_from_share(view, view->in_innermost_loops));
 	json_put(report, "vectorized",
 		 view->uarch ? json_from_figure(view_vectorized_share(view)) : json_null());
+	json_put_summary(report, view);
 	json_put(report, "threads", json_from_list(view, view->threads, convert_thread));
 	json_put(report, "modules", json_from_list(view, view->modules, convert_module));
 	json_put(report, "functions", json_from_list(view, view->functions, json_from_function));

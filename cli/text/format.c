@@ -42,6 +42,14 @@ Figure format_seconds(double seconds)
 	return figure;
 }
 
+Figure format_gain(double gain)
+{
+	Figure figure;
+
+	g_snprintf(figure.text, sizeof(figure.text), "%.*fx", gain < 1.2 ? 2 : 1, gain);
+	return figure;
+}
+
 const char *format_plural(guint64 count)
 {
 	return count == 1 ? "" : "s";

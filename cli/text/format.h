@@ -18,6 +18,8 @@ Figure format_count(guint64 count);
 Figure format_share(double share);
 /* "61.2 s", "40 ms" */
 Figure format_seconds(double seconds);
+/* "1.04x", "2.3x" */
+Figure format_gain(double gain);
 /* "" for 1, else "s". */
 const char *format_plural(guint64 count);
 

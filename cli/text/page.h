@@ -18,9 +18,11 @@ typedef void SectionFunc(const Page *page);
 
 /* What was sampled and how, and whether the profile is whole. */
 SectionFunc section_header;
-/* The share of the time in loops. */
+/* The share of the time in loops and in each category, the threads' balance, and the build. */
 SectionFunc section_summary;
 SectionFunc section_loops;
+/* What limits the hottest loops, and the changes that would gain the job most. */
+SectionFunc section_advice;
 SectionFunc section_functions;
 SectionFunc section_lines;
 /* Whether the time of lines and instructions was moved from where samples landed. */

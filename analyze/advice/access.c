@@ -1,0 +1,46 @@
+#include "analyze/advice/access.h"
+
+#include "analyze/advice/cycles.h"
+
+/* Whether a stream uses at most a quarter of the cache lines that it brings in. */
+static bool is_sparse(const Streams *streams, const MemoryAccess *access)
+{
+	gint64 step = streams->streams[access->stream].step_bytes;
+	guint64 touched_bytes = 0;
+	guint64 line_bytes = 0;
+	gint64 last_offset = 0;
+
+	if (step > -CACHE_LINE_BYTES && step < CACHE_LINE_BYTES)
+		return false;
+	for (guint i = 0; i < streams->access_count; i++) {
+		const MemoryAccess *other = &streams->accesses[i];
+		guint64 gap_bytes = (guint64)other->offset_bytes - (guint64)last_offset;
+
+		/* An update loads and stores the same element. */
+		if (other->stream != access->stream || (line_bytes && gap_bytes == 0))
+			continue;
+		if (!line_bytes || MIN(gap_bytes, -gap_bytes) >= CACHE_LINE_BYTES)
+			line_bytes += CACHE_LINE_BYTES;
+		touched_bytes += other->size_bytes;
+		last_offset = other->offset_bytes;
+	}
+	return 4 * touched_bytes <= line_bytes;
+}
+
+Pattern access_pattern(const Body *body, const Value *value)
+{
+	const Input *input = NULL;
+
+	if (!value_moves(value))
+		return PATTERN_FIXED;
+	if (value->stream->kind == STEP_INVARIANT)
+		return PATTERN_VARIABLE;
+	if (value->stream->kind != STEP_CONSTANT)
+		return cycles_count_inputs(body, value, &input) && input->is_address &&
+				       value->access->loads && value->stream->kind == STEP_INDIRECT
+			       ? PATTERN_CHASE
+			       : PATTERN_INDIRECT;
+	if (body->strides->classes[value->access->stream] == STRIDE_ONE)
+		return PATTERN_DENSE;
+	return is_sparse(body->streams, value->access) ? PATTERN_STRIDED : PATTERN_GAPPED;
+}

@@ -1,0 +1,21 @@
+/* analyze/advice/access.h
+ *
+ * How well a memory access uses the cache lines that it brings in.
+ */
+#pragma once
+
+#include "analyze/advice/body.h"
+
+#define CACHE_LINE_BYTES 64
+
+typedef enum {
+	PATTERN_FIXED,	  /* The same address each time, or no access. */
+	PATTERN_DENSE,	  /* Its stream leaves no gaps. */
+	PATTERN_GAPPED,	  /* It leaves some, but stays close. */
+	PATTERN_STRIDED,  /* Each element is on a line of its own. */
+	PATTERN_VARIABLE, /* A stride that is known only at run time. */
+	PATTERN_INDIRECT, /* Through an index or pointer from memory, or a computed one. */
+	PATTERN_CHASE,	  /* Each load gives the address of the next. */
+} Pattern;
+
+Pattern access_pattern(const Body *body, const Value *value);

@@ -1,0 +1,99 @@
+/* analyze/advice/advice.h
+ *
+ * The diagnosis of one loop: what limits it, what to change, and what that would gain.
+ *
+ * It rests on the pipeline model of the loop's hottest path and, where the loop was run, on where
+ * its samples fell and on its measured cycles. Each kind of advice is a file in kinds/ and a line
+ * in kinds.def.
+ */
+#pragma once
+
+#include "analyze/metrics/path_analysis.h"
+
+typedef struct {
+	ElfVaddr address;
+	double share; /* Of the time in the loop's own blocks. */
+} InstructionShare;
+
+/* What is known about a loop. Members left at zero are not known. */
+typedef struct {
+	const Function *function;
+	guint loop;
+	const PathAnalysis *path; /* The hottest; NULL if it has none. */
+	bool has_other_paths;
+	/* The same source loop has a wider version, which does this many times the work. */
+	double main_version_factor;
+	double share_of_versions; /* This one's part of the time in all of them. */
+
+	const InstructionShare *shares; /* By address. */
+	guint share_count;
+	guint64 samples;
+	double callee_share;	/* Of the time of the loop with all that it holds and calls. */
+	double measured_cycles; /* For an iteration. */
+	double measured_error;	/* Relative. */
+	double trips;
+
+	/* The function of the same module that starts at an address, or NULL. */
+	const Function *(*find_function)(ElfVaddr entry, gconstpointer data);
+	gconstpointer find_data;
+} LoopFacts;
+
+typedef enum {
+	LIMIT_UNKNOWN,
+	LIMIT_RECURRENCE,
+	LIMIT_DIVIDER,
+	LIMIT_PORTS,
+	LIMIT_FRONT_END,
+	LIMIT_MEMORY,
+	LIMIT_BRANCHES,
+	LIMIT_CALLS,
+	LIMIT_INNER_LOOPS,
+	LIMIT_SHORT_TRIPS,
+	LIMIT_MANY_PATHS,
+	LIMIT_UNEXPLAINED, /* Much slower than the model, with no sign of why. */
+	LIMIT_MODEL_WRONG, /* Faster than the model's bound. */
+} Limit;
+
+typedef struct {
+	const char *kind;
+	char *text;
+	double gain; /* The modelled speed-up of the loop; 0 if it cannot be told. */
+	ElfVaddr address;
+	const char *file; /* The Function's; NULL and 0 if unknown. */
+	guint line;
+	bool is_for_build;   /* One change of options serves every loop that has this advice. */
+	bool covers_callees; /* The gain is of the loop together with what it calls. */
+} Advice;
+
+typedef enum {
+	REWRITE_NO_SCALAR_INTEGER,
+	REWRITE_FLOAT_VECTORIZED,
+	REWRITE_FULLY_VECTORIZED,
+	REWRITE_COUNT,
+} Rewrite;
+
+/* What to work out besides the verdict. */
+typedef enum {
+	DIAGNOSE_ADVICE = 1 << 0,
+	DIAGNOSE_POTENTIAL = 1 << 1,
+} DiagnoseFlags;
+
+typedef struct {
+	Limit limit;
+	char *verdict;			 /* One or two sentences, to follow "Loop 1 ". */
+	GArray *advice;			 /* Advice, the greatest gain first. */
+	double potential[REWRITE_COUNT]; /* The loop's speed-up; 1 for none. */
+} Diagnosis;
+
+Diagnosis *diagnosis_create(Model *model, const LoopFacts *facts, DiagnoseFlags flags);
+void diagnosis_destroy(Diagnosis *diagnosis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diagnosis, diagnosis_destroy)
+
+/* "recurrence", "memory" and so on; NULL for LIMIT_UNKNOWN. */
+const char *limit_name(Limit limit);
+
+/* The speed-up of a whole when a share of it is sped up by `gain`. */
+static inline double gain_of_whole(double share, double gain)
+{
+	return 1 / (1 - share * (1 - 1 / gain));
+}

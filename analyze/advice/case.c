@@ -1,0 +1,102 @@
+#include "analyze/advice/case.h"
+
+static const Location *find_location(const Case *loop, ElfVaddr address)
+{
+	const Function *function = loop->facts->function;
+	const Location *statement =
+		function_location(function, function_loop(function, loop->facts->loop)->statement);
+	const Location *innermost =
+		function_location(function, function_find_location(function, address));
+
+	for (const Location *frame = innermost; statement && frame;
+	     frame = function_location(function, frame->caller))
+		if (frame->file == statement->file && frame->line)
+			return frame;
+	if (!innermost || !innermost->line || innermost->file == NO_INDEX)
+		innermost = statement;
+	return innermost && innermost->line && innermost->file != NO_INDEX ? innermost : NULL;
+}
+
+Place case_place(const Case *loop, ElfVaddr address)
+{
+	const Location *location = find_location(loop, address);
+	Place place;
+
+	if (!location) {
+		g_snprintf(place.text, sizeof(place.text), "0x%" G_GINT64_MODIFIER "x",
+			   address.value);
+		return place;
+	}
+	const char *file = function_string(loop->facts->function, location->file);
+	const char *slash = strrchr(file, '/');
+
+	g_snprintf(place.text, sizeof(place.text), "%.80s:%u", slash ? slash + 1 : file,
+		   location->line);
+	return place;
+}
+
+void case_reset(Case *loop)
+{
+	for (guint i = 0; i < loop->body.count; i++)
+		loop->scales[i] = (InstructionScale){ 1, 1 };
+}
+
+double case_gain_between(const Case *loop, double before, double after)
+{
+	/* The cycles that the model does not explain are taken to stay. */
+	double explained = loop->gap > 1 ? 1 / loop->gap : 1;
+
+	return after > 0 ? gain_of_whole(loop->body.share * explained, before / after) : 1;
+}
+
+double case_gain(const Case *loop)
+{
+	Bounds after = model_bounds(loop->model, &loop->facts->path->code, loop->scales);
+
+	return case_gain_between(loop, loop->bounds->overall, after.overall);
+}
+
+double case_waiting_gain(const Case *loop)
+{
+	/* Samples cannot tell waiting from the work that goes on meanwhile, so some time stays. */
+	const double most_share = 0.75;
+
+	return loop->gap > 0 ? loop->gap : 1 / (1 - most_share * loop->waiting_share);
+}
+
+Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *format, ...)
+{
+	const Location *location = find_location(loop, address);
+	Advice advice = { .gain = gain, .address = address };
+	va_list arguments;
+
+	if (gain > 0 && gain < LEAST_GAIN)
+		return NULL;
+	if (location) {
+		advice.file = function_string(loop->facts->function, location->file);
+		advice.line = location->line;
+	}
+	va_start(arguments, format);
+	advice.text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_array_append_val(loop->advice, advice);
+	return &g_array_index(loop->advice, Advice, loop->advice->len - 1);
+}
+
+bool case_has_advice(const Case *loop, const char *kind)
+{
+	for (guint i = 0; i < loop->advice->len; i++)
+		if (g_strcmp0(g_array_index(loop->advice, Advice, i).kind, kind) == 0)
+			return true;
+	return false;
+}
+
+bool case_is_nested(const Case *loop)
+{
+	return function_loop(loop->facts->function, loop->facts->loop)->parent != NO_INDEX;
+}
+
+bool case_takes_options(const Case *loop)
+{
+	return loop->build.compiler != COMPILER_OTHER;
+}

@@ -1,0 +1,10 @@
+/* A branch on data that the CPU guesses badly. */
+#include "analyze/advice/case.h"
+
+void advise_branch(Case *loop)
+{
+	case_advise(loop, case_waiting_gain(loop), loop->branch,
+		    "The condition at %s is hard to predict. Compute both sides and select the "
+		    "result without a branch, or group the data so that like cases come together.",
+		    case_place(loop, loop->branch).text);
+}

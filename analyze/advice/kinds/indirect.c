@@ -1,0 +1,28 @@
+/* A loop that waits for addresses which the hardware cannot foresee. */
+#include "analyze/advice/access.h"
+#include "analyze/advice/case.h"
+
+void advise_indirect(Case *loop)
+{
+	const Value *value = loop->culprit;
+
+	if (loop->limit != LIMIT_MEMORY && !loop->is_in_doubt)
+		return;
+	Pattern pattern = access_pattern(&loop->body, value);
+	double gain = loop->is_in_doubt ? 0 : case_waiting_gain(loop);
+
+	if (pattern == PATTERN_CHASE)
+		case_advise(loop, gain, value->instruction->address,
+			    "The load at %s follows a chain of pointers or indexes, one at a time. "
+			    "Keep the items in an array, in the order of their visits, or "
+			    "walk several chains at once.",
+			    value_place(loop, value).text);
+	else if (pattern == PATTERN_INDIRECT)
+		case_advise(loop, gain, value->instruction->address,
+			    "The access at %s jumps about in memory. %s the data so "
+			    "that successive accesses lie close, make it smaller, or prefetch some "
+			    "iterations ahead.",
+			    value_place(loop, value).text,
+			    loop->is_in_doubt ? "If that array outgrows the cache, order"
+					      : "Order");
+}

@@ -1,0 +1,65 @@
+/* An access that uses one element of each cache line. */
+#include "analyze/advice/access.h"
+#include "analyze/advice/case.h"
+
+/* Unless it is seen to wait, a stride that is set at run time may well be 1. */
+static const Value *find_strided(const Case *loop)
+{
+	if (loop->limit == LIMIT_MEMORY) {
+		Pattern pattern = access_pattern(&loop->body, loop->culprit);
+
+		return pattern == PATTERN_STRIDED || pattern == PATTERN_VARIABLE ? loop->culprit
+										 : NULL;
+	}
+	BODY_FOR_EACH (value, &loop->body)
+		if (access_pattern(&loop->body, value) == PATTERN_STRIDED)
+			return value;
+	return NULL;
+}
+
+/* Where the data is in the cache, an interchange still spreads a sum over many elements. */
+static double find_gain(Case *loop, const Value *strided)
+{
+	if (loop->limit == LIMIT_MEMORY)
+		return MIN(case_waiting_gain(loop),
+			   (double)CACHE_LINE_BYTES / MAX(strided->access->size_bytes, 1));
+	BODY_FOR_EACH (value, &loop->body)
+		if (value->cycle == CYCLE_REDUCTION && case_is_nested(loop))
+			case_scale(loop, value)->latency = 0;
+	double gain = case_gain(loop);
+
+	return gain < LEAST_GAIN && !loop->facts->samples ? 0 : gain;
+}
+
+static const char *describe_change(const Case *loop)
+{
+	if (!case_is_nested(loop))
+		return "Store those elements side by side, in an array of their own.";
+	BODY_FOR_EACH (value, &loop->body)
+		if (access_pattern(&loop->body, value) == PATTERN_DENSE)
+			return "Interchange the loops or transpose the array; if that only makes "
+			       "another access jump, work in small tiles.";
+	return loop->build.is_fortran
+		       ? "Interchange the loops so that the inner one runs over the first index."
+		       : "Interchange the loops so that the inner one runs over adjacent elements.";
+}
+
+void advise_stride(Case *loop)
+{
+	const Value *value = find_strided(loop);
+
+	if (!value)
+		return;
+	g_autofree char *step =
+		value->stream->kind == STEP_CONSTANT
+			? g_strdup_printf(
+				  "jumps %" G_GINT64_FORMAT
+				  " bytes each iteration, and so uses little of each cache line",
+				  value->stream->step_bytes)
+			: g_strdup("moves by a stride that is set at run time; unless that is one "
+				   "element, it wastes most of each cache line");
+
+	case_advise(loop, find_gain(loop, value), value->instruction->address,
+		    "The access at %s %s. %s", value_place(loop, value).text, step,
+		    describe_change(loop));
+}

@@ -1,0 +1,34 @@
+/* A loop that was vectorized for SSE, on a CPU that has AVX2. */
+#include "analyze/advice/widen.h"
+
+void advise_wider(Case *loop)
+{
+	const Value *packed = NULL;
+	bool steps_by_vectors = false;
+
+	BODY_FOR_EACH (value, &loop->body) {
+		if (!value->is_vector)
+			continue;
+		if (value->instruction->info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+			return;
+		/* A sum that must keep its order stays one element at a time. */
+		if (!value->packed_bits && value->cycle != CYCLE_NONE)
+			return;
+		if (value->packed_bits && value_is_arithmetic(value) && value->is_data && !packed)
+			packed = value;
+		steps_by_vectors |= value->packed_bits && value_moves(value);
+	}
+	if (!packed || !steps_by_vectors || loop->build.targets_cpu || !case_takes_options(loop) ||
+	    (loop->facts->trips > 0 && loop->facts->trips < 4) || !widen_is_possible(loop))
+		return;
+	widen_scale(loop, 2, USUAL_VECTOR_BITS);
+	Advice *advice = case_advise(loop, case_gain(loop), packed->instruction->address,
+				     "The vectors at %s have 128 bits, and %s has at least 256. "
+				     "Build with -march=native, "
+				     "or -march=x86-64-v3 for any recent CPU.",
+				     value_place(loop, packed).text,
+				     uarch_display_name(model_uarch(loop->model)));
+
+	if (advice)
+		advice->is_for_build = true;
+}

@@ -1,0 +1,264 @@
+/* What limits a loop, in one or two sentences that follow "Loop N". */
+#include "analyze/advice/access.h"
+#include "analyze/advice/limit.h"
+
+static const char *const work_names[][2] = {
+	[OP_OTHER] = { "other operation", "other operations" },
+	[OP_ADD] = { "add", "adds" },
+	[OP_MULTIPLY] = { "multiply", "multiplies" },
+	[OP_FMA] = { "multiply-add", "multiply-adds" },
+	[OP_DIVIDE] = { "divide", "divides" },
+	[OP_ROOT] = { "square root", "square roots" },
+	[OP_MIN_MAX] = { "minimum or maximum", "minimums or maximums" },
+	[OP_LOGIC] = { "bit operation", "bit operations" },
+	[OP_CONVERT] = { "conversion", "conversions" },
+	[OP_MOVE] = { "load", "loads" },
+};
+
+static double percent(double share)
+{
+	return 100 * MIN(share, 1);
+}
+
+/* "3 adds, 1 multiply and 1 load" */
+static void append_counts(GString *text, const guint *counts)
+{
+	guint left = 0;
+
+	for (guint i = 0; i < G_N_ELEMENTS(work_names); i++)
+		left += counts[i] > 0;
+	for (guint i = 1; i <= G_N_ELEMENTS(work_names); i++) {
+		guint work = i % G_N_ELEMENTS(work_names);
+
+		if (!counts[work])
+			continue;
+		left--;
+		g_string_append_printf(text, "%u %s%s", counts[work],
+				       work_names[work][counts[work] > 1],
+				       left > 1	   ? ", "
+				       : left == 1 ? " and "
+						   : "");
+	}
+}
+
+static void describe_recurrence(const Case *loop, GString *text)
+{
+	guint counts[G_N_ELEMENTS(work_names)] = { 0 };
+	const Value *slowest = NULL;
+	bool through_memory = false;
+
+	BODY_FOR_EACH (value, &loop->body) {
+		if (!value->is_critical || value->is_copy)
+			continue;
+		through_memory |= value->access && value->access->stores;
+		if (value->op == OP_MOVE && value->access && value->access->stores)
+			continue;
+		counts[value->op < G_N_ELEMENTS(counts) ? value->op : OP_OTHER]++;
+		if (!slowest || (slowest->op == OP_MOVE && value->op != OP_MOVE) ||
+		    (value->op != OP_MOVE && value->cost->latency > slowest->cost->latency))
+			slowest = value;
+	}
+	g_string_append(text, "waits on itself: each iteration needs what an earlier one ");
+	g_string_append(text, through_memory ? "stored" : "computed");
+	if (slowest) {
+		g_string_append_printf(text, " (%s), through ", value_place(loop, slowest).text);
+		append_counts(text, counts);
+	}
+	g_string_append_c(text, '.');
+}
+
+static void describe_divider(const Case *loop, GString *text)
+{
+	guint counts[G_N_ELEMENTS(work_names)] = { 0 };
+	const Value *slowest = loop->body.values;
+
+	BODY_FOR_EACH (value, &loop->body) {
+		if (value->cost->divider_cycles <= 0)
+			continue;
+		counts[value->op == OP_ROOT ? OP_ROOT : OP_DIVIDE]++;
+		if (value->cost->divider_cycles > slowest->cost->divider_cycles)
+			slowest = value;
+	}
+	g_string_append(text, "waits for the divider: each iteration has ");
+	append_counts(text, counts);
+	g_string_append_printf(text, " (%s).", value_place(loop, slowest).text);
+}
+
+/* What keeps the busiest port busy. */
+static const char *busiest_work(const Case *loop)
+{
+	static const char *const names[] = { "loads", "stores", "floating-point arithmetic",
+					     "shuffles, conversions and other vector work",
+					     "integer work" };
+	double uops[G_N_ELEMENTS(names)] = { 0 };
+	guint most = 0;
+
+	for (guint port = 0; port < UARCH_MAX_PORTS; port++) {
+		if (loop->bounds->port_cycles[port] < 0.99 * loop->bounds->dispatch)
+			continue;
+		/* A port that every load uses, and nothing else, is a load port. */
+		bool only_accesses = true;
+
+		BODY_FOR_EACH (value, &loop->body)
+			only_accesses &= value->cost->port_uops[port] <= 0 || value->access;
+		BODY_FOR_EACH (value, &loop->body) {
+			bool computes = value->float_bytes && value_is_arithmetic(value);
+			guint kind = computes ? 2 : value->is_vector ? 3 : 4;
+
+			if (value->access && (only_accesses || value->op == OP_MOVE))
+				kind = value->access->stores;
+			uops[kind] += value->cost->port_uops[port];
+		}
+	}
+	for (guint i = 1; i < G_N_ELEMENTS(uops); i++)
+		if (uops[i] > uops[most])
+			most = i;
+	return names[most];
+}
+
+static void describe_front_end(const Case *loop, GString *text)
+{
+	guint width = uarch_issue_width(model_uarch(loop->model));
+
+	if (loop->bounds->uops / width < loop->bounds->front_end - 0.01)
+		g_string_append(text, "is limited by its taken branches: the core follows only so "
+				      "many in a cycle.");
+	else
+		g_string_append_printf(text,
+				       "is limited by its length: %.0f micro-operations, of which "
+				       "the core starts %u in a cycle.",
+				       loop->bounds->uops, width);
+}
+
+static void describe_memory(const Case *loop, GString *text)
+{
+	static const char *const manners[] = {
+		[PATTERN_FIXED] = "",
+		[PATTERN_DENSE] = "streams through an array",
+		[PATTERN_GAPPED] = "skips through an array",
+		[PATTERN_STRIDED] = "touches a new cache line each time",
+		[PATTERN_VARIABLE] = "moves by a stride that is set at run time",
+		[PATTERN_INDIRECT] = "goes to a computed or looked-up address",
+		[PATTERN_CHASE] = "needs the last one's result for its address",
+	};
+	const Value *culprit = loop->culprit;
+
+	g_string_append_printf(
+		text, "%s on memory: the %s at %s %s, and such accesses have %.0f%% of its time.",
+		loop->gap > 0 ? "waits" : "seems to wait",
+		culprit->access->loads ? "load" : "store", value_place(loop, culprit).text,
+		manners[access_pattern(&loop->body, culprit)], percent(loop->waiting_share));
+}
+
+static void describe_calls(const Case *loop, GString *text)
+{
+	const Value *call = NULL;
+	guint count = 0;
+
+	BODY_FOR_EACH (value, &loop->body)
+		if (value->op == OP_CALL && count++ == 0)
+			call = value;
+	if (!call)
+		return;
+	const char *callee =
+		function_find_callee(loop->facts->function, call->instruction->address);
+
+	if (count > 1)
+		g_string_append_printf(text, "makes %u calls in an iteration, the first", count);
+	else
+		g_string_append_printf(text, "calls %.*s",
+				       callee ? (int)MIN(strcspn(callee, "@("), 60) : 60,
+				       callee ? callee : "a function");
+	g_string_append_printf(text, " at %s", value_place(loop, call).text);
+	if (loop->facts->callee_share >= 0.01)
+		g_string_append_printf(text, ", and its callees have %.0f%% of its total time.",
+				       percent(loop->facts->callee_share));
+	else
+		g_string_append(text, "; the model leaves out the time in callees.");
+}
+
+static void describe_limit(const Case *loop, GString *text)
+{
+	switch (loop->limit) {
+	case LIMIT_RECURRENCE:
+		describe_recurrence(loop, text);
+		break;
+	case LIMIT_DIVIDER:
+		describe_divider(loop, text);
+		break;
+	case LIMIT_PORTS:
+		g_string_append_printf(text, "is limited by the core's units for %s.",
+				       busiest_work(loop));
+		break;
+	case LIMIT_FRONT_END:
+		describe_front_end(loop, text);
+		break;
+	case LIMIT_MEMORY:
+		describe_memory(loop, text);
+		break;
+	case LIMIT_BRANCHES:
+		g_string_append_printf(text,
+				       "%s branches: %.0f%% of its time is just after those that "
+				       "depend on data, most of all the one at %s.",
+				       loop->gap > 0 ? "mispredicts" : "seems to mispredict",
+				       percent(loop->waiting_share),
+				       case_place(loop, loop->branch).text);
+		break;
+	case LIMIT_CALLS:
+		describe_calls(loop, text);
+		break;
+	case LIMIT_INNER_LOOPS:
+		g_string_append(text, "holds other loops; its own time goes on starting them, and "
+				      "on the code between them.");
+		break;
+	case LIMIT_SHORT_TRIPS:
+		g_string_append_printf(
+			text,
+			"runs only %.1f iterations at a time, so starting and ending "
+			"it cost more than its work.",
+			loop->facts->trips);
+		break;
+	case LIMIT_MANY_PATHS:
+		g_string_append_printf(text,
+				       "takes many different paths; the hottest has %.0f%% of its "
+				       "time, so no one limit holds.",
+				       percent(loop->body.share));
+		break;
+	case LIMIT_UNEXPLAINED:
+		g_string_append(text,
+				"is much slower than its instructions explain, and its samples "
+				"do not show why: suspect cache misses, denormal numbers, "
+				"overlapping arrays or a shared core.");
+		break;
+	case LIMIT_MODEL_WRONG:
+		g_string_append(text, "runs faster than the model's bound, so the model is wrong "
+				      "here and no advice rests on it.");
+		break;
+	case LIMIT_UNKNOWN:
+		break;
+	}
+}
+
+char *limit_describe(const Case *loop)
+{
+	GString *text = g_string_new(NULL);
+	double predicted = loop->facts->path->prediction->cycles;
+
+	describe_limit(loop, text);
+	if (loop->gap > 0)
+		g_string_append_printf(text,
+				       " An iteration takes %.1f cycles; the model gives %.1f with "
+				       "the data in L1.",
+				       loop->facts->measured_cycles, predicted);
+	else if (loop->limit <= LIMIT_FRONT_END && !loop->is_in_doubt)
+		g_string_append_printf(
+			text,
+			" The model gives %.1f cycles an iteration%s, with the data in "
+			"L1.",
+			predicted, loop->facts->has_other_paths ? " on one path" : "");
+	if (loop->is_in_doubt)
+		g_string_append_printf(
+			text, " It was not counted, so it may instead wait on memory, at %s.",
+			value_place(loop, loop->culprit).text);
+	return g_string_free(text, FALSE);
+}
