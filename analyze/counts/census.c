@@ -67,12 +67,6 @@ void census_add_function(Census *census, guint function, const Function *code)
 	find_function(census, function, code);
 }
 
-static void amount_add(Amount *sum, Amount part)
-{
-	sum->samples += part.samples;
-	sum->weight += part.weight;
-}
-
 static void add_to_region(const Census *census, Region *region, Amount amount, bool reentered)
 {
 	if (region->stamp != census->stamp)

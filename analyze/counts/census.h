@@ -22,6 +22,12 @@ typedef struct {
 	double weight;
 } Amount;
 
+static inline void amount_add(Amount *sum, Amount part)
+{
+	sum->samples += part.samples;
+	sum->weight += part.weight;
+}
+
 typedef struct {
 	Amount total;	/* With callees and inner loops; each sample once. */
 	bool reentered; /* Its function was seen to be called from within it. */

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct Estimate Estimate;
 
-/* `evidence` has Evidence rows. Those that name a function outside the census are ignored. */
+/* `evidence` has Evidence rows. Those that name a function outside the census are ignored.
+ * The census is not needed afterwards, but its Functions are. */
 Estimate *estimate_create(const Census *census, const GArray *evidence);
 void estimate_destroy(Estimate *estimate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimate, estimate_destroy)

@@ -2,6 +2,7 @@
 
 #include "cli/view/analysis.h"
 #include "cli/view/charge.h"
+#include "cli/view/counts.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/library.h"
 #include "cli/view/stacks/totals.h"
@@ -218,6 +219,7 @@ static void sum(View *view, ViewFilter filter)
 	sort_hottest_first(view->loops, offsetof(LoopView, self));
 	sort_hottest_first(view->blocks, offsetof(BlockView, self));
 	sort_hottest_first(view->lines, offsetof(LineView, self));
+	counts_fill(view);
 }
 
 /* Loops without time come last, so that every loop has an id. */
@@ -295,6 +297,7 @@ void view_destroy(View *view)
 	g_free(view->all_threads);
 	g_free(view->all_functions);
 	analyses_destroy(view->analyses);
+	g_clear_pointer(&view->estimate, estimate_destroy);
 	function_destroy(view->no_code);
 	profile_destroy(view->profile);
 	g_free(view);

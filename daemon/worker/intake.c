@@ -3,6 +3,7 @@
 #include "daemon/target/spaces.h"
 #include "daemon/worker/call_tree.h"
 #include "daemon/worker/history.h"
+#include "daemon/worker/counts/counting.h"
 #include "daemon/worker/tally.h"
 
 struct Intake {
@@ -15,6 +16,7 @@ struct Intake {
 	CallTree *tree;
 	Tally *tally;
 	History *history;
+	Counting *counting;
 };
 
 static void on_stack(const SampleRecord *sample, GArray *space, const Stack *stack, void *context)
@@ -30,6 +32,7 @@ static void on_stack(const SampleRecord *sample, GArray *space, const Stack *sta
 		caller = call_tree_folded_root(intake->tree);
 	tally_add(intake->tally, sample, site, caller);
 	history_add(intake->history, sample, site);
+	counting_take(intake->counting, sample, space, stack);
 	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
 }
 
@@ -48,12 +51,15 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 	intake->tree = call_tree_create(writer, intake->resolver);
 	intake->tally = tally_create(writer);
 	intake->history = history_create(writer, session, intake->resolver);
+	intake->counting =
+		counting_create(writer, intake->resolver, stacks_unwinder(intake->stacks));
 	return intake;
 }
 
 void intake_destroy(Intake *intake)
 {
 	history_destroy(intake->history);
+	counting_destroy(intake->counting);
 	tally_destroy(intake->tally);
 	call_tree_destroy(intake->tree);
 	stacks_destroy(intake->stacks);
@@ -98,4 +104,5 @@ void intake_flush(Intake *intake, bool last)
 	stacks_expire(intake->stacks, last);
 	tally_flush(intake->tally);
 	history_flush(intake->history);
+	counting_flush(intake->counting);
 }

@@ -1,0 +1,66 @@
+#include "analyze/counts/errors.h"
+
+#include <math.h>
+
+#define Z_95 1.96
+/* What a run of a loop costs beside its iterations, as so many of them. */
+#define RUN_OVERHEAD_TRIPS 10.0
+/* How many instructions late the PMU's interrupt may come. */
+#define SKID_INSTRUCTIONS 3.0
+
+/* A stretch longer than the period is measured to within a sample, with a variance below 1/4.
+ * Shorter ones are hit by chance, and then each sample has a variance of 1. */
+double errors_of_time(Amount time, double steady)
+{
+	if (time.samples < 1)
+		return 1;
+
+	double stretches = MAX(time.samples - steady, 1);
+	double variance = 0.25 + 0.75 * pow(stretches / time.samples, 4);
+	return Z_95 * sqrt(stretches * variance) / time.samples;
+}
+
+/* Slow and long runs hold more pairs of samples than quick ones, so the time that no pair covers
+ * may have another rate; the more so, the more the rate is seen to vary. */
+Measure errors_judge_rate(const Evidence *rate, Amount time)
+{
+	Measure measure = evidence_ratio(rate);
+
+	if (!measure_is_known(measure) || measure.value <= 0 || time.weight <= 0)
+		return (Measure){ 0 };
+
+	double unseen = CLAMP(1 - rate->sums.x / time.weight, 0, 1);
+	double variation = evidence_spread(&rate->sums) / measure.value;
+	measure.error = hypot(measure.error, 0.003 + unseen * unseen * (0.02 + 0.3 * variation));
+	return measure;
+}
+
+/* The registers weigh each run by the inverse of its trips, as if its time were proportional to
+ * them. Short runs take longer than that, and are seen too seldom to show all of their scatter. */
+Measure errors_judge_trips(const Evidence *trips)
+{
+	Measure measure = evidence_ratio(trips);
+
+	if (measure.value <= 0)
+		return (Measure){ 0 };
+	if (measure.source == MEASURE_REGISTERS) {
+		double variation = evidence_spread(&trips->sums) / measure.value;
+		double overhead = RUN_OVERHEAD_TRIPS / (measure.value + RUN_OVERHEAD_TRIPS);
+
+		measure.error = hypot(1.3 * measure.error, variation * variation * overhead);
+	}
+	return measure;
+}
+
+Measure errors_judge_pmu(Amount sampled, double instruction_count, Amount around)
+{
+	if (sampled.samples < 1 || instruction_count < 1)
+		return (Measure){ 0 };
+
+	double elsewhere = MAX(1 - sampled.samples / around.samples, 0);
+	return (Measure){ sampled.weight / instruction_count,
+			  hypot(Z_95 / sqrt(sampled.samples),
+				elsewhere * SKID_INSTRUCTIONS /
+					(instruction_count + SKID_INSTRUCTIONS)),
+			  MEASURE_PMU };
+}

@@ -1,0 +1,20 @@
+/* analyze/counts/errors.h
+ *
+ * The errors of counts beyond the scatter of their observations: how well a time is known from its
+ * samples, and how far the observations may be from typical. All are relative, for 95%.
+ */
+#pragma once
+
+#include "analyze/counts/census.h"
+
+/* Of a time. `steady` of its samples directly followed another one of them. */
+double errors_of_time(Amount time, double steady);
+
+/* A rate, as it holds for all of the time and not only for the part in which it was observed. */
+Measure errors_judge_rate(const Evidence *rate, Amount time);
+
+Measure errors_judge_trips(const Evidence *trips);
+
+/* The executions of blocks that run equally often and have `instruction_count` in all, from the
+ * PMU's samples in them. `around` is those of their whole loop, or of all outside loops. */
+Measure errors_judge_pmu(Amount sampled, double instruction_count, Amount around);

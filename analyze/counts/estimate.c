@@ -1,0 +1,323 @@
+#include "analyze/counts/estimate.h"
+
+#include <math.h>
+
+#include "analyze/counts/errors.h"
+#include "analyze/counts/network.h"
+#include "analyze/counts/routes.h"
+
+#define FEWEST_AVOIDING_SAMPLES 8
+/* The share of a function's time that may have an unknown caller. */
+#define MOST_UNCALLED 0.03
+/* What was not seen in N samples has, 95 times in 100, a share below this over N. */
+#define UNSEEN_SAMPLES 3.0
+#define NOT_A_BLOCK (G_MAXUINT - 1)
+
+typedef struct {
+	double steady;
+	LoopCounts counts;
+} LoopFacts;
+
+/* `census` is NULL for a function that takes no part. */
+typedef struct {
+	const FunctionCensus *census;
+	const Function *code;
+	GArray *avoided; /* Edges, or NULL. */
+	double *totals;	 /* For each block, or NULL. */
+	LoopFacts *loops;
+	Network network;
+} Member;
+
+struct Estimate {
+	Member *members;
+	guint member_count;
+	Solver *solver;
+};
+
+static Member *find_member(const Estimate *estimate, guint function)
+{
+	return function < estimate->member_count && estimate->members[function].census
+		       ? &estimate->members[function]
+		       : NULL;
+}
+
+static Term block_term(const Member *member, guint block)
+{
+	return (Term){ member->network.blocks[block], block };
+}
+
+static Term entries_term(const Member *member, guint loop)
+{
+	return (Term){ member->network.entries[loop], NOT_A_BLOCK };
+}
+
+/* The loop whose header this is, or NO_INDEX. */
+static gint loop_headed_by(const Member *member, guint block)
+{
+	gint loop = function_block(member->code, block)->loop;
+
+	return loop != NO_INDEX && function_loop(member->code, (guint)loop)->header == block
+		       ? loop
+		       : NO_INDEX;
+}
+
+/* The kinds of evidence that shape the network, or qualify other evidence. */
+static void note_facts(Member *member, const Evidence *row)
+{
+	const EvidenceSums *sums = &row->sums;
+	guint block = row->key.block.block;
+	gint loop = loop_headed_by(member, block);
+
+	if (row->key.kind == EVIDENCE_STEADY && loop != NO_INDEX) {
+		member->loops[loop].steady += sums->y;
+	} else if (row->key.kind == EVIDENCE_TOTAL) {
+		member->totals = member->totals ?: g_new0(double, member->code->blocks->len);
+		member->totals[block] += sums->y;
+	} else if (row->key.kind == EVIDENCE_AVOIDED && sums->x >= FEWEST_AVOIDING_SAMPLES &&
+		   sums->y >= sums->x) {
+		member->avoided = member->avoided ?: g_array_new(FALSE, FALSE, sizeof(Edge));
+		edges_add(member->avoided, row->key.per.block, block);
+	}
+}
+
+static void take_rate(Estimate *estimate, Member *member, Member *per, const Evidence *row)
+{
+	gint loop = function_block(per->code, row->key.per.block)->loop;
+	const Region *region = loop == NO_INDEX ? &per->census->whole : &per->census->loops[loop];
+	Measure rate = errors_judge_rate(row, region->total);
+	Measure count = measure_scale(rate, region->total.weight);
+
+	/* An odometer does not turn with the iterations of a deeper call of the same code. */
+	if (region->reentered)
+		return;
+	count.error =
+		hypot(count.error, errors_of_time(region->total,
+						  loop == NO_INDEX ? 0 : per->loops[loop].steady));
+	solver_measure(estimate->solver, block_term(member, row->key.block.block), count);
+	if (member == per && loop != NO_INDEX &&
+	    loop == loop_headed_by(member, row->key.block.block))
+		member->loops[loop].counts.rate =
+			measure_better(member->loops[loop].counts.rate, rate);
+}
+
+static void note_trips(LoopCounts *counts, Measure trips, double spread)
+{
+	if (!measure_is_known(trips) ||
+	    (measure_is_known(counts->trips) && counts->trips.error <= trips.error))
+		return;
+	counts->trips = trips;
+	if (spread >= 0)
+		counts->trips_spread = spread;
+}
+
+static void take_counts(Estimate *estimate, Member *member, Member *per, const Evidence *row)
+{
+	Term term = block_term(member, row->key.block.block);
+	Term per_term = block_term(per, row->key.per.block);
+	gint loop = loop_headed_by(member, row->key.block.block);
+
+	if (row->key.kind == EVIDENCE_RATE) {
+		take_rate(estimate, member, per, row);
+	} else if (row->key.kind == EVIDENCE_RATIO) {
+		solver_add_ratio(estimate->solver, term, per_term, evidence_ratio(row));
+		if (loop != NO_INDEX && per_term.count != NO_INDEX &&
+		    per_term.count == member->network.entries[loop])
+			note_trips(&member->loops[loop].counts, evidence_ratio(row), -1);
+	} else if (row->key.kind == EVIDENCE_TRIPS && loop != NO_INDEX) {
+		Measure trips = errors_judge_trips(row);
+
+		solver_add_ratio(estimate->solver, term, entries_term(member, (guint)loop), trips);
+		note_trips(&member->loops[loop].counts, trips, evidence_spread(&row->sums));
+	}
+}
+
+static void take_evidence(Estimate *estimate, const GArray *evidence, bool facts)
+{
+	for (guint i = 0; i < evidence->len; i++) {
+		const Evidence *row = &g_array_index(evidence, Evidence, i);
+		Member *member = find_member(estimate, row->key.block.function);
+		Member *per = find_member(estimate, row->key.per.function);
+
+		if (member && per && facts)
+			note_facts(member, row);
+		else if (member && per)
+			take_counts(estimate, member, per, row);
+	}
+}
+
+typedef struct {
+	Amount sampled;
+	double instruction_count;
+	gint loop;
+} Pool;
+
+static void take_pmu(Estimate *estimate, const Member *member)
+{
+	const Function *code = member->code;
+	g_autoptr(GHashTable) pools = NULL;
+	g_autofree Amount *around = g_new0(Amount, code->loops->len + 1);
+
+	for (guint i = 0; i < code->blocks->len; i++) {
+		amount_add(&around[function_block(code, i)->loop + 1],
+			   member->census->instructions[i]);
+		if (!pools && member->census->instructions[i].samples > 0)
+			pools = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	}
+	if (!pools)
+		return;
+	for (guint i = 0; i < code->blocks->len; i++) {
+		void *key = GINT_TO_POINTER(member->network.blocks[i]);
+		Pool *pool = g_hash_table_lookup(pools, key);
+
+		if (!pool)
+			g_hash_table_insert(pools, key, pool = g_new0(Pool, 1));
+		amount_add(&pool->sampled, member->census->instructions[i]);
+		pool->instruction_count += function_block(code, i)->instruction_count;
+		pool->loop = function_block(code, i)->loop;
+	}
+	for (guint i = 0; i < code->blocks->len; i++) {
+		const Pool *pool =
+			g_hash_table_lookup(pools, GINT_TO_POINTER(member->network.blocks[i]));
+
+		solver_measure(estimate->solver, block_term(member, i),
+			       errors_judge_pmu(pool->sampled, pool->instruction_count,
+						around[pool->loop + 1]));
+	}
+}
+
+static bool is_named(const Function *code, const char *name)
+{
+	return name && (g_str_equal(name, code->name) || g_strcmp0(name, code->linkage_name) == 0 ||
+			g_strv_contains((const char *const *)code->aliases, name));
+}
+
+/* Through a pointer or a tail call, the same instruction may lead to other functions too. */
+static bool calls_directly(const Place *caller, const Function *callee)
+{
+	const GArray *marks = caller->code->callees;
+	const Mark *nearest = NULL;
+
+	for (guint i = 0; i < marks->len; i++)
+		if (g_array_index(marks, Mark, i).address.value <= caller->address.value)
+			nearest = &g_array_index(marks, Mark, i);
+	/* The place is the call's last byte, and no call that names its target has more than 7. */
+	return nearest && caller->address.value - nearest->address.value < 7 &&
+	       is_named(callee, function_string(caller->code, (gint)nearest->index));
+}
+
+static void take_calls(Estimate *estimate, const Member *member)
+{
+	const FunctionCensus *census = member->census;
+	g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(gint));
+	double samples = census->whole.total.samples;
+
+	if (samples < 1 || census->uncalled.samples > MOST_UNCALLED * samples)
+		return;
+	for (guint i = 0; i < census->callers->len; i++) {
+		const Place *caller = &g_array_index(census->callers, Place, i);
+		const Member *calling = find_member(estimate, caller->id.function);
+		gint site = calling ? calling->network.blocks[caller->id.block] : NO_INDEX;
+
+		if (site == NO_INDEX || !calls_directly(caller, member->code))
+			return;
+		g_array_append_val(sites, site);
+	}
+	solver_add_sum(estimate->solver, member->network.calls, sites,
+		       (UNSEEN_SAMPLES + census->uncalled.samples) / samples);
+}
+
+static void build_network(Estimate *estimate, Member *member)
+{
+	g_autoptr(GArray) routes = member->totals ? routes_find_all(member->code)
+						  : routes_find(member->census, member->avoided);
+
+	network_init(&member->network, estimate->solver, member->code, routes);
+	for (guint i = 0; member->totals && i < member->code->blocks->len; i++)
+		solver_measure(estimate->solver, block_term(member, i),
+			       (Measure){ member->totals[i], 0, MEASURE_EXACT });
+	take_pmu(estimate, member);
+}
+
+static void init_member(Member *member, const FunctionCensus *census)
+{
+	if (!census || census->code->blocks->len == 0)
+		return;
+	member->census = census;
+	member->code = census->code;
+	member->loops = g_new0(LoopFacts, census->code->loops->len);
+	for (guint i = 0; i < census->code->loops->len; i++)
+		member->loops[i].counts.trips_spread = -1;
+}
+
+Estimate *estimate_create(const Census *census, const GArray *evidence)
+{
+	Estimate *estimate = g_new0(Estimate, 1);
+
+	estimate->solver = solver_create();
+	estimate->member_count = census_function_count(census);
+	estimate->members = g_new0(Member, estimate->member_count);
+	for (guint i = 0; i < estimate->member_count; i++)
+		init_member(&estimate->members[i], census_function(census, i));
+	take_evidence(estimate, evidence, true);
+	for (guint i = 0; i < estimate->member_count; i++)
+		if (estimate->members[i].census)
+			build_network(estimate, &estimate->members[i]);
+	for (guint i = 0; i < estimate->member_count; i++)
+		if (estimate->members[i].census)
+			take_calls(estimate, &estimate->members[i]);
+	take_evidence(estimate, evidence, false);
+	solver_solve(estimate->solver);
+	return estimate;
+}
+
+void estimate_destroy(Estimate *estimate)
+{
+	for (guint i = 0; i < estimate->member_count; i++) {
+		Member *member = &estimate->members[i];
+
+		g_clear_pointer(&member->avoided, g_array_unref);
+		g_free(member->totals);
+		g_free(member->loops);
+		network_deinit(&member->network);
+	}
+	g_free(estimate->members);
+	solver_destroy(estimate->solver);
+	g_free(estimate);
+}
+
+Measure estimate_executions(const Estimate *estimate, BlockId block)
+{
+	const Member *member = find_member(estimate, block.function);
+
+	if (!member)
+		return (Measure){ 0 };
+	if (member->totals)
+		return (Measure){ member->totals[block.block], 0, MEASURE_EXACT };
+	return solver_result(estimate->solver, block_term(member, block.block));
+}
+
+Measure estimate_calls(const Estimate *estimate, guint function)
+{
+	const Member *member = find_member(estimate, function);
+
+	return member ? solver_result(estimate->solver,
+				      (Term){ member->network.calls, NOT_A_BLOCK })
+		      : (Measure){ 0 };
+}
+
+LoopCounts estimate_loop(const Estimate *estimate, guint function, guint loop)
+{
+	const Member *member = find_member(estimate, function);
+
+	if (!member)
+		return (LoopCounts){ .trips_spread = -1 };
+
+	LoopCounts counts = member->loops[loop].counts;
+	guint header = function_loop(member->code, loop)->header;
+	counts.iterations = estimate_executions(estimate, (BlockId){ function, header });
+	counts.entries = solver_result(estimate->solver, entries_term(member, loop));
+	counts.trips = measure_better(counts.trips,
+				      solver_quotient(estimate->solver, block_term(member, header),
+						      entries_term(member, loop)));
+	return counts;
+}

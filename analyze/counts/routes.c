@@ -1,0 +1,143 @@
+#include "analyze/counts/routes.h"
+
+#include "base/ids.h"
+
+#define LEAVES (BLOCK_RETURNS | BLOCK_TAIL_CALLS | BLOCK_UNRESOLVED_JUMP)
+
+static GArray *list_edges(const Function *code, const GArray *avoided)
+{
+	GArray *edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+	g_autoptr(Ids) left_out = ids_create();
+	guint outside = code->blocks->len;
+	guint id = 0;
+
+	for (guint i = 0; avoided && i < avoided->len; i++)
+		ids_add(left_out, g_array_index(avoided, Edge, i).from,
+			g_array_index(avoided, Edge, i).to, &id);
+	edges_add(edges, outside, (guint)MAX(function_find_block(code, code->entry), 0));
+	for (guint i = 0; i < outside; i++) {
+		const Block *block = function_block(code, i);
+
+		for (guint j = 0; j < block->successor_count; j++)
+			if (!avoided ||
+			    ids_find(left_out, i, function_successor(code, block, j)) < 0)
+				edges_add(edges, i, function_successor(code, block, j));
+		if (block->flags & LEAVES)
+			edges_add(edges, i, outside);
+	}
+	return edges;
+}
+
+/* For each block, whether a search from the outside finds it. Frees the graph. */
+static bool *find_reached(Graph *graph)
+{
+	GraphSearch *search = graph_search_create(graph);
+	bool *reached = g_new(bool, graph->node_count);
+
+	graph_search_visit(search, graph->node_count - 1);
+	for (guint i = 0; i < graph->node_count; i++)
+		reached[i] = search->number[i] >= 0;
+	graph_search_destroy(search);
+	graph_destroy(graph);
+	return reached;
+}
+
+static bool has_run(const FunctionCensus *function, guint block)
+{
+	gint loop = function_block(function->code, block)->loop;
+
+	return function->time[block].samples > 0 || function->instructions[block].samples > 0 ||
+	       (loop != NO_INDEX && function_loop(function->code, (guint)loop)->header == block &&
+		function->loops[loop].total.samples > 0);
+}
+
+static bool reaches_all_that_ran(const FunctionCensus *function, const GArray *edges)
+{
+	guint outside = function->code->blocks->len;
+	g_autofree bool *reached = find_reached(graph_create(outside + 1, edges));
+
+	for (guint i = 0; i < outside; i++)
+		if (!reached[i] && has_run(function, i))
+			return false;
+	return true;
+}
+
+/* Handlers and the targets of unresolved jumps are entered from we know not where, and a block
+ * that leads nowhere still ends. */
+static void tie_loose_ends(const Function *code, GArray *edges, bool entries)
+{
+	guint outside = code->blocks->len;
+	g_autofree bool *is_entered = g_new0(bool, outside + 1);
+	g_autofree bool *is_left = g_new0(bool, outside + 1);
+
+	for (guint i = 0; i < edges->len; i++) {
+		is_left[g_array_index(edges, Edge, i).from] = true;
+		is_entered[g_array_index(edges, Edge, i).to] = true;
+	}
+	for (guint i = 0; i < outside; i++) {
+		if (function_block(code, i)->flags & BLOCK_PADDING)
+			continue;
+		if (!is_entered[i] && entries)
+			edges_add(edges, outside, i);
+		if (!is_left[i] && (is_entered[i] || entries))
+			edges_add(edges, i, outside);
+	}
+}
+
+GArray *routes_find_all(const Function *code)
+{
+	GArray *edges = list_edges(code, NULL);
+
+	tie_loose_ends(code, edges, true);
+	return edges;
+}
+
+static bool has_unresolved_jump(const Function *code)
+{
+	for (guint i = 0; i < code->blocks->len; i++)
+		if (function_block(code, i)->flags & BLOCK_UNRESOLVED_JUMP)
+			return true;
+	return false;
+}
+
+/* Keeps the edges that a call can reach, but not those that give up the chance to return. */
+static void drop_cold_edges(const FunctionCensus *function, GArray *edges)
+{
+	guint node_count = function->code->blocks->len + 1;
+	g_autofree bool *returns = find_reached(graph_create_reversed(node_count, edges));
+	bool ran_without_return = false;
+	guint kept = 1;
+
+	for (guint i = 0; i + 1 < node_count; i++)
+		ran_without_return |= !returns[i] && has_run(function, i);
+	for (guint i = 1; i < edges->len; i++) {
+		Edge edge = g_array_index(edges, Edge, i);
+
+		if (ran_without_return || returns[edge.to] || !returns[edge.from])
+			g_array_index(edges, Edge, kept++) = edge;
+	}
+	g_array_set_size(edges, kept);
+
+	g_autofree bool *reached = find_reached(graph_create(node_count, edges));
+	kept = 0;
+	for (guint i = 0; i < edges->len; i++)
+		if (reached[g_array_index(edges, Edge, i).from])
+			g_array_index(edges, Edge, kept++) = g_array_index(edges, Edge, i);
+	g_array_set_size(edges, kept);
+}
+
+GArray *routes_find(const FunctionCensus *function, const GArray *avoided)
+{
+	const Function *code = function->code;
+	g_autoptr(GArray) edges = list_edges(code, avoided);
+
+	if (!reaches_all_that_ran(function, edges)) {
+		g_array_unref(edges);
+		edges = list_edges(code, NULL);
+	}
+	if (has_unresolved_jump(code) || !reaches_all_that_ran(function, edges))
+		return routes_find_all(code);
+	drop_cold_edges(function, edges);
+	tie_loose_ends(code, edges, false);
+	return g_steal_pointer(&edges);
+}

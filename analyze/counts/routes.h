@@ -1,0 +1,16 @@
+/* analyze/counts/routes.h
+ *
+ * The edges of a function that carry its work: without those that the registers showed to be
+ * avoided, and without handlers and error exits that were never seen to run.
+ */
+#pragma once
+
+#include "analyze/counts/census.h"
+#include "analyze/flow/graph.h"
+
+/* `avoided` has Edges between blocks, and may be NULL. The result has Edges too, in which the
+ * number of blocks stands for the outside; the first is the call. The caller frees it. */
+GArray *routes_find(const FunctionCensus *function, const GArray *avoided);
+
+/* Every edge, for a function whose counts are exact. */
+GArray *routes_find_all(const Function *code);

@@ -1,0 +1,164 @@
+#include "cli/view/counts.h"
+
+#include <math.h>
+
+#include "analyze/counts/errors.h"
+
+/* Without a PMU, cycles come from a clock that was measured once, and that varies with load. */
+#define CLOCK_ERROR 0.02
+#define NANOSECONDS_PER_SECOND 1e9
+
+static guint function_id(const View *view, const FunctionView *function)
+{
+	return (guint)(function - view->all_functions);
+}
+
+static Place *find_places(const Profile *profile)
+{
+	Place *places = g_new0(Place, profile->sites->len);
+
+	for (guint i = 0; i < profile->sites->len; i++) {
+		const SiteRow *site = &g_array_index(profile->sites, SiteRow, i);
+
+		if (site->function != NO_INDEX)
+			places[i] = place_find(profile->functions->pdata[site->function],
+					       (guint)site->function, site->address);
+	}
+	return places;
+}
+
+static guint list_stack(const Profile *profile, const Place *places, const SampleRow *sample,
+			Place *stack)
+{
+	guint depth = 0;
+
+	stack[depth++] = places[sample->site];
+	for (guint number = sample->caller; number != NO_FRAME;) {
+		const FrameRow *frame = &g_array_index(profile->frames, FrameRow, number - 1);
+
+		stack[depth++] = frame->kind == FRAME_CALL ? places[frame->site] : (Place){ 0 };
+		number = frame->caller;
+	}
+	return depth;
+}
+
+static void take_samples(View *view, Census *census)
+{
+	const Profile *profile = view->profile;
+	g_autofree Place *places = find_places(profile);
+	g_autofree Place *stack = g_new(Place, MAX_FRAME_DEPTH + 1);
+
+	for (guint i = 0; i < profile->samples->len; i++) {
+		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
+		Amount amount = { (double)sample->count, (double)sample->weight };
+
+		if (view->filter.tid &&
+		    view->all_threads[sample->thread].row->tid != view->filter.tid)
+			continue;
+		if (sample->event == EVENT_INSTRUCTIONS)
+			census_add_instructions(census, places[sample->site], amount);
+		else if (sample->event == profile->session.event && profile->evidence->len > 0)
+			census_add_time(census, stack, list_stack(profile, places, sample, stack),
+					amount);
+	}
+}
+
+/* Rates and ratios hold for any thread, but totals only for all together. */
+static GArray *select_evidence(const View *view, Census *census)
+{
+	const Profile *profile = view->profile;
+	GArray *selected = g_array_new(FALSE, FALSE, sizeof(Evidence));
+
+	for (guint i = 0; i < profile->evidence->len; i++) {
+		const Evidence *row = &g_array_index(profile->evidence, Evidence, i);
+		guint function = row->key.block.function;
+		guint per = row->key.per.function;
+
+		if (view->filter.tid &&
+		    (row->key.kind == EVIDENCE_TOTAL || row->key.kind == EVIDENCE_STEADY))
+			continue;
+		census_add_function(census, function, profile->functions->pdata[function]);
+		census_add_function(census, per, profile->functions->pdata[per]);
+		g_array_append_vals(selected, row, 1);
+	}
+	return selected;
+}
+
+/* The cycles in a unit of the samples' weight. */
+static Measure cycles_per_weight(const View *view, MeasureSource source)
+{
+	if (view->session->event == EVENT_CYCLES)
+		return (Measure){ 1, 0, source };
+	if (view->session->clock_hz <= 0)
+		return (Measure){ 0 };
+	return (Measure){ view->session->clock_hz / NANOSECONDS_PER_SECOND, CLOCK_ERROR, source };
+}
+
+static Measure cycles_for_each(const View *view, Tally time, Measure count)
+{
+	Amount amount = { (double)time.samples, (double)time.weight };
+	Measure weight = { amount.weight, errors_of_time(amount, 0), count.source };
+
+	if (time.samples == 0)
+		return (Measure){ 0 };
+	return measure_multiply(measure_divide(weight, count),
+				cycles_per_weight(view, count.source));
+}
+
+/* Where the iterations rest on the same samples as the time, the error of those cancels. */
+static Measure find_cycles_per_iteration(const View *view, const LoopView *loop, Amount total)
+{
+	Measure iterations = loop->counts.iterations;
+	Measure cycles = cycles_for_each(view, loop->nest, iterations);
+	const LoopView *timed = loop;
+
+	while (timed && !measure_is_known(timed->counts.rate))
+		timed = timed->parent;
+	if (!measure_is_known(cycles) || !timed || iterations.source == MEASURE_PMU)
+		return cycles;
+
+	double samples = (double)loop->nest.samples;
+	double share = MIN(samples / MAX(MAX(total.samples, (double)timed->nest.samples), 1), 1);
+	double share_error = errors_of_time((Amount){ samples, 0 }, 0) * sqrt(1 - share);
+	cycles.error = hypot(hypot(iterations.error, share_error),
+			     cycles_per_weight(view, iterations.source).error);
+	return cycles;
+}
+
+static void fill_function(View *view, FunctionView *function, const FunctionCensus *census)
+{
+	guint id = function_id(view, function);
+
+	function->calls = estimate_calls(view->estimate, id);
+	for (guint i = 0; i < function->code->loops->len; i++) {
+		LoopView *loop = &function->loops[i];
+
+		loop->counts = estimate_loop(view->estimate, id, i);
+		if (census)
+			loop->cycles_per_iteration =
+				find_cycles_per_iteration(view, loop, census->loops[i].total);
+	}
+}
+
+void counts_fill(View *view)
+{
+	g_autoptr(Census) census = census_create();
+	g_autoptr(GArray) evidence = select_evidence(view, census);
+
+	take_samples(view, census);
+	view->estimate = estimate_create(census, evidence);
+	for (guint i = 0; i < view->function_count; i++)
+		fill_function(view, &view->all_functions[i], census_function(census, i));
+	for (guint i = 0; i < view->blocks->len; i++) {
+		BlockView *block = view->blocks->pdata[i];
+		const Block *first = function_block(block->function->code, 0);
+
+		block->executions =
+			counts_executions(view, block->function, (guint)(block->block - first));
+	}
+}
+
+Measure counts_executions(const View *view, const FunctionView *function, guint block)
+{
+	return estimate_executions(view->estimate, (BlockId){ function_id(view, function), block });
+}

@@ -1,0 +1,138 @@
+#include "daemon/worker/counts/counting.h"
+
+/* Sites are looked up once a second, or when this many samples have met one that is unknown. The
+ * number grows, since some never become known. */
+#define FIRST_PATIENCE_SAMPLES 4
+
+struct Counting {
+	ProfileWriter *writer;
+	Resolver *resolver;
+	Unwinder *unwinder;
+	Ledger *ledger;
+	Census *census;
+	guint64 unknown_samples;
+	guint64 patience_samples;
+};
+
+Counting *counting_create(ProfileWriter *writer, Resolver *resolver, Unwinder *unwinder)
+{
+	Counting counting = { .writer = writer,
+			      .resolver = resolver,
+			      .unwinder = unwinder,
+			      .ledger = ledger_create(),
+			      .census = census_create(),
+			      .patience_samples = FIRST_PATIENCE_SAMPLES };
+
+	return g_memdup2(&counting, sizeof(counting));
+}
+
+void counting_destroy(Counting *counting)
+{
+	ledger_destroy(counting->ledger);
+	census_destroy(counting->census);
+	g_free(counting);
+}
+
+static Place find_place(Counting *counting, const GArray *space, ProcessAddr address)
+{
+	return resolver_find_place(counting->resolver,
+				   resolver_find_user_site(counting->resolver, space, address));
+}
+
+static void hurry_look_up(Counting *counting)
+{
+	if (++counting->unknown_samples < counting->patience_samples)
+		return;
+	counting->patience_samples += counting->patience_samples / 4 + 1;
+	resolver_look_up(counting->resolver);
+}
+
+void counting_take(Counting *counting, const SampleRecord *sample, const GArray *space,
+		   const Stack *stack)
+{
+	Amount amount = { 1, (double)sample->weight };
+	/* The first stands for the kernel. */
+	Place with_kernel[MAX_STACK_FRAMES + 2];
+	Place *places = with_kernel + 1;
+
+	if (!sample->process_addr || (sample->in_kernel && stack->end == STACK_NOT_TAKEN))
+		return;
+	with_kernel[0] = (Place){ 0 };
+	places[0] = find_place(counting, space, (ProcessAddr){ sample->process_addr });
+	if (sample->source == SOURCE_INSTRUCTIONS) {
+		census_add_instructions(counting->census, *(places - sample->in_kernel), amount);
+		return;
+	}
+	for (guint i = 0; i < stack->count; i++)
+		places[i + 1] = find_place(counting, space, stack->callers[i]);
+	census_add_time(counting->census, places - sample->in_kernel,
+			stack->count + 1 + sample->in_kernel, amount);
+	if (!places->code)
+		hurry_look_up(counting);
+}
+
+void counting_flush(Counting *counting)
+{
+	ledger_flush(counting->ledger, counting->writer);
+}
+
+Ledger *counting_ledger(Counting *counting)
+{
+	return counting->ledger;
+}
+
+const Census *counting_census(const Counting *counting)
+{
+	return counting->census;
+}
+
+Estimate *counting_estimate(Counting *counting)
+{
+	return estimate_create(counting->census, ledger_rows(counting->ledger));
+}
+
+static gint hottest_first(gconstpointer a, gconstpointer b)
+{
+	double left = ((const HotLoop *)a)->share;
+	double right = ((const HotLoop *)b)->share;
+
+	return (left < right) - (left > right);
+}
+
+/* The caller frees the array. */
+static double *sum_loop_weights(const FunctionCensus *function)
+{
+	double *weights = g_new0(double, function->code->loops->len);
+
+	for (guint i = 0; i < function->code->blocks->len; i++)
+		if (function_block(function->code, i)->loop != NO_INDEX)
+			weights[function_block(function->code, i)->loop] +=
+				function->time[i].weight;
+	return weights;
+}
+
+GArray *counting_find_uncounted(const Counting *counting, const Estimate *estimate,
+				double least_share, double most_error)
+{
+	GArray *loops = g_array_new(FALSE, FALSE, sizeof(HotLoop));
+	double total = MAX(census_total_time(counting->census).weight, 1);
+
+	for (guint id = 0; id < census_function_count(counting->census); id++) {
+		const FunctionCensus *function = census_function(counting->census, id);
+
+		if (!function || function->whole.total.weight < least_share * total)
+			continue;
+
+		g_autofree double *weights = sum_loop_weights(function);
+		for (guint i = 0; i < function->code->loops->len; i++) {
+			HotLoop loop = { id, function->code, i, weights[i] / total };
+			Measure iterations = estimate_loop(estimate, id, i).iterations;
+
+			if (loop.share >= least_share &&
+			    (!measure_is_known(iterations) || iterations.error > most_error))
+				g_array_append_val(loops, loop);
+		}
+	}
+	g_array_sort(loops, hottest_first);
+	return loops;
+}
