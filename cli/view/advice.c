@@ -53,7 +53,8 @@ static void add_versions(const View *view, const LoopView *loop, LoopFacts *fact
 	Factors widest = view_loop_version(view, version->main)->factors;
 	Tally all = { 0 };
 
-	if (version->main == loop || version->role == VERSION_PEEL || widest.vector <= version->factors.vector)
+	if (version->main == loop || version->role == VERSION_PEEL ||
+	    widest.vector <= version->factors.vector)
 		return;
 	for (guint i = 0; i < version->group_count; i++)
 		tally_add(&all, version->group[i]->self);
@@ -82,7 +83,8 @@ static void add_measures(const View *view, const LoopView *loop, LoopFacts *fact
 static const PathAnalysis *choose_path(const BodyView *body)
 {
 	for (guint i = 0; !body->self.samples && i < body->path_count; i++)
-		if (body->paths[i].analysis->metrics.calls == 0 && body->paths[i].analysis->metrics.flop > 0)
+		if (body->paths[i].analysis->metrics.calls == 0 &&
+		    body->paths[i].analysis->metrics.flop > 0)
 			return body->paths[i].analysis;
 	return body->path_count ? body->paths[0].analysis : NULL;
 }
@@ -209,8 +211,9 @@ static void advise_on_balance(const View *view, GArray *tips)
 
 static bool is_worthwhile(const View *view, const Tip *tip)
 {
-	return tip->gain > 0 ? tip->saved_share >= LEAST_SAVED_SHARE
-			     : view_share(view, tip->loop->self) >= LEAST_SHARE_WITHOUT_GAIN;
+	if (tip->gain > 0)
+		return tip->saved_share >= LEAST_SAVED_SHARE;
+	return tip->is_for_callees || view_share(view, tip->loop->self) >= LEAST_SHARE_WITHOUT_GAIN;
 }
 
 GArray *view_job_tips(const View *view)

@@ -19,6 +19,7 @@ typedef struct {
 	const char *file;     /* NULL and 0 if unknown. */
 	guint line;
 	bool is_for_build;
+	bool is_for_callees;	/* It is about time that is in the loop's `total` alone. */
 	guint other_loop_count; /* In the job's list: those that the same change serves. */
 } Tip;
 

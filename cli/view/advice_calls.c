@@ -29,25 +29,75 @@ static const struct {
 	  "Allocate once before the loop and use the memory again, or take it from a pool." },
 };
 
-static void advise(const View *view, const LibraryCall *call, guint routine, GArray *tips)
+/* For any other routine. What these gain cannot be told, so they need more of the job's time. */
+#define LEAST_SHARE_WITHOUT_GAIN 0.10
+
+static const char *const changes_by_category[CATEGORY_COUNT] = {
+	[CATEGORY_PTHREAD] = "Take locks less often: do more work for each, or give each thread "
+			     "data of its own.",
+	[CATEGORY_MEMORY] = "Allocate less often, and use the memory again.",
+	[CATEGORY_STRING] = "Copy, clear and scan less: work in place, swap pointers, and keep "
+			    "lengths and keys that do not change.",
+	[CATEGORY_IO] = "Read and write less often and in larger pieces, and as binary rather than "
+			"as text.",
+};
+
+static const char *find_change(const LibraryCall *call)
 {
-	double share = view_share(view, call->time);
-	double saved_share = share * routines[routine].saved;
-	/* Something of the loop stays, though no sample may have fallen there. */
-	double loop_part = MIN(saved_share / view_share(view, call->loop->total), 0.95);
+	if (g_str_equal(call->callee, "[kernel]"))
+		return "That is mostly page faults: use memory again rather than touch fresh "
+		       "pages, or use huge pages.";
+	if (changes_by_category[call->category])
+		return changes_by_category[call->category];
+	return "The loop's own code matters less than that: call it less often, with more work in "
+	       "each call, or use a faster library.";
+}
+
+static char *describe(const View *view, const LibraryCall *call, const char *change)
+{
+	const LoopView *loop = call->loop;
 	g_autofree char *place =
 		call->line ? g_strdup_printf("at %s:%u", name_of_file(call->file), call->line)
 			   : g_strdup_printf("in %.60s", call->caller->name);
-	Tip tip = { .kind = routines[routine].kind,
-		    .text = g_strdup_printf("%.60s takes %.0f%% of the time, called %s. %s",
-					    call->callee, 100 * share, place,
-					    routines[routine].change),
-		    .gain = 1 / (1 - loop_part),
-		    .saved_share = loop_part * view_share(view, call->loop->total),
+	g_autofree char *from = loop->line ? g_strdup_printf(" from the loop at %s:%u",
+							     name_of_file(loop->file), loop->line)
+					   : NULL;
+
+	return g_strdup_printf("%.60s takes %.0f%% of the time, called %s%s. %s", call->callee,
+			       100 * view_share(view, call->time), place, from ? from : "", change);
+}
+
+static gint find_routine(const char *callee)
+{
+	for (guint i = 0; i < G_N_ELEMENTS(routines); i++)
+		if (fnmatch(routines[i].callees, callee, FNM_EXTMATCH) == 0)
+			return (gint)i;
+	return NO_INDEX;
+}
+
+static void advise(const View *view, const LibraryCall *call, GArray *tips)
+{
+	gint routine = find_routine(call->callee);
+	double share = view_share(view, call->time);
+	double loop_share = view_share(view, call->loop->total);
+	Tip tip = { .kind = "library",
 		    .loop = call->loop,
 		    .file = call->file,
-		    .line = call->line };
+		    .line = call->line,
+		    .is_for_callees = true };
 
+	if (routine != NO_INDEX) {
+		/* Something of the loop stays, though no sample may have fallen there. */
+		double loop_part = MIN(share * routines[routine].saved / loop_share, 0.95);
+
+		tip.kind = routines[routine].kind;
+		tip.gain = 1 / (1 - loop_part);
+		tip.saved_share = loop_part * loop_share;
+	} else if (share < LEAST_SHARE_WITHOUT_GAIN) {
+		return;
+	}
+	tip.text = describe(view, call,
+			    routine != NO_INDEX ? routines[routine].change : find_change(call));
 	g_array_append_val(tips, tip);
 }
 
@@ -63,8 +113,6 @@ void advise_on_calls(const View *view, const LoopView *loop, GArray *tips)
 		if (call->loop != loop || !call->callee ||
 		    (double)call->time.weight < LEAST_LOOP_SHARE * (double)loop->total.weight)
 			continue;
-		for (guint j = 0; j < G_N_ELEMENTS(routines); j++)
-			if (fnmatch(routines[j].callees, call->callee, FNM_EXTMATCH) == 0)
-				advise(view, call, j, tips);
+		advise(view, call, tips);
 	}
 }

@@ -50,9 +50,9 @@ def whole_stacks(bench: Bench) -> Iterator[Figure]:
     ours, perfs = [], []
     folder = bench.build / "workloads"
     for workload in sorted([*folder.glob("*-gcc-O2"), *folder.glob("*-clang-O3")]):
-        with jobs.running(bench, workload, "3600s") as pid:
-            ours.append(count_ours(bench, pid, 0.5 * bench.scale))
-            perfs.append(count_perfs(bench, pid, 0.2 * bench.scale))
+        with bench.spawn(workload, "3600s") as job:
+            ours.append(count_ours(bench, job.pid, 0.5 * bench.scale))
+            perfs.append(count_perfs(bench, job.pid, 0.2 * bench.scale))
     yield whole_figure("workloads", ours, perfs)
     for name in ("LAMMPS", "python3.11d"):
         with jobs.JOBS[name](bench) as pid:

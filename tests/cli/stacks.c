@@ -64,6 +64,16 @@ Test(stacks, library_time_goes_to_the_calling_line_and_waits_stand_apart)
 		       "{'category': 'openmp', 'line': 4, 'loop': 2, 'total': 0.075}");
 }
 
+Test(stacks, a_costly_library_call_is_advice_for_its_loop)
+{
+	/* Advice needs a model of the core. */
+	g_autofree char *text = shell_output("COLUMNS=300 perfd report p --uarch znver3");
+
+	expect_text(
+		text,
+		"libm.so.6 takes 20% of the time, called at heat.c:6 from the loop at heat.c:5.");
+}
+
 Test(stacks, annotate_gives_a_call_the_time_of_its_callees)
 {
 	example_write_source();

@@ -133,7 +133,12 @@ static void print_function(const Page *page, const AnnotationRequest *request,
 
 	print_title(page, function->self, function->total, function->name, name_shorten,
 		    function->module->name);
-	if (own && !request->assembly && source_file_is_readable(source)) {
+	if (!request->function && library_is_waiting(category_of(function))) {
+		terminal_paragraph(
+			page->terminal, STYLE_PLAIN,
+			"This is waiting in %s, and no code to tune; `perfd report` says where.",
+			category_title(category_of(function)));
+	} else if (own && !request->assembly && source_file_is_readable(source)) {
 		complete = print_listings(page, request, function, listings);
 	} else {
 		if (own)
