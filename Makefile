@@ -11,8 +11,8 @@ BUILD_PACKAGES := gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-
 	libzydis-dev libiberty-dev libglib2.0-dev libsqlite3-dev libjansson-dev libzstd-dev \
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev libsystemd-dev libdebuginfod-dev libncurses-dev
 TEST_PACKAGES := tmux libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils
-LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
-ECOSYSTEM_PACKAGES := python3 golang-go valgrind curl jq systemd
+LINT_PACKAGES := node-typescript eslint clang-format clang-tidy shellcheck flake8 mypy
+ECOSYSTEM_PACKAGES := chromium python3 golang-go valgrind curl jq systemd
 # Unpacked into the build folder, since installing them would start a server.
 ECOSYSTEM_UNPACKED_PACKAGES := prometheus
 BENCH_PACKAGES := python3 linux-perf python3-dbg lammps lammps-examples hpcc

@@ -7,10 +7,12 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/export/output.h"
+#include "cli/view/source_options.h"
 #include "store/profile.h"
 
 enum {
 	OPTION_FORMAT = 0x100,
+	OPTION_NO_SOURCE,
 };
 
 typedef struct {
@@ -35,6 +37,7 @@ static const Format formats[] = {
 static const struct argp_option option_list[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "One of the formats below", 0 },
 	{ "output", 'o', "FILE", 0, "Write this file (default: standard output)", 0 },
+	{ "no-source", OPTION_NO_SOURCE, NULL, 0, "Put no source code in the HTML page", 0 },
 	{ 0 },
 };
 
@@ -67,6 +70,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->view;
+		state->child_inputs[1] = options->request.sources;
+		return 0;
+	case OPTION_NO_SOURCE:
+		options->request.sources = NULL;
 		return 0;
 	case OPTION_FORMAT:
 		options->format = find_format(argument);
@@ -98,9 +105,10 @@ static const struct argp parser = {
 #include "cli/export/formats.def"
 #undef FORMAT
 	       "\nExamples:\n"
+	       "  perfd export --format html -o heat.html\n"
 	       "  perfd export --format pprof -o heat.pb.gz\n"
 	       "  perfd export run.perfd --format folded | flamegraph.pl >flames.svg",
-	.children = view_options_children,
+	.children = source_options_children,
 };
 
 /* A slip of the hand, as in `-o run.perfd`, must not cost a recording. */
@@ -115,7 +123,9 @@ static bool is_profile(const char *path)
 
 int command_export(int argc, char **argv, GError **error)
 {
-	Options options = { 0 };
+	g_autoptr(Sources) sources = sources_create();
+	g_autoptr(GString) notice = g_string_new(NULL);
+	Options options = { .request = { .sources = sources, .notice = notice } };
 
 	argp_parse(&parser, argc, argv, 0, NULL, &options);
 	if (is_profile(options.output)) {
@@ -132,5 +142,7 @@ int command_export(int argc, char **argv, GError **error)
 	if (!view || !options.format->write(&options.request, bytes, error) ||
 	    !export_output_write(options.output, bytes, options.format->is_binary, error))
 		return EXIT_FAILURE;
+	if (notice->len)
+		fprintf(stderr, "perfd: %s\n", notice->str);
 	return EXIT_SUCCESS;
 }

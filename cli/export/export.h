@@ -6,10 +6,13 @@
 #pragma once
 
 #include "cli/view/options.h"
+#include "cli/view/source.h"
 
 typedef struct {
 	const View *view;
 	const ViewOptions *options;
+	Sources *sources; /* NULL if no source may be quoted. */
+	GString *notice;  /* What the user is told once it is written; it may stay empty. */
 } ExportRequest;
 
 /* Appends the whole export to `out`. Nothing is written anywhere if it fails. */

@@ -26,7 +26,7 @@ static bool write_stream(int file, const char *name, const GString *bytes, bool 
 			 GError **error)
 {
 	if (is_binary && isatty(file))
-		return error_set_usage(error, "this format is binary, and is not for a terminal; "
+		return error_set_usage(error, "this format is not for a terminal; "
 					      "give -o FILE, or redirect the output");
 	if (file < 0 || !write_all(file, bytes))
 		return error_set_errno(error, "cannot write %s", name);

@@ -19,4 +19,7 @@ void json_print_binary(Binary *binary);
 /* Adds what a page says of a path to the object from json_from_path. */
 void json_put_path_details(json_t *object, const View *view, const BodyView *body,
 			   const PathAnalysis *path);
+/* Of those, only `ports` and `chain`. */
+void json_put_path_pressure(json_t *object, const View *view, const BodyView *body,
+			    const PathAnalysis *path);
 json_t *json_from_timeline(const View *view, const TimelineView *timeline);

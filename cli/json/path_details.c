@@ -110,6 +110,13 @@ static json_t *convert_chain(const FunctionView *function, const PathAnalysis *p
 	return list;
 }
 
+void json_put_path_pressure(json_t *object, const View *view, const BodyView *body,
+			    const PathAnalysis *path)
+{
+	json_put(object, "ports", convert_ports(view->uarch, path->prediction->bounds.port_cycles));
+	json_put(object, "chain", convert_chain(body->function, path));
+}
+
 void json_put_path_details(json_t *object, const View *view, const BodyView *body,
 			   const PathAnalysis *path)
 {
@@ -126,11 +133,10 @@ void json_put_path_details(json_t *object, const View *view, const BodyView *bod
 	json_put(object, "vectors", convert_vectors(metrics, uarch_vector_bits(view->uarch)));
 	json_put(object, "strides", path->streams ? convert_strides(&path->strides) : json_null());
 	json_put(object, "access_efficiency", json_from_figure(strides_efficiency(&path->strides)));
-	json_put(object, "ports", convert_ports(view->uarch, prediction->bounds.port_cycles));
+	json_put_path_pressure(object, view, body, path);
 	json_put(object, "stall_cycles", json_from_figure(prediction->stall_cycles));
 	json_put(object, "scheduler_full_cycles",
 		 json_from_figure(prediction->scheduler_full_cycles));
-	json_put(object, "chain", convert_chain(body->function, path));
 	json_put(object, "chain_iterations", json_from_nonzero(prediction->chain_iterations));
 	for (guint i = 0; i < path->code.count; i++)
 		json_array_append_new(rows,

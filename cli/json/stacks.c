@@ -78,14 +78,21 @@ static json_t *convert_node(const View *view, const StackNode *node, const guint
 	return object;
 }
 
-json_t *json_from_stack_tree(const View *view, const StackTree *tree)
+json_t *json_from_hot_stacks(const View *view, const StackTree *tree, double least_share)
 {
 	g_autofree guint *ids = g_new0(guint, tree->nodes->len);
 	json_t *list = json_array();
 
 	for (const StackNode *node = tree->root->first_child; node; node = stack_node_next(node)) {
+		if (view_share(view, node->total) < least_share)
+			continue;
 		ids[node->id] = json_array_size(list) + 1;
 		json_array_append_new(list, convert_node(view, node, ids));
 	}
 	return list;
+}
+
+json_t *json_from_stack_tree(const View *view, const StackTree *tree)
+{
+	return json_from_hot_stacks(view, tree, 0);
 }

@@ -1,6 +1,6 @@
 /* cli/top/detail.h
  *
- * What Enter opens: a loop's source and its page, as `annotate` and `loop` print them.
+ * What Enter opens: a loop's source and its page, as `perfd loop` prints them.
  */
 #pragma once
 

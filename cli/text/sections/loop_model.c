@@ -1,7 +1,6 @@
 #include "cli/text/sections/loop_model.h"
 
-/* NULL for a loop that has others inside it: its own code says little about its time. */
-static const BodyView *innermost_body(const View *view, const LoopView *loop)
+const BodyView *loop_innermost_body(const View *view, const LoopView *loop)
 {
 	if (!loop_view_is_innermost(loop))
 		return NULL;
@@ -12,7 +11,7 @@ static const BodyView *innermost_body(const View *view, const LoopView *loop)
 
 void loop_add_vector(Table *table, const View *view, const LoopView *loop)
 {
-	const BodyView *body = innermost_body(view, loop);
+	const BodyView *body = loop_innermost_body(view, loop);
 
 	if (body)
 		table_add(table, "%.0f%%", 100 * body->vectorization);
@@ -22,7 +21,7 @@ void loop_add_vector(Table *table, const View *view, const LoopView *loop)
 
 void loop_add_bound(Table *table, const View *view, const LoopView *loop)
 {
-	const BodyView *body = innermost_body(view, loop);
+	const BodyView *body = loop_innermost_body(view, loop);
 
 	if (!body) {
 		table_add(table, "%s", "");

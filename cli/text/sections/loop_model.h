@@ -7,6 +7,9 @@
 #include "cli/text/page.h"
 #include "cli/view/analysis.h"
 
+/* NULL for a loop that has others inside it: its own code says little about its time. */
+const BodyView *loop_innermost_body(const View *view, const LoopView *loop);
+
 /* The id, indented by the loop's depth. */
 void loop_add_id(Table *table, const View *view, const LoopView *loop);
 void loop_add_vector(Table *table, const View *view, const LoopView *loop);

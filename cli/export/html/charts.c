@@ -1,0 +1,82 @@
+/* The data of the page's charts: shares over time and across threads, and the roofline. */
+#include "cli/export/html/data.h"
+#include "cli/json/paths.h"
+#include "cli/view/history.h"
+#include "cli/view/roofline.h"
+#include "cli/view/thread_shares.h"
+
+#define MAX_LOOPS 20
+#define MAX_THREADS 256
+
+static json_t *convert_figures(const double *figures, guint count)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < count; i++)
+		json_array_append_new(list, json_from_figure(figures[i]));
+	return list;
+}
+
+static json_t *convert_series(const LoopView *loop, const double *shares, guint count)
+{
+	return json_pack("{so so}", "loop", json_from_loop_id(loop), "shares",
+			 convert_figures(shares, count));
+}
+
+json_t *html_convert_time(const View *view)
+{
+	g_autoptr(HistoryView) history = history_view_create(view);
+
+	if (!history)
+		return json_null();
+	json_t *loops = json_array();
+
+	for (guint i = 0; i < MIN(history->loops->len, MAX_LOOPS); i++) {
+		const LoopHistory *entry = &g_array_index(history->loops, LoopHistory, i);
+
+		json_array_append_new(
+			loops, convert_series(entry->loop, entry->shares, history->bucket_count));
+	}
+	return json_pack("{sf so so}", "bucket_seconds", history->bucket_seconds, "cpu_seconds",
+			 convert_figures(history->cpu_seconds, history->bucket_count), "loops",
+			 loops);
+}
+
+json_t *html_convert_threads(const View *view)
+{
+	const ThreadView *const *threads = (const ThreadView *const *)view->threads->pdata;
+	guint count = MIN(view->threads->len, MAX_THREADS);
+	double figures[MAX_THREADS];
+	json_t *loops = json_array();
+
+	for (guint i = 0; i < MIN(view->loops->len, MAX_LOOPS); i++) {
+		const LoopView *loop = g_ptr_array_index(view->loops, i);
+
+		if (loop->self.samples == 0)
+			break;
+		g_autofree Tally *times = thread_shares_of_loop(view, loop);
+
+		for (guint j = 0; j < count; j++)
+			figures[j] = thread_shares_fraction(view, times, threads[j]);
+		json_array_append_new(loops, convert_series(loop, figures, count));
+	}
+	for (guint i = 0; i < count; i++)
+		figures[i] = view_seconds(view, threads[i]->self);
+	return json_pack("{so so}", "cpu_seconds", convert_figures(figures, count), "loops", loops);
+}
+
+json_t *html_convert_roofline(const View *view)
+{
+	g_autoptr(GArray) ceilings = roofline_list_ceilings(view);
+	json_t *list = json_array();
+
+	for (guint i = 0; i < ceilings->len; i++) {
+		const Ceiling *ceiling = &g_array_index(ceilings, Ceiling, i);
+
+		json_array_append_new(list,
+				      json_pack("{ss so sb ss}", "name", ceiling->name, "value",
+						json_from_figure(ceiling->value), "is_bandwidth",
+						ceiling->is_bandwidth, "origin", ceiling->origin));
+	}
+	return json_pack("{so s[]}", "ceilings", list, "points");
+}

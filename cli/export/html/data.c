@@ -1,0 +1,185 @@
+#include "cli/export/html/data.h"
+
+#include "cli/json/documents.h"
+#include "cli/json/paths.h"
+#include "cli/json/stacks.h"
+#include "cli/session/summary.h"
+#include "cli/text/sections/loop_model.h"
+#include "cli/view/name.h"
+
+/* How many functions have their code, and loops their analysis, unless --top says otherwise. */
+#define USUAL_COUNT 50
+#define LEAST_SELF_SHARE 0.001
+/* A caller is worth showing only if much of the time passes through it. */
+#define LEAST_TOTAL_SHARE 0.05
+#define INSTRUCTIONS_FOR_EACH 600
+#define LEAST_FRAME_SHARE 0.0005
+#define SHORT_NAME_WIDTH 40
+/* The browser wraps the lines. */
+#define ANY_WIDTH G_MAXUINT
+
+json_t *html_convert_recording(Terminal *terminal)
+{
+	static const char *const styles[] = {
+		[STYLE_PLAIN] = "plain", [STYLE_HEADING] = "heading", [STYLE_FAINT] = "faint",
+		[STYLE_WARM] = "warm",	 [STYLE_HOT] = "hot",	      [STYLE_ACCENT] = "accent",
+	};
+	g_auto(GStrv) lines = terminal_take_lines(terminal);
+	json_t *list = json_array();
+
+	for (char **line = lines; *line; line++) {
+		json_t *runs = json_array();
+
+		for (const char *rest = *line; *rest;) {
+			Style style = STYLE_PLAIN;
+			g_autofree char *text = terminal_next_run(&rest, &style);
+
+			if (*text)
+				json_array_append_new(runs, json_pack("[so]", styles[style],
+								      json_from_bytes(text)));
+		}
+		json_array_append_new(list, runs);
+	}
+	return list;
+}
+
+static json_t *record_sections(const ExportRequest *request, SectionFunc *const *sections)
+{
+	Page page = { request->view, request->options, terminal_create_recorder(ANY_WIDTH) };
+
+	for (; *sections; sections++)
+		(*sections)(&page);
+	return html_convert_recording(page.terminal);
+}
+
+static json_t *convert_short_name(const FunctionView *function)
+{
+	g_autofree char *valid = g_utf8_make_valid(function->name, -1);
+	g_autofree char *name = name_shorten(valid, SHORT_NAME_WIDTH);
+
+	return json_from_bytes(name);
+}
+
+static guint wanted_count(const ExportRequest *request)
+{
+	return view_options_limit(request->options, USUAL_COUNT, G_MAXUINT);
+}
+
+/* For the elements of a hottest-first list in turn; `count` begins at 0. */
+static bool is_wanted(const ExportRequest *request, Tally self, Tally total, guint *count)
+{
+	guint limit = wanted_count(request);
+	bool is_hot = request->options->top ? self.samples > 0
+					    : view_share(request->view, self) >= LEAST_SELF_SHARE;
+	bool is_caller = view_share(request->view, total) >= LEAST_TOTAL_SHARE;
+	bool wanted = (is_hot && *count < limit) || (is_caller && *count < limit + limit / 2);
+
+	*count += wanted;
+	return wanted;
+}
+
+/* Returns the page's `code`, and notes each function's object in `objects`. */
+static json_t *add_to_functions(const ExportRequest *request, json_t *list, GHashTable *objects,
+				GHashTable *quoted_files)
+{
+	const View *view = request->view;
+	json_t *codes = json_array();
+	guint room = MAX(MIN(wanted_count(request), view->functions->len), USUAL_COUNT) *
+		     INSTRUCTIONS_FOR_EACH;
+	guint count = 0;
+
+	for (guint i = 0; i < view->functions->len; i++) {
+		FunctionView *function = g_ptr_array_index(view->functions, i);
+		json_t *object = json_array_get(list, i);
+
+		g_hash_table_insert(objects, function, object);
+		json_put(object, "short_name", convert_short_name(function));
+		json_put(object, "code", json_null());
+		if (!function->known || room == 0 ||
+		    !is_wanted(request, function->self, function->total, &count))
+			continue;
+		json_t *code =
+			html_convert_code(view, function, request->sources, &room, quoted_files);
+
+		json_put(code, "function", json_integer(i));
+		json_put(object, "code", json_integer((json_int_t)json_array_size(codes)));
+		json_array_append_new(codes, code);
+	}
+	return codes;
+}
+
+static json_t *convert_bound(const BodyView *body)
+{
+	const PathAnalysis *path = body->paths[0].analysis;
+	const Bounds *bounds = &path->prediction->bounds;
+
+	return json_pack("{so ss+}", "cycles", json_from_figure(bounds->overall), "name",
+			 bound_kind_name(bounds->greatest), path->metrics.calls ? " + calls" : "");
+}
+
+static void add_to_loops(const ExportRequest *request, json_t *list, GHashTable *functions)
+{
+	const View *view = request->view;
+	guint count = 0;
+
+	for (guint i = 0; i < view->loops->len; i++) {
+		const LoopView *loop = g_ptr_array_index(view->loops, i);
+		const BodyView *body = loop_innermost_body(view, loop);
+		const json_t *function = g_hash_table_lookup(functions, loop->function);
+		g_autofree char *place = format_loop_place(loop);
+		json_t *object = json_array_get(list, i);
+
+		json_object_del(object, "paths");
+		json_put(object, "place", json_from_bytes(place));
+		json_object_set(object, "short_function", json_object_get(function, "short_name"));
+		json_object_set(object, "code", json_object_get(function, "code"));
+		json_put(object, "vectorization",
+			 body ? json_from_figure(body->vectorization) : json_null());
+		json_put(object, "bound", body ? convert_bound(body) : json_null());
+		json_put(object, "page",
+			 is_wanted(request, loop->self, loop->total, &count)
+				 ? html_convert_loop_page(request, loop)
+				 : json_null());
+	}
+}
+
+static void put_report(json_t *data, const ExportRequest *request, GHashTable *quoted_files)
+{
+	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+	json_t *report = json_from_report(request->view);
+
+	json_object_del(report, "lines");
+	json_put(data, "code",
+		 add_to_functions(request, json_object_get(report, "functions"), functions,
+				  quoted_files));
+	add_to_loops(request, json_object_get(report, "loops"), functions);
+	json_put(data, "report", report);
+}
+
+json_t *html_gather_data(const ExportRequest *request, guint *quoted_file_count)
+{
+	const View *view = request->view;
+	g_autoptr(GHashTable) quoted_files = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(StackTree) tree = stack_tree_create(view, true);
+	g_autofree char *started = session_start_time(view->session);
+	g_autofree char *core = view->uarch ? format_uarch(view) : NULL;
+	json_t *data = json_object();
+
+	json_put(data, "version", json_string(PERFD_VERSION));
+	json_put(data, "started", json_from_bytes(started));
+	json_put(data, "core", json_from_bytes(core));
+	json_put(data, "heading",
+		 record_sections(request, (SectionFunc *[]){ section_header, NULL }));
+	json_put(data, "notes",
+		 record_sections(request, (SectionFunc *[]){ section_notes, section_stack_ends,
+							     section_skid, NULL }));
+	put_report(data, request, quoted_files);
+	json_put(data, "stacks", json_from_hot_stacks(view, tree, LEAST_FRAME_SHARE));
+	json_put(data, "time", html_convert_time(view));
+	json_put(data, "threads", html_convert_threads(view));
+	json_put(data, "mix", json_null());
+	json_put(data, "roofline", html_convert_roofline(view));
+	*quoted_file_count = g_hash_table_size(quoted_files);
+	json_put(data, "holds_source", json_boolean(*quoted_file_count > 0));
+	return data;
+}

@@ -1,0 +1,62 @@
+// How figures are written: as on the text pages.
+
+/** @param {number | null} share */
+function formatShare(share) {
+  if (share === null) return "";
+  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {number | null} ratio */
+function formatRatio(ratio) {
+  return ratio === null ? "" : `${(100 * ratio).toFixed(0)}%`;
+}
+
+/** @param {number} count */
+function formatCount(count) {
+  return Math.round(count).toLocaleString("en-US");
+}
+
+/**
+ * Three digits, as in 0.125, 31.4 or 2.51 G.
+ * @param {number} value
+ * @returns {string}
+ */
+function formatFigure(value) {
+  const units = [" M", " G", " T", " P"];
+  const unit = Math.min(Math.floor(Math.log10(value) / 3) - 2, units.length - 1);
+  if (unit >= 0) return formatFigure(value / 1000 ** (unit + 2)) + units[unit];
+  return value >= 100 ? formatCount(value) : String(Number(value.toPrecision(3)));
+}
+
+/** @param {number} seconds */
+function formatSeconds(seconds) {
+  return seconds > 0 && seconds < 1
+    ? `${formatFigure(1000 * seconds)} ms`
+    : `${formatFigure(seconds)} s`;
+}
+
+/** @param {Measure} measure */
+function formatError(measure) {
+  return measure.error < 0.0005 ? "" : `±${formatShare(measure.error)}`;
+}
+
+/** @param {Measure} measure */
+function describeMeasure(measure) {
+  const how = measure.source === "exact" ? "counted exactly" : `measured by ${measure.source}`;
+  return `${formatError(measure)} ${how}`.trim();
+}
+
+/** @param {number} count @param {string} noun */
+function formatPlural(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} path */
+function fileName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** @param {string | null} file @param {number | null} line */
+function formatLine(file, line) {
+  return file === null ? "" : fileName(file) + (line ? `:${line}` : "");
+}

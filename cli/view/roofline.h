@@ -1,0 +1,18 @@
+/* cli/view/roofline.h
+ *
+ * The ceilings of a roofline: what one core can compute and move in a second, by the pipeline model
+ * and the measured clock. Nothing in a profile tells the bandwidth beyond L1.
+ */
+#pragma once
+
+#include "cli/view/view.h"
+
+typedef struct {
+	const char *name;
+	bool is_bandwidth;
+	double value; /* GFLOP/s, or for a bandwidth GB/s. */
+	char *origin; /* How it was worked out, in a sentence. */
+} Ceiling;
+
+/* An array of Ceilings, empty without a model or a clock. */
+GArray *roofline_list_ceilings(const View *view);

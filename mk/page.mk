@@ -1,0 +1,12 @@
+# The HTML page's script and style, which the assembler builds into the binary, and their lint.
+
+PAGE_SCRIPT := cli/export/html/script
+
+$(BUILD)/obj/cli/export/html/assets.o: $(wildcard $(PAGE_SCRIPT)/*.js cli/export/html/style/*.css)
+
+# Debian's eslint keeps its modules where only Debian's own Node.js looks by itself.
+.PHONY: lint-script
+lint-all: $(if $(filter %.js %.ts,$(FILES)),lint-script)
+lint-script:
+	tsc --project $(PAGE_SCRIPT)
+	NODE_PATH=/usr/share/nodejs eslint --format unix $(PAGE_SCRIPT)
