@@ -113,9 +113,9 @@ static Affine add_symbol(Evaluator *evaluator, Symbol symbol)
 
 static Affine opaque(Evaluator *evaluator, StepKind kind)
 {
-	return add_symbol(evaluator, (Symbol){ .kind = SYMBOL_OPAQUE,
-					       .is_classified = true,
-					       .step_kind = kind });
+	return add_symbol(
+		evaluator,
+		(Symbol){ .kind = SYMBOL_OPAQUE, .is_classified = true, .step_kind = kind });
 }
 
 /* Unoptimized code works out i * n anew for each access; they must get one symbol. */
@@ -131,9 +131,9 @@ static Affine result_of(Evaluator *evaluator, ZydisMnemonic operation, Affine a,
 		    equal_whole(&known->inputs[1], &b))
 			return affine_of_symbol(symbol);
 	}
-	return add_symbol(evaluator, (Symbol){ .kind = SYMBOL_RESULT,
-					       .operation = operation,
-					       .inputs = { a, b } });
+	return add_symbol(
+		evaluator,
+		(Symbol){ .kind = SYMBOL_RESULT, .operation = operation, .inputs = { a, b } });
 }
 
 static Affine sum_of(Evaluator *evaluator, Affine sum, Affine term, guint64 factor)
@@ -153,7 +153,8 @@ Evaluator *evaluator_create(void)
 	evaluator->symbols = g_array_sized_new(FALSE, FALSE, sizeof(Symbol), 2 * GENERAL_REGISTERS);
 	evaluator->cells = g_hash_table_new_full(hash_whole, equal_whole, g_free, NULL);
 	for (guint i = 0; i < GENERAL_REGISTERS; i++)
-		evaluator->registers[i] = add_symbol(evaluator, (Symbol){ .kind = SYMBOL_REGISTER });
+		evaluator->registers[i] =
+			add_symbol(evaluator, (Symbol){ .kind = SYMBOL_REGISTER });
 	return evaluator;
 }
 
@@ -194,8 +195,9 @@ Affine evaluator_address(Evaluator *evaluator, const Instruction *instruction,
 	if (mem->segment == ZYDIS_REGISTER_FS || mem->segment == ZYDIS_REGISTER_GS) {
 		Affine segment = { .constant = mem->segment };
 
-		address = sum_of(evaluator, address,
-				 result_of(evaluator, ZYDIS_MNEMONIC_RDFSBASE, segment, segment), 1);
+		address =
+			sum_of(evaluator, address,
+			       result_of(evaluator, ZYDIS_MNEMONIC_RDFSBASE, segment, segment), 1);
 	}
 	address.constant += mem->disp.value;
 	if (mem->base == ZYDIS_REGISTER_RIP)
@@ -219,7 +221,8 @@ static Affine load_cell(Evaluator *evaluator, Affine address)
 	if (cell)
 		return cell->value;
 
-	Affine value = add_symbol(evaluator, (Symbol){ .kind = SYMBOL_CELL, .inputs = { address } });
+	Affine value =
+		add_symbol(evaluator, (Symbol){ .kind = SYMBOL_CELL, .inputs = { address } });
 
 	set_cell(evaluator, address, value);
 	return value;
@@ -302,7 +305,8 @@ static bool run_linear(Evaluator *evaluator, const Instruction *instruction, Aff
 		result->constant += mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1;
 		return true;
 	case ZYDIS_MNEMONIC_NEG:
-		*result = sum_of(evaluator, (Affine){ 0 }, read_operand(evaluator, instruction, 0), -1);
+		*result = sum_of(evaluator, (Affine){ 0 }, read_operand(evaluator, instruction, 0),
+				 -1);
 		return true;
 	case ZYDIS_MNEMONIC_XOR:
 		*result = (Affine){ 0 };

@@ -43,7 +43,8 @@ static void find_accesses(Evaluator *evaluator, const Instruction *instructions,
 				.size_bytes = operand->size / 8,
 				.loads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
 				.stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
-				.is_implicit = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN,
+				.is_implicit =
+					operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN,
 				.source = -1,
 			};
 
@@ -75,7 +76,8 @@ static void group_accesses(Evaluator *evaluator, Streams *streams, Position *pos
 		}
 		access->stream = streams->stream_count++;
 		streams->streams[access->stream] =
-			(Stream){ kind, kind == STEP_CONSTANT ? (gint64)position->step.constant : 0 };
+			(Stream){ kind,
+				  kind == STEP_CONSTANT ? (gint64)position->step.constant : 0 };
 		g_hash_table_insert(numbers, &position->address, access);
 	}
 }
@@ -99,13 +101,13 @@ static bool find_overlap(const Streams *streams, const Position *positions, guin
 	const MemoryAccess *load = &streams->accesses[load_index];
 	const MemoryAccess *store = &streams->accesses[store_index];
 	const Stream *stream = &streams->streams[store->stream];
-	
-if (load->stream != store->stream && stream->kind != STEP_INVARIANT)
-return false;
 
-Affine gap = positions[store_index].address;
+	if (load->stream != store->stream && stream->kind != STEP_INVARIANT)
+		return false;
 
-if (load->stream != store->stream) {
+	Affine gap = positions[store_index].address;
+
+	if (load->stream != store->stream) {
 		/* With a step known only at run time, a[i - 1] and a[i] are two streams. */
 		if (!affine_add(&gap, &positions[store_index].step, -1) ||
 		    !affine_equal_terms(&gap, &positions[load_index].address))
@@ -136,7 +138,8 @@ static void find_source(Streams *streams, const Position *positions, guint load_
 	gint64 nearest = G_MAXINT64;
 
 	for (guint back = 1; back <= MIN(stores->len, MAX_STORES_SEARCHED) && nearest; back++) {
-		guint index = g_array_index(stores, guint, (back > earlier ? stores->len : 0) + earlier - back);
+		guint index = g_array_index(stores, guint,
+					    (back > earlier ? stores->len : 0) + earlier - back);
 		gint64 distance = back > earlier, gap_bytes = 0;
 
 		if (!find_overlap(streams, positions, load_index, index, &distance, &gap_bytes))
@@ -150,8 +153,9 @@ static void find_source(Streams *streams, const Position *positions, guint load_
 		nearest = age;
 		load->source = (gint)index;
 		load->source_distance = distance;
-		load->source_covers = gap_bytes <= 0 && gap_bytes + streams->accesses[index].size_bytes >=
-								load->size_bytes;
+		load->source_covers =
+			gap_bytes <= 0 &&
+			gap_bytes + streams->accesses[index].size_bytes >= load->size_bytes;
 	}
 }
 
@@ -166,11 +170,13 @@ static void find_sources(Streams *streams, const Position *positions)
 	for (guint i = 0; i < streams->access_count; i++) {
 		const MemoryAccess *access = &streams->accesses[i];
 
-/* An instruction loads before it stores, whatever the order of its operands. */
-while (earlier < stores->len && streams->accesses[g_array_index(stores, guint, earlier)].instruction < access->instruction)
-earlier++;
-if (access->loads)
-find_source(streams, positions, i, stores, earlier);
+		/* An instruction loads before it stores, whatever the order of its operands. */
+		while (earlier < stores->len &&
+		       streams->accesses[g_array_index(stores, guint, earlier)].instruction <
+			       access->instruction)
+			earlier++;
+		if (access->loads)
+			find_source(streams, positions, i, stores, earlier);
 	}
 }
 

@@ -53,7 +53,7 @@ typedef struct {
 	guint form_count;
 } Measurements;
 
-/* The uops that an access adds. */
+/* The uops that an access adds: for a store, its address and then its data. */
 typedef struct {
 	const char *integer;
 	const char *vector;
@@ -70,7 +70,7 @@ struct Uarch {
 	const char *ports[UARCH_MAX_PORTS];
 	const Table *table;
 	const Widening *widenings;
-	const Amendment *amendments[2]; /* applied in order */
+	const Amendment *amendments[4]; /* applied in order */
 	/* Replace `parameters` and the table's rows. */
 	const Measurements *measured;
 	/* An older core's, for the forms that LLVM times alike on both. */
@@ -99,6 +99,7 @@ struct Uarch {
 	 */
 	float narrow_access_cycles;
 
+	guint locked_cycles; /* between atomic operations */
 	bool eliminates_integer_moves;
 	bool splits_indexed_loads; /* an indexed load does not stay fused to a three-operand uop */
 	bool bit_counts_read_destination;
@@ -114,4 +115,5 @@ const Parameters *uarch_parameters(const Uarch *uarch);
 #undef UARCH
 
 /* Shared by several cores. */
-extern const Amendment amendments_ice_lake[], amendments_golden_cove[], amendments_zen[];
+extern const Amendment amendments_intel[], amendments_ice_lake[], amendments_two_fma512[],
+	amendments_golden_cove[], amendments_zen[];

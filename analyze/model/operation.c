@@ -273,6 +273,24 @@ static void add_accesses(const Decoder *decoder, const Instruction *instruction,
 		operation->uops = count_intel_uops(decoder->uarch, instruction, memory, operation);
 }
 
+/* An atomic operation holds up every other store. */
+static void add_lock(const Uarch *uarch, const Instruction *instruction, Operation *operation)
+{
+	Stage *store = &operation->store;
+
+	if (store->repeats && ((instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+			       instruction->info.mnemonic == ZYDIS_MNEMONIC_XCHG))
+		store->repeats = uarch->locked_cycles * __builtin_popcount(store->uses[1].ports);
+}
+
+/* No table can say how long these take. */
+static bool is_open_ended(const Instruction *instruction)
+{
+	return instruction->info.meta.category == ZYDIS_CATEGORY_SYSCALL ||
+	       (instruction->info.attributes &
+		(ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE));
+}
+
 static void eliminate(Operation *operation)
 {
 	operation->execute.count = 0;
@@ -350,6 +368,9 @@ Operation decoder_decode(Decoder *decoder, const Instruction *instruction)
 		operation.origin = COST_UNSUPPORTED;
 	apply_renamer(decoder, instruction, form, &operation);
 	add_accesses(decoder, instruction, &operation);
+	add_lock(decoder->uarch, instruction, &operation);
+	if (is_open_ended(instruction))
+		operation.origin = COST_UNKNOWN;
 	operation.uops = MAX(operation.uops, 1);
 	return operation;
 }

@@ -150,6 +150,14 @@ static void run_at_full_width(Timing *timing)
 	timing->divider_cycles /= 2;
 }
 
+/* On Intel's cores, port 1 lends its vector half to port 0 for 512 bits. */
+static void close_port_1(Timing *timing)
+{
+	for (guint i = 0; i < timing->ports.count; i++)
+		if ((timing->ports.uses[i].ports & 3) == 3)
+			timing->ports.uses[i].ports &= ~2U;
+}
+
 Timing timing_find(const Uarch *uarch, Form form)
 {
 	bool is_exact = false;
@@ -165,6 +173,8 @@ Timing timing_find(const Uarch *uarch, Form form)
 	inherit(uarch, listed, &timing);
 	if (uarch->has_full_512 && strpbrk(form.shape, "zZ"))
 		run_at_full_width(&timing);
+	if (uarch->vendor == VENDOR_INTEL && strpbrk(form.shape, "zZ"))
+		close_port_1(&timing);
 	for (guint i = 0; i < G_N_ELEMENTS(uarch->amendments); i++)
 		amend(uarch, uarch->amendments[i], listed->form, &timing);
 	widen(uarch, &timing);

@@ -201,13 +201,12 @@ Test(model, uops_are_spread_as_well_as_can_be)
 Test(model, every_core_runs_two_fmas_a_cycle)
 {
 	for (guint i = 0; uarch_at(i); i++) {
-		g_autoptr(Prediction) prediction =
-			predict(uarch_name(uarch_at(i)),
-				".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n"
-				"vfmadd231pd %ymm14, %ymm15, %ymm\\n\n.endr\n");
+		g_autoptr(Prediction) prediction = predict(
+			uarch_name(uarch_at(i)), ".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n"
+						 "vfmadd231pd %ymm14, %ymm15, %ymm\\n\n.endr\n");
 
-		cr_expect(fabs(prediction->bounds.overall - 6) < 0.01 && prediction->cycles < 6.3, "%s: %g", uarch_name(uarch_at(i)),
-			  prediction->cycles);
+		cr_expect(fabs(prediction->bounds.overall - 6) < 0.01 && prediction->cycles < 6.3,
+			  "%s: %g", uarch_name(uarch_at(i)), prediction->cycles);
 		cr_expect_eq(prediction->bounds.greatest, BOUND_DISPATCH);
 	}
 }
@@ -224,7 +223,8 @@ Test(model, zen5_runs_512_bits_whole)
 
 Test(model, shuffles_share_a_port_and_blends_do_not)
 {
-	expect_cycles(bounds_of("skylake", ".rept 6\nvpermpd $1, %ymm1, %ymm0\n.endr\n").dispatch, 6);
+	expect_cycles(bounds_of("skylake", ".rept 6\nvpermpd $1, %ymm1, %ymm0\n.endr\n").dispatch,
+		      6);
 	expect_cycles(
 		bounds_of("skylake", ".rept 6\nvblendpd $1, %ymm1, %ymm2, %ymm0\n.endr\n").dispatch,
 		2);
@@ -266,25 +266,50 @@ Test(model, taken_branches_limit_the_front_end)
 
 Test(model, a_stencil_straddles_cache_lines)
 {
-/* Half of the loads of two of them take a second turn. */
-g_autoptr(Prediction) prediction = predict("skylake", "vmovupd -8(%rdi), %ymm0; vmovupd (%rdi), %ymm1; vmovupd 8(%rdi), %ymm2;" "add $32, %rdi");
+	/* Half of the loads of two of them take a second turn. */
+	g_autoptr(Prediction) prediction = predict(
+		"skylake", "vmovupd -8(%rdi), %ymm0; vmovupd (%rdi), %ymm1; vmovupd 8(%rdi), %ymm2;"
+			   "add $32, %rdi");
 
-expect_cycles(prediction->bounds.dispatch, 1.5);
-cr_expect(fabs(prediction->cycles - 2) < 0.05);
+	expect_cycles(prediction->bounds.dispatch, 1.5);
+	cr_expect(fabs(prediction->cycles - 2) < 0.05);
 }
 
 Test(model, zen_renames_an_integer_in_memory)
 {
-expect_cycles(bounds_of("znver3", "incq 8(%rsp)").recurrence, 1);
-cr_expect_geq(bounds_of("znver3", "incb 8(%rsp)").recurrence, 5);
+	expect_cycles(bounds_of("znver3", "incq 8(%rsp)").recurrence, 1);
+	cr_expect_geq(bounds_of("znver3", "incb 8(%rsp)").recurrence, 5);
 }
 
 Test(model, a_shuffle_between_adds_costs_a_bypass_on_zen)
 {
-const char *body = "vaddpd %xmm1, %xmm0, %xmm2; vmovapd %xmm2, %xmm3; vunpcklpd %xmm3, %xmm3, %xmm0";
+	const char *body =
+		"vaddpd %xmm1, %xmm0, %xmm2; vmovapd %xmm2, %xmm3; vunpcklpd %xmm3, %xmm3, %xmm0";
 
-expect_cycles(bounds_of("skylake", body).recurrence, 5);
-expect_cycles(bounds_of("znver3", body).recurrence, 6);
+	expect_cycles(bounds_of("skylake", body).recurrence, 5);
+	expect_cycles(bounds_of("znver3", body).recurrence, 6);
+}
+
+Test(model, an_atomic_operation_is_slow_and_a_repeated_one_is_unknown)
+{
+	g_autoptr(Prediction) copy = predict("haswell", "rep movsb");
+
+	expect_cycles(bounds_of("skylake", "lock incq (%rdi)").overall, 18);
+	cr_expect_eq(copy->unknown_count, 1);
+}
+
+Test(model, intel_servers_run_two_512_bit_operations_a_cycle)
+{
+	static const char *const servers[] = { "skylake-avx512", "icelake-server",
+					       "sapphirerapids" };
+	const char *fmas = ".irp n,0,1,2,3,4,5\nvfmadd231pd %zmm14, %zmm15, %zmm\\n\n.endr\n";
+	const char *adds = ".rept 6\nvpaddd %zmm14, %zmm15, %zmm0\n.endr\n";
+
+	for (guint i = 0; i < G_N_ELEMENTS(servers); i++) {
+		expect_cycles(bounds_of(servers[i], fmas).dispatch, 3);
+		expect_cycles(bounds_of(servers[i], adds).dispatch, 3);
+	}
+	expect_cycles(bounds_of("icelake-client", fmas).dispatch, 6);
 }
 
 Test(model, missing_data_is_marked_and_not_free)

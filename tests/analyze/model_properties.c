@@ -79,8 +79,8 @@ static void check_sums(Model *model, const ModelPath *path, const Prediction *pr
 	for (guint i = 0; i < prediction->chain_length; i++)
 		chain_cycles += prediction->chain[i].latency;
 	cr_assert(fabs(asked - spread) < TOLERANCE);
-	cr_assert(fabs(chain_cycles - prediction->bounds.recurrence * prediction->chain_iterations) <
-		  TOLERANCE);
+	cr_assert(fabs(chain_cycles -
+		       prediction->bounds.recurrence * prediction->chain_iterations) < TOLERANCE);
 }
 
 Test(model_properties, port_loads_and_chain_latencies_add_up)

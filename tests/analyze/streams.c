@@ -51,7 +51,8 @@ Test(streams, a_step_in_a_register_is_invariant)
 
 Test(streams, a_loaded_address_is_indirect)
 {
-	expect_accesses("movslq (%rsi,%rax,4), %rcx; addsd (%rdi,%rcx,8), %xmm0; inc %rax", "a4 b*");
+	expect_accesses("movslq (%rsi,%rax,4), %rcx; addsd (%rdi,%rcx,8), %xmm0; inc %rax",
+			"a4 b*");
 	expect_accesses("mov 8(%rax), %rax", "a*");
 	expect_accesses("vgatherdpd %ymm2, (%rdi,%xmm1,8), %ymm0", "a*");
 }

@@ -61,9 +61,9 @@ TUNED(magnitude, double, s += fabs(b[i]); t += b[i] * c[i])
 HELD_OUT(peak, float, float x = fabsf(b[i] - c[i]); s = LARGER(s, x))
 
 TUNED(complex_product, double, a[i] = b[i] * c[i] - b[i + 1] * c[i + 1];
-      a[i + 1] = b[i] * c[i + 1] + b[i + 1] * c[i]; i++)
+      a[i + 1] = b[i] * c[i + 1] + b[i + 1] * c[i]; i += 1)
 TUNED(reverse, float, a[i] = b[2000 - i] + c[i])
-HELD_OUT(butterfly, float, a[i] = b[i] + k * b[i + 1]; a[i + 1] = b[i] - k * b[i + 1]; i++)
+HELD_OUT(butterfly, float, a[i] = b[i] + k * b[i + 1]; a[i + 1] = b[i] - k * b[i + 1]; i += 1)
 
 TUNED(gather, double, a[i] = b[index[i]] * c[i])
 TUNED(widen, float, a[i] = (float)(b[i] * 1.1 + c[i]))

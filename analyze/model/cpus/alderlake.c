@@ -1,10 +1,11 @@
 /* The performance core of Intel Alder Lake and its successors.
- * Parameters from Intel's optimization manual; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
-/* The fast adders feed each other in two cycles. */
+/* The fast adders feed each other in two cycles, and every ALU does any LEA. */
 const Amendment amendments_golden_cove[] = {
 	{ "?(v)@(add|sub|addsub)[sp][sd] [xy]*", .latency = 2 },
+	{ "lea [dq][ac]", .ports = "P0156A" },
 	{ 0 },
 };
 
@@ -21,7 +22,7 @@ const Uarch uarch_alderlake = {
 		    { 6, 0xaa, 0xac } },
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7", "P8", "P9", "P10", "P11" },
 	.table = &table_alderlake,
-	.amendments = { amendments_ice_lake, amendments_golden_cove },
+	.amendments = { amendments_intel, amendments_ice_lake, amendments_golden_cove },
 	.parameters = { .issue_width = 6,
 			.load_latency = 5,
 			.vector_load_latency = 7,
@@ -40,6 +41,7 @@ const Uarch uarch_alderlake = {
 	.load = { "P23B", "P23B", "P23" },
 	.store = { "P78 P49", "P78 P49", "P78 2*P49" },
 	.eliminates_integer_moves = true,
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.fuses_arithmetic = true,
 };

@@ -1,4 +1,4 @@
-/* Intel Broadwell. Parameters from Intel's optimization manual; not measured. */
+/* Intel Broadwell. Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 const Uarch uarch_broadwell = {
@@ -8,6 +8,7 @@ const Uarch uarch_broadwell = {
 	.cpuids = { { 6, 0x3d, 0x3d }, { 6, 0x47, 0x47 }, { 6, 0x4f, 0x4f }, { 6, 0x56, 0x56 } },
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },
 	.table = &table_broadwell,
+	.amendments = { amendments_intel },
 	.parameters = { .issue_width = 4,
 			.load_latency = 5,
 			.vector_load_latency = 6,
@@ -25,6 +26,7 @@ const Uarch uarch_broadwell = {
 	.load = { "P23", "P23", "P23" },
 	.store = { "P237 P4", "P237 P4", "P237 P4" },
 	.eliminates_integer_moves = true,
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.bit_counts_read_destination = true,
 	.fuses_arithmetic = true,

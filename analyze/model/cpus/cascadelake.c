@@ -1,5 +1,5 @@
 /* Intel Cascade Lake: Skylake server's pipeline, and its CPUID model too.
- * Parameters from Intel's optimization manual; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 const Uarch uarch_cascadelake = {
@@ -9,6 +9,7 @@ const Uarch uarch_cascadelake = {
 	.vendor = VENDOR_INTEL,
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },
 	.table = &table_skylake_avx512,
+	.amendments = { amendments_intel },
 	.parameters = { .issue_width = 4,
 			.load_latency = 5,
 			.vector_load_latency = 6,
@@ -26,6 +27,7 @@ const Uarch uarch_cascadelake = {
 	.load = { "P23", "P23", "P23" },
 	.store = { "P237 P4", "P237 P4", "P237 P4" },
 	.eliminates_integer_moves = true,
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.fuses_arithmetic = true,
 };

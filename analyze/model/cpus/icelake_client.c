@@ -1,11 +1,12 @@
 /* Intel Ice Lake, Tiger Lake and Rocket Lake, with one 512-bit FMA unit.
- * Parameters from Intel's optimization manual; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
-/* LLVM keeps Skylake's slow integer divider. */
+/* A fast integer divider, and a simple LEA on any ALU. */
 const Amendment amendments_ice_lake[] = {
 	{ "?(i)div [bwd]", .latency = 12, .uops = 4, .divider_cycles = 6, .ports = "P1 3*P0156" },
 	{ "?(i)div q", .latency = 15, .uops = 4, .divider_cycles = 10, .ports = "P1 3*P0156" },
+	{ "lea [dq]a", .ports = "P0156" },
 	{ 0 },
 };
 
@@ -17,7 +18,7 @@ const Uarch uarch_icelake_client = {
 	.cpuids = { { 6, 0x7d, 0x7e }, { 6, 0x8c, 0x8d }, { 6, 0xa7, 0xa7 } },
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7", "P8", "P9" },
 	.table = &table_icelake_server,
-	.amendments = { amendments_ice_lake },
+	.amendments = { amendments_intel, amendments_ice_lake },
 	.parameters = { .issue_width = 5,
 			.load_latency = 5,
 			.vector_load_latency = 6,
@@ -34,6 +35,7 @@ const Uarch uarch_icelake_client = {
 	.taken_branch_ports = "P6",
 	.load = { "P23", "P23", "P23" },
 	.store = { "P78 P49", "P78 P49", "P78 2*P49" },
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.fuses_arithmetic = true,
 };

@@ -1,5 +1,5 @@
 /* Intel Sapphire Rapids and Emerald Rapids.
- * Parameters from Intel's optimization manual; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 const Uarch uarch_sapphirerapids = {
@@ -10,7 +10,8 @@ const Uarch uarch_sapphirerapids = {
 	.cpuids = { { 6, 0x8f, 0x8f }, { 6, 0xcf, 0xcf } },
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7", "P8", "P9", "P10", "P11" },
 	.table = &table_sapphirerapids,
-	.amendments = { amendments_ice_lake, amendments_golden_cove },
+	.amendments = { amendments_intel, amendments_ice_lake, amendments_two_fma512,
+			amendments_golden_cove },
 	.parameters = { .issue_width = 6,
 			.load_latency = 5,
 			.vector_load_latency = 7,
@@ -29,6 +30,7 @@ const Uarch uarch_sapphirerapids = {
 	.load = { "P23B", "P23B", "P23" },
 	.store = { "P78 P49", "P78 P49", "P78 2*P49" },
 	.eliminates_integer_moves = true,
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.fuses_arithmetic = true,
 };

@@ -1,5 +1,5 @@
 /* Intel Skylake, and the client cores through Comet Lake.
- * Parameters from Intel's optimization manual; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 const Uarch uarch_skylake = {
@@ -13,6 +13,7 @@ const Uarch uarch_skylake = {
 		    { 6, 0xa5, 0xa6 } },
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },
 	.table = &table_skylake,
+	.amendments = { amendments_intel },
 	.parameters = { .issue_width = 4,
 			.load_latency = 5,
 			.vector_load_latency = 6,
@@ -30,6 +31,7 @@ const Uarch uarch_skylake = {
 	.load = { "P23", "P23", "P23" },
 	.store = { "P237 P4", "P237 P4", "P237 P4" },
 	.eliminates_integer_moves = true,
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.fuses_arithmetic = true,
 };

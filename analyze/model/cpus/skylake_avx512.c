@@ -1,5 +1,5 @@
 /* Intel Skylake server, with two 512-bit FMA units.
- * Parameters from Intel's optimization manual; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 const Uarch uarch_skylake_avx512 = {
@@ -10,6 +10,7 @@ const Uarch uarch_skylake_avx512 = {
 	.cpuids = { { 6, 0x55, 0x55 } },
 	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },
 	.table = &table_skylake_avx512,
+	.amendments = { amendments_intel },
 	.parameters = { .issue_width = 4,
 			.load_latency = 5,
 			.vector_load_latency = 6,
@@ -27,6 +28,7 @@ const Uarch uarch_skylake_avx512 = {
 	.load = { "P23", "P23", "P23" },
 	.store = { "P237 P4", "P237 P4", "P237 P4" },
 	.eliminates_integer_moves = true,
+	.locked_cycles = 18,
 	.splits_indexed_loads = true,
 	.fuses_arithmetic = true,
 };

@@ -1,10 +1,11 @@
-/* AMD Zen 2. Parameters from AMD's software optimization guide; not measured. */
+/* AMD Zen 2. Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 /* LLVM leaves out the loads of a gather, and puts LEA on the address units. */
 const Amendment amendments_zen[] = {
 	{ "lea [dq]a", .latency = 1, .uops = 1, .ports = "ALU0123" },
 	{ "lea @(w?|?c)", .latency = 2, .uops = 2, .ports = "2*ALU0123" },
+	{ "v?(p)broadcast@(s[sd]|[dq]) z[DQ]", .uops = 1, .ports = "" },
 	{ "v?(p)gather* x*", .latency = 12, .uops = 20, .ports = "6*FP12" },
 	{ "v?(p)gather* y*", .latency = 16, .uops = 32, .ports = "10*FP12" },
 	{ "v?(p)gather* z*", .latency = 26, .uops = 64, .ports = "20*FP12" },
@@ -15,6 +16,7 @@ const Amendment amendments_zen[] = {
 
 static const Amendment amendments[] = {
 	{ "imul @(qq|qqi)", .latency = 3, .uops = 1 },
+	{ "?(i)div *", .latency = 14, .divider_cycles = 14 },
 	{ "?(v)div[sp]d *", .divider_cycles = 5 },
 	{ "?(v)div[sp]s *", .divider_cycles = 3.5F },
 	{ "?(v)sqrt[sp]d *", .divider_cycles = 8.5F },
@@ -55,5 +57,6 @@ const Uarch uarch_znver2 = {
 	.early_ports = "ALU0123|FP0123",
 	.load = { "AGU01", "AGU01", "2*AGU01" },
 	.store = { "AGU012 ST0", "AGU012 ST0 FP2", "2*AGU012 2*ST0 2*FP2" },
+	.locked_cycles = 17,
 	.eliminates_integer_moves = true,
 };

@@ -1,5 +1,5 @@
 /* AMD Zen 4, which runs 512 bits as two halves.
- * Parameters from AMD's software optimization guide; not measured. */
+ * Published figures; not measured. */
 #include "analyze/model/machine.h"
 
 const Uarch uarch_znver4 = {
@@ -37,5 +37,6 @@ const Uarch uarch_znver4 = {
 	.load = { "AGU012", "AGU012 LD01", "AGU012 2*LD01" },
 	.store = { "AGU012 ST01", "AGU012 ST0 FP45", "AGU012 2*ST0 2*FP45" },
 	.narrow_access_cycles = 0.4F,
+	.locked_cycles = 7,
 	.eliminates_integer_moves = true,
 };

@@ -1,6 +1,5 @@
 /* AMD Zen 5, with the full 512-bit data path of its server and desktop parts. LLVM 19 has no
- * model of it, so this is Zen 4's table with the changes that AMD's software optimization guide
- * describes; not measured. */
+ * model of it, so this is Zen 4's table with the changes that AMD has published; not measured. */
 #include "analyze/model/machine.h"
 
 /* Six ALUs: three multiply, three shift and three branch. */
@@ -59,5 +58,6 @@ const Uarch uarch_znver5 = {
 	.early_ports = "FP0123",
 	.load = { "AGU0123", "AGU0123 LD01", "AGU0123 LD01" },
 	.store = { "AGU0123 ST01", "AGU0123 ST01 FP45", "AGU0123 2*ST01 FP45" },
+	.locked_cycles = 7,
 	.eliminates_integer_moves = true,
 };
