@@ -50,12 +50,12 @@ static void describe_recurrence(const Case *loop, GString *text)
 	BODY_FOR_EACH (value, &loop->body) {
 		if (!value->is_critical || value->is_copy)
 			continue;
-		through_memory |= value->access && value->access->stores;
+		through_memory |= value->access && value->access->stores && !value->is_stack_slot;
 		if (value->op == OP_MOVE && value->access && value->access->stores)
 			continue;
 		counts[value->op < G_N_ELEMENTS(counts) ? value->op : OP_OTHER]++;
 		if (!slowest || (slowest->op == OP_MOVE && value->op != OP_MOVE) ||
-		    (value->op != OP_MOVE && value->cost->latency > slowest->cost->latency))
+		    ((value->op == OP_MOVE) == (slowest->op == OP_MOVE) && value->chain_latency > slowest->chain_latency))
 			slowest = value;
 	}
 	g_string_append(text, "waits on itself: each iteration needs what an earlier one ");
@@ -239,12 +239,25 @@ static void describe_limit(const Case *loop, GString *text)
 	}
 }
 
+/* Lifting a limit gains little if another is just behind it. */
+static void describe_next_limit(const Case *loop, GString *text)
+{
+	const Bounds *bounds = loop->bounds;
+	double throughput = MAX(bounds->front_end, bounds->dispatch);
+
+	if (loop->limit > LIMIT_DIVIDER || throughput * LEAST_GAIN < bounds->overall)
+		return;
+	g_string_truncate(text, text->len - strlen("."));
+	g_string_append(text, "; the rest of its work would take almost as long.");
+}
+
 char *limit_describe(const Case *loop)
 {
 	GString *text = g_string_new(NULL);
 	double predicted = loop->facts->path->prediction->cycles;
 
 	describe_limit(loop, text);
+	describe_next_limit(loop, text);
 	if (loop->gap > 0)
 		g_string_append_printf(text,
 				       " An iteration takes %.1f cycles; the model gives %.1f with "

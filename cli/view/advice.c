@@ -2,10 +2,10 @@
 
 #include "cli/view/advice_calls.h"
 #include "cli/view/analysis.h"
-#include "cli/view/balance.h"
-#include "cli/view/category.h"
+#include "cli/view/summary.h"
 
 #define LEAST_SAVED_SHARE 0.02
+#define LEAST_SHARE_BELOW_O2 0.2
 /* A gain that cannot be told is worth a try only in a loop as hot as this. */
 #define LEAST_SHARE_WITHOUT_GAIN 0.05
 /* A count with a greater error could not tell a loop that waits from one that does not. */
@@ -209,6 +209,26 @@ static void advise_on_balance(const View *view, GArray *tips)
 	g_array_append_val(tips, tip);
 }
 
+/* At -O1 or -Og the model cannot say what the compiler would make of the code, and most of the
+ * gain is in inlining, outside loops. */
+static void advise_on_level(const View *view, GArray *tips)
+{
+	BuildSummary build = summary_of_build(view);
+
+	for (guint i = 0; i < tips->len; i++)
+		if (g_str_equal(g_array_index(tips, Tip, i).kind, "optimize"))
+			return;
+	if (build.below_o2 < LEAST_SHARE_BELOW_O2)
+		return;
+	Tip tip = { .kind = "optimize",
+		    .text = g_strdup_printf("%.0f%% of the time is in code that was built with less "
+					    "than -O2. Build it with -O2 or -O3 before you tune it.",
+					    100 * build.below_o2),
+		    .is_for_build = true };
+
+	g_array_prepend_val(tips, tip);
+}
+
 static bool is_worthwhile(const View *view, const Tip *tip)
 {
 	if (tip->gain > 0)
@@ -237,5 +257,6 @@ GArray *view_job_tips(const View *view)
 		if (!is_worthwhile(view, &g_array_index(tips, Tip, i)))
 			g_array_remove_index(tips, i);
 	g_array_sort(tips, compare_tips);
+	advise_on_level(view, tips);
 	return tips;
 }

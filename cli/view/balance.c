@@ -2,10 +2,12 @@
 
 #include <math.h>
 
-#include "cli/view/category.h"
+#include "cli/view/stacks/library.h"
 
-/* Of a thread's time, in the shared function or a runtime. */
-#define LEAST_TEAM_SHARE 0.05
+/* Of a thread's time, in the shared function. */
+#define LEAST_SHARED_FRACTION 0.05
+/* Of the longest thread's time, in OpenMP or MPI. A runtime's own helpers have far less. */
+#define LEAST_WAITING_FRACTION 0.25
 #define LEAST_UNEVEN_RATIO 1.15
 #define NOISE_DEVIATIONS 4
 /* Threads that are all much shorter than the session took turns, or wait for something else. */
@@ -13,7 +15,8 @@
 
 typedef struct {
 	Tally work;
-	guint64 team_samples;
+	guint64 shared_samples;
+	guint64 waiting_samples;
 } Load;
 
 static const FunctionView *find_shared_function(const View *view, const TimeCategory *categories)
@@ -21,7 +24,10 @@ static const FunctionView *find_shared_function(const View *view, const TimeCate
 	for (guint i = 0; i < view->functions->len; i++) {
 		const FunctionView *function = g_ptr_array_index(view->functions, i);
 
-		if (!category_is_parallel_runtime(categories[function - view->all_functions]))
+		TimeCategory category = categories[function - view->all_functions];
+
+		/* Unrelated threads have the system in common too. */
+		if (category_is_tunable(category) || category == CATEGORY_MATH)
 			return function;
 	}
 	return NULL;
@@ -49,12 +55,23 @@ static Load *sum_loads(const View *view)
 
 		if (sample->event != profile->session.event)
 			continue;
-		if (function == shared || category == CATEGORY_OPENMP || category == CATEGORY_MPI)
-			load->team_samples += sample->count;
+		if (function == shared)
+			load->shared_samples += sample->count;
+		if (library_is_waiting(category))
+			load->waiting_samples += sample->count;
 		if (!category_is_parallel_runtime(category))
 			tally_add(&load->work, (Tally){ sample->count, sample->weight });
 	}
 	return loads;
+}
+
+static bool is_in_team(const View *view, const ThreadView *thread, const Load *load)
+{
+	const ThreadView *longest = g_ptr_array_index(view->threads, 0);
+
+	return thread->row->tid &&
+	       ((double)load->shared_samples >= LEAST_SHARED_FRACTION * (double)thread->self.samples ||
+		(double)load->waiting_samples >= LEAST_WAITING_FRACTION * (double)longest->self.samples);
 }
 
 Balance balance_of(const View *view)
@@ -72,8 +89,7 @@ Balance balance_of(const View *view)
 		const Load *load = &loads[thread - view->all_threads];
 		double seconds = view_seconds(view, load->work);
 
-		if (!thread->row->tid ||
-		    (double)load->team_samples < LEAST_TEAM_SHARE * (double)thread->self.samples)
+		if (!is_in_team(view, thread, load))
 			continue;
 		balance.thread_count++;
 		tally_add(&work, load->work);

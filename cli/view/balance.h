@@ -1,7 +1,7 @@
 /* cli/view/balance.h
  *
  * How evenly the threads or ranks of a job share its work. The team is the threads that run the
- * hottest function, or a parallel runtime; a logger or an idle main thread is no part of it.
+ * hottest function, or wait in OpenMP or MPI; a logger or an idle main thread is no part of it.
  */
 #pragma once
 

@@ -38,6 +38,14 @@ static void add_functions(Summary *summary, const View *view)
 	}
 }
 
+BuildSummary summary_of_build(const View *view)
+{
+	Summary summary = { 0 };
+
+	add_functions(&summary, view);
+	return summary.build;
+}
+
 static bool uses_only_sse(const PathAnalysis *path)
 {
 	bool has_sse = false;

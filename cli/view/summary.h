@@ -36,3 +36,5 @@ typedef struct {
 } Summary;
 
 Summary summary_of(const View *view);
+/* All but `only_sse`, with no loop analyzed. */
+BuildSummary summary_of_build(const View *view);

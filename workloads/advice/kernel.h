@@ -13,5 +13,5 @@
 #define OPAQUE __attribute__((noipa))
 
 void prepare(void);
-/* About a millisecond of work. Returns a checksum. */
+/* A few milliseconds of work. Returns a checksum. */
 double run(void);

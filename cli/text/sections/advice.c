@@ -31,7 +31,9 @@ static char *describe_gain(const Tip *tip)
 	double job_gain = tip_job_gain(tip);
 
 	if (tip->gain <= 0) {
-		g_string_printf(text, "Loop %u, gain unknown", tip->loop->id);
+		g_string_append(text, "Gain unknown");
+		if (tip->loop)
+			g_string_append_printf(text, ", for loop %u", tip->loop->id);
 		return g_string_free(text, FALSE);
 	}
 	g_string_append(text, "Up to ");
