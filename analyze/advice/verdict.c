@@ -55,7 +55,8 @@ static void describe_recurrence(const Case *loop, GString *text)
 			continue;
 		counts[value->op < G_N_ELEMENTS(counts) ? value->op : OP_OTHER]++;
 		if (!slowest || (slowest->op == OP_MOVE && value->op != OP_MOVE) ||
-		    ((value->op == OP_MOVE) == (slowest->op == OP_MOVE) && value->chain_latency > slowest->chain_latency))
+		    ((value->op == OP_MOVE) == (slowest->op == OP_MOVE) &&
+		     value->chain_latency > slowest->chain_latency))
 			slowest = value;
 	}
 	g_string_append(text, "waits on itself: each iteration needs what an earlier one ");

@@ -20,6 +20,8 @@ Test(report, shows_the_header_and_the_loop_tree)
 		    "heat (pid 100), 2 threads, 2.0 s, 1,000 samples of cpu-clock, none lost\n"
 		    "1.0 s of CPU time at 3.00 GHz, sampled at 1000 Hz, estimated cost 0.6%\n"
 		    "78.0% of the time is in loops, 70.0% in innermost loops\n"
+		    "Time: 85% the program, 15% the system\n"
+		    "Build: 80% has unknown options\n"
 		    "\n"
 		    " Loop   Self   Nest  Source      Function");
 	expect_text(text, " 2      8.0%  78.0%  heat.c:4-7  relax");

@@ -1,0 +1,210 @@
+/* The diagnosis of compiled kernels, on a fixed core, with made-up samples and measurements. */
+#include <criterion/criterion.h>
+
+#include "analyze/advice/advice.h"
+#include "analyze/advice/build.h"
+#include "cli/view/analysis.h"
+#include "cli/view/binary.h"
+#include "tests/support/expect.h"
+#include "tests/support/shell.h"
+
+static void set_up(void)
+{
+#ifndef __x86_64__
+	cr_skip_test("advice is for x86-64 code");
+#endif
+	scratch_enter();
+}
+
+TestSuite(advice, .init = set_up, .fini = scratch_leave);
+
+/* The first advice of a kind on any loop of `kernel`, or NULL. */
+static const json_t *find_advice(const json_t *analysis, const char *kind)
+{
+	const json_t *loop;
+	const json_t *advice;
+	size_t i;
+	size_t j;
+
+	json_array_foreach (json_object_get(analysis, "loops"), i, loop)
+		json_array_foreach (json_object_get(loop, "advice"), j, advice)
+			if (g_str_equal(json_string_value(json_object_get(advice, "kind")), kind))
+				return advice;
+	return NULL;
+}
+
+static json_t *analyze(const char *path, const char *uarch)
+{
+	return shell_json("perfd analyze \"%s\" --function kernel --uarch %s --json", path, uarch);
+}
+
+static void compile(const char *command, const char *source)
+{
+	cr_assert(g_file_set_contents("k.c", source, -1, NULL));
+	shell("%s -g -shared -fPIC -o k.so k.c", command);
+}
+
+static bool advises(const char *kind)
+{
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+
+	cr_assert_gt(json_array_size(json_object_get(analysis, "loops")), 0);
+	return find_advice(analysis, kind);
+}
+
+Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
+{
+	static const char *const kinds[] = { "alias",	  "conversion", "fma",	     "optimize",
+					     "precision", "reciprocal", "reduction", "reorder",
+					     "stride",	  "vectorize",	"wider" };
+	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
+		const char *kind = kinds[i / 2];
+		g_autofree char *slow_path =
+			g_strdup_printf("$BUILD/workloads/advice/%s-slow", kind);
+		g_autofree char *fixed_path =
+			g_strdup_printf("$BUILD/workloads/advice/%s-fixed", kind);
+		g_autoptr(json_t) slow = analyze(slow_path, uarchs[i % 2]);
+		g_autoptr(json_t) fixed = analyze(fixed_path, uarchs[i % 2]);
+
+		cr_expect(find_advice(slow, kind), "%s on %s", kind, uarchs[i % 2]);
+		cr_expect_not(find_advice(fixed, kind), "%s on %s", kind, uarchs[i % 2]);
+	}
+}
+
+/* Three adds and a multiply of 4 cycles each become one add and the multiply. */
+Test(advice, names_the_line_and_gain_of_reordering_a_stencil)
+{
+	compile("gcc -O2", "void kernel(double *restrict u, double *a, double *b, long n) {\n"
+			   "  double last = u[0];\n"
+			   "  for (long j = 1; j < n; j++)\n"
+			   "    u[j] = last = (last + u[j + 1] + a[j] + b[j]) * 0.25;\n"
+			   "}\n");
+	g_autoptr(json_t) analysis = analyze("k.so", "skylake");
+
+	expect_members(find_advice(analysis, "reorder"),
+		       "{'gain': 2.0, 'line': 4, 'job_gain': null}");
+	cr_expect_not(find_advice(analysis, "vectorize"));
+}
+
+Test(advice, leaves_true_recurrences_alone)
+{
+	static const char *const bodies[] = {
+		"a[i] = a[i - 1] + b[i];",
+		"a[i] = b[i] / (4 - a[i - 1]);",
+		"a[i] = s += b[i];",
+		"{ double y = b[i] - c, t = s + y; c = (t - s) - y; s = t; }",
+	};
+	static const char *const compilers[] = { "gcc -O2", "clang -O2" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(bodies) * G_N_ELEMENTS(compilers); i++) {
+		g_autofree char *source = g_strdup_printf(
+			"double kernel(double *a, double *b, long n) { double s = 0, "
+			"c = 0; for (long i = 1; i < n; i++) %s return s + c; }",
+			bodies[i / 2]);
+
+		compile(compilers[i % 2], source);
+		cr_expect_not(advises("vectorize") || advises("reduction") || advises("reorder"),
+			      "%s: %s", compilers[i % 2], bodies[i / 2]);
+	}
+}
+
+Test(advice, does_not_hoist_a_divisor_that_another_path_changes)
+{
+	compile("gcc -O2", "void kernel(double *a, double d, long n) {\n"
+			   "  for (long i = 0; i < n; i++) {\n"
+			   "    if (a[i] < 0) { d = -a[i]; continue; }\n"
+			   "    a[i] = (a[i] * 3 + 1) * (a[i] + 2) / d; } }\n");
+	cr_expect_not(advises("reciprocal"));
+}
+
+Test(advice, knows_unoptimized_code_by_its_instructions)
+{
+	const char *source =
+		"void kernel(int *a, int n) { for (int i = 0; i < n; i++) a[i] += i; }";
+
+	compile("clang -O0", source);
+	cr_expect(advises("optimize"));
+	compile("clang -O1 -fno-omit-frame-pointer", source);
+	cr_expect_not(advises("optimize"));
+}
+
+Test(advice, counts_the_integer_work_of_addresses)
+{
+	compile("gcc -O2",
+		"void kernel(double *a, unsigned m, unsigned s, int n) {\n"
+		"  for (int i = 0; i < n; i++)\n"
+		"    a[(i ^ i >> 3 ^ s) & m] = a[(i + s ^ i >> 2) & m] + a[(i | s) & m]; }\n");
+	cr_expect(advises("indexing"));
+}
+
+/* Diagnoses k.so's one loop as if it took `gap` times the model's cycles, with all the samples on
+ * the first instruction that loads. */
+static Diagnosis *diagnose_as_run(double gap)
+{
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+	const LoopView *loop = g_ptr_array_index(view->loops, 0);
+	const PathAnalysis *path = view_loop_body(view, loop)->paths[0].analysis;
+	guint load = 0;
+
+	while (!path->classes[load].bytes_loaded)
+		load++;
+	InstructionShare share = { path->code.instructions[load].address, 1 };
+	LoopFacts facts = { .function = loop->function->code,
+			    .path = path,
+			    .shares = &share,
+			    .share_count = 1,
+			    .samples = 1000,
+			    .measured_cycles = gap * path->prediction->cycles };
+
+	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
+}
+
+static void expect_diagnosis(double gap, Limit limit, const char *kinds)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+	g_autoptr(GString) given = g_string_new(NULL);
+
+	for (guint i = 0; i < diagnosis->advice->len; i++)
+		g_string_append_printf(given, "%s%s", i ? " " : "",
+				       g_array_index(diagnosis->advice, Advice, i).kind);
+	cr_expect_str_eq(limit_name(diagnosis->limit), limit_name(limit), "gap %g: %s", gap,
+			 diagnosis->verdict);
+	cr_expect_str_eq(given->str, kinds, "gap %g: %s", gap, given->str);
+}
+
+Test(advice, follows_the_gap_between_measurement_and_model)
+{
+	compile("gcc -O2", "double kernel(double *a, double x, long n) { double v = 0;\n"
+			   "  for (long i = 0; i < n; i++) v = v * x + a[i];\n"
+			   "  return v; }\n");
+	expect_diagnosis(1, LIMIT_RECURRENCE, "fma");
+	expect_diagnosis(3, LIMIT_MEMORY, "locality");
+	expect_diagnosis(0.5, LIMIT_MODEL_WRONG, "");
+}
+
+Test(advice, blames_an_indirect_load_only_if_it_is_slow)
+{
+	compile("gcc -O2", "long kernel(long *a, long i, long n) {\n"
+			   "  while (n--) i = a[i];\n"
+			   "  return i; }\n");
+	expect_diagnosis(1, LIMIT_RECURRENCE, "");
+	expect_diagnosis(20, LIMIT_MEMORY, "indirect");
+}
+
+Test(build, reads_the_options_that_a_compiler_records)
+{
+	Build plain = build_parse("GNU C17 12.2.0 -mtune=generic -march=x86-64 -g");
+	Build tuned = build_parse("GNU Fortran2008 12.2.0 -march=znver3 -g -O1 -O3 -ffast-math");
+	Build clang = build_parse("Debian clang version 14.0.6");
+
+	cr_expect(plain.has_options && plain.is_below_o2 && !plain.targets_cpu);
+	cr_expect_str_eq(plain.level, "-O0");
+	cr_expect(tuned.is_fortran && tuned.vectorizes && tuned.targets_cpu && tuned.reassociates);
+	cr_expect_not(tuned.is_below_o2);
+	cr_expect(clang.compiler == COMPILER_CLANG && !clang.has_options && !clang.is_below_o2);
+	cr_expect_not(build_parse("GNU C17 12.2.0").has_options);
+	cr_expect_eq(build_parse("GNU AS 2.40").compiler, COMPILER_ASSEMBLER);
+}

@@ -1,0 +1,187 @@
+/* The correction for skid, the summary and the job's advice, on made-up and on real profiles. */
+#include <criterion/criterion.h>
+
+#include "cli/view/category.h"
+#include "tests/support/example.h"
+#include "tests/support/expect.h"
+#include "tests/support/puppet.h"
+#include "tests/support/shell.h"
+
+static void set_up(void)
+{
+	scratch_enter();
+	example_write("heat.perfd", NULL);
+}
+
+TestSuite(diagnosis, .init = set_up, .fini = scratch_leave);
+
+static double number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+static double share_of_line(const json_t *report, const char *file, double line)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach (json_object_get(report, "lines"), i, row) {
+		const char *path = json_string_value(json_object_get(row, "file"));
+
+		if (path && g_str_has_suffix(path, file) && number(row, "line") == line)
+			return number(row, "self");
+	}
+	return 0;
+}
+
+/* The 500 samples at the inner loop's head go back along its back edge, to the decrement that is
+ * fused with the branch; the 100 on the add go to the multiply. */
+Test(diagnosis, imprecise_samples_move_back_and_stay_in_their_loop)
+{
+	example_alter("heat.perfd", "UPDATE session SET precise = 0");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
+	g_autofree char *text = shell_output("perfd annotate heat.perfd");
+	const json_t *inner = json_array_get(json_object_get(report, "loops"), 0);
+
+	cr_expect_float_eq(share_of_line(report, "scale.h", 2), 0.1, 1e-9);
+	cr_expect_float_eq(share_of_line(report, "heat.c", 6), 0.1, 1e-9);
+	cr_expect_float_eq(share_of_line(report, "heat.c", 0), 0.5, 0.002);
+	cr_expect_float_eq(number(inner, "self"), 0.7, 0.002);
+	expect_members(json_array_get(json_object_get(report, "functions"), 0), "{'samples': 800}");
+	expect_text(text, "each sample was moved back");
+}
+
+Test(diagnosis, the_summary_has_categories_and_the_build)
+{
+	g_autoptr(Function) function = example_function();
+
+	function->producer = g_strdup("GNU C17 12.2.0 -march=x86-64 -g -O1");
+	example_write("low.perfd", function);
+	g_autoptr(json_t) report = shell_json("perfd report low.perfd --json --uarch znver3");
+	g_autofree char *text = shell_output("perfd report low.perfd --uarch znver3");
+	const json_t *summary = json_object_get(report, "summary");
+
+	cr_expect_float_eq(number(json_object_get(summary, "categories"), "binary"), 0.85, 1e-9);
+	expect_members(json_object_get(summary, "categories"), "{'system': 0.15}");
+	expect_members(json_object_get(summary, "build"),
+		       "{'level': '-O1', 'below_o2': 0.8, 'without_march': 0.8}");
+	expect_members(summary, "{'balance': null}");
+	expect_text(text, "Time: 85% the program, 15% the system");
+	expect_text(text, "Build it with -O2");
+}
+
+/* A multiply and an add of 3 cycles each become 4, in 70% of the time. */
+Test(diagnosis, advice_has_its_gain_for_the_whole_job)
+{
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json --uarch znver3");
+	g_autofree char *text = shell_output("perfd report heat.perfd --uarch znver3");
+
+	expect_members(json_array_get(json_object_get(report, "advice"), 0),
+		       "{'kind': 'fma', 'loop': 1, 'gain': 1.5, 'job_gain': 1.3043}");
+	expect_text(text, "Loop 1 waits on itself");
+	expect_text(text, "Up to 1.3x for the job, 1.5x for loop 1.");
+}
+
+Test(diagnosis, the_system_s_code_gets_no_advice)
+{
+	example_alter("heat.perfd", "UPDATE modules SET path = '/lib/libc.so.6' WHERE id = 0");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json --uarch znver3");
+
+	expect_members(report, "{'advice': []}");
+}
+
+/* The second thread takes the outer loop's 80 samples, and the first keeps 770. */
+Test(diagnosis, threads_that_share_a_function_are_compared)
+{
+	example_alter("heat.perfd", "UPDATE samples SET thread = 1 WHERE site = 1");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
+
+	expect_members(json_object_get(json_object_get(report, "summary"), "balance"),
+		       "{'threads': 2, 'most_seconds': 0.77, 'mean_seconds': 0.5}");
+	expect_members(json_array_get(json_object_get(report, "advice"), 0),
+		       "{'kind': 'balance', 'job_gain': 1.54}");
+}
+
+Test(category, follows_the_module_and_the_symbol)
+{
+	static const struct {
+		const char *module;
+		const char *function;
+		const char *category;
+	} cases[] = {
+		{ "heat", "exp", "binary" },
+		{ "heat", "GOMP_barrier", "openmp" },
+		{ "libc.so.6", "__memmove_avx_unaligned_erms", "string" },
+		{ "libc.so.6", "_int_malloc", "memory" },
+		{ "libc.so.6", "__pthread_mutex_lock", "pthread" },
+		{ "libc.so.6", "__vfprintf_internal", "io" },
+		{ "libc.so.6", "msort_with_tmp", "system" },
+		{ "libm.so.6", "__exp_fma", "math" },
+		{ "libopenblasp-r0.3.21.so", "dgemm_kernel_ZEN", "math" },
+		{ "libmpi.so.40", "PMPI_Wait", "mpi" },
+		{ "libgomp.so.1", "[unknown]", "openmp" },
+		{ "libmesh.so", "memoize", "others" },
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+		ModuleView module = { &(ModuleRow){ .kind = MODULE_FILE }, cases[i].module, { 0 } };
+		FunctionView function = { .name = cases[i].function, .module = &module };
+
+		cr_expect_str_eq(category_name(category_of(&function)), cases[i].category, "%s",
+				 cases[i].function);
+	}
+}
+
+#ifdef __x86_64__
+TestSuite(diagnosis_live, .init = puppet_prepare, .fini = scratch_leave);
+
+static void expect_blame(const char *name)
+{
+	shell("gcc -O2 -g -o skid \"$ROOT/tests/programs/skid.c\"");
+	shell("perfd record --frequency 2000 -o skid.perfd -- ./skid %s", name);
+	g_autoptr(json_t) report = shell_json("perfd report skid.perfd --json");
+	g_autofree char *line =
+		shell_output("grep -nF '/* %s */' \"$ROOT/tests/programs/skid.c\"", name);
+	const json_t *function = json_array_get(json_object_get(report, "functions"), 0);
+
+	cr_expect_geq(share_of_line(report, "skid.c", g_ascii_strtod(line, NULL)),
+		      0.9 * number(function, "self"));
+}
+
+Test(diagnosis_live, a_load_that_misses_gets_its_time)
+{
+	expect_blame("chase");
+}
+
+Test(diagnosis_live, a_divide_before_a_join_gets_its_time)
+{
+	expect_blame("divide");
+}
+
+static bool is_advised(const char *kind, const char *version)
+{
+	shell("perfd record --frequency 2000 -o %s.perfd -- \"$BUILD/workloads/advice/%s-%s\" 0.3s",
+	      version, kind, version);
+	g_autoptr(json_t) report =
+		shell_json("perfd report %s.perfd --json --uarch znver3", version);
+	const json_t *advice;
+	size_t i;
+
+	json_array_foreach (json_object_get(report, "advice"), i, advice)
+		if (g_str_equal(json_string_value(json_object_get(advice, "kind")), kind))
+			return true;
+	return false;
+}
+
+Test(diagnosis_live, a_tiny_callee_should_be_inlined)
+{
+	cr_expect(is_advised("inline", "slow"));
+	cr_expect_not(is_advised("inline", "fixed"));
+}
+
+Test(diagnosis_live, a_random_branch_should_go)
+{
+	cr_expect(is_advised("branch", "slow"));
+	cr_expect_not(is_advised("branch", "fixed"));
+}
+#endif
