@@ -174,6 +174,11 @@ static Affine *register_at(Evaluator *evaluator, ZydisRegister reg)
 	return &evaluator->registers[reg - ZYDIS_REGISTER_RAX];
 }
 
+Affine evaluator_register(const Evaluator *evaluator, guint index)
+{
+	return evaluator->registers[index];
+}
+
 static bool pushes(const Instruction *instruction)
 {
 	return instruction->info.meta.category == ZYDIS_CATEGORY_PUSH ||
@@ -214,7 +219,7 @@ static void set_cell(Evaluator *evaluator, Affine address, Affine value)
 	g_hash_table_add(evaluator->cells, g_memdup2(&cell, sizeof(cell)));
 }
 
-static Affine load_cell(Evaluator *evaluator, Affine address)
+Affine evaluator_cell(Evaluator *evaluator, Affine address)
 {
 	const Cell *cell = g_hash_table_lookup(evaluator->cells, &address);
 
@@ -237,8 +242,9 @@ static Affine read_operand(Evaluator *evaluator, const Instruction *instruction,
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		Affine address = evaluator_address(evaluator, instruction, operand);
 
-		return operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN ? address
-								  : load_cell(evaluator, address);
+		return operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN
+			       ? address
+			       : evaluator_cell(evaluator, address);
 	}
 
 	const Affine *value = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
@@ -398,7 +404,7 @@ void evaluator_run(Evaluator *evaluator, const Instruction *instruction)
 		stack->constant -= instruction->info.operand_width / 8;
 		set_cell(evaluator, *stack, value);
 	} else if (instruction->info.mnemonic == ZYDIS_MNEMONIC_POP) {
-		value = load_cell(evaluator, *stack);
+		value = evaluator_cell(evaluator, *stack);
 		stack->constant += instruction->info.operand_width / 8;
 		write_operand(evaluator, instruction, 0, value);
 	} else if (run_linear(evaluator, instruction, &value)) {
@@ -465,7 +471,8 @@ static StepKind classify(Evaluator *evaluator, guint32 symbol, Affine *step)
 		return classify_result(evaluator, &known, step);
 	if (variance(evaluator, &known.inputs[0]) != STEP_CONSTANT)
 		return STEP_INDIRECT;
-	return classify_variable(evaluator, symbol, load_cell(evaluator, known.inputs[0]), step);
+	return classify_variable(evaluator, symbol, evaluator_cell(evaluator, known.inputs[0]),
+				 step);
 }
 
 static const Symbol *classified(Evaluator *evaluator, guint32 symbol)

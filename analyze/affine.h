@@ -29,6 +29,11 @@ Evaluator *evaluator_create(void);
 void evaluator_destroy(Evaluator *evaluator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluator, evaluator_destroy)
 
+/* What a general register, numbered from RAX as Zydis does, or a cell holds now. Register N begins
+ * as symbol N + 1, and each new cell takes the next symbol. */
+Affine evaluator_register(const Evaluator *evaluator, guint index);
+Affine evaluator_cell(Evaluator *evaluator, Affine address);
+
 /* The address of a memory operand of the instruction that is about to run. */
 Affine evaluator_address(Evaluator *evaluator, const Instruction *instruction,
 			 const ZydisDecodedOperand *memory);

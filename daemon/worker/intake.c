@@ -1,9 +1,10 @@
 #include "daemon/worker/intake.h"
 
 #include "daemon/target/spaces.h"
+#include "daemon/worker/bursts/planner.h"
 #include "daemon/worker/call_tree.h"
-#include "daemon/worker/history.h"
 #include "daemon/worker/counts/counting.h"
+#include "daemon/worker/history.h"
 #include "daemon/worker/tally.h"
 
 struct Intake {
@@ -17,6 +18,7 @@ struct Intake {
 	Tally *tally;
 	History *history;
 	Counting *counting;
+	Planner *planner;
 };
 
 static void on_stack(const SampleRecord *sample, GArray *space, const Stack *stack, void *context)
@@ -33,6 +35,7 @@ static void on_stack(const SampleRecord *sample, GArray *space, const Stack *sta
 	tally_add(intake->tally, sample, site, caller);
 	history_add(intake->history, sample, site);
 	counting_take(intake->counting, sample, space, stack);
+	planner_take_sample(intake->planner, sample, space, stack);
 	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
 }
 
@@ -53,11 +56,13 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 	intake->history = history_create(writer, session, intake->resolver);
 	intake->counting =
 		counting_create(writer, intake->resolver, stacks_unwinder(intake->stacks));
+	intake->planner = planner_create(intake->counting, intake->resolver, daemon, session);
 	return intake;
 }
 
 void intake_destroy(Intake *intake)
 {
+	planner_destroy(intake->planner);
 	history_destroy(intake->history);
 	counting_destroy(intake->counting);
 	tally_destroy(intake->tally);
@@ -83,6 +88,8 @@ void intake_take(Intake *intake, Message *message)
 
 	if (message->kind == MESSAGE_FILE)
 		files_add(intake->files, message);
+	if (message->kind == MESSAGE_HITS)
+		planner_take_report(intake->planner, message);
 	if (message->kind != MESSAGE_RECORDS)
 		return;
 	for (const char *at = message->data; at < end; at += ((const Record *)at)->size_bytes) {
@@ -91,6 +98,7 @@ void intake_take(Intake *intake, Message *message)
 		else
 			spaces_take(intake->spaces, (const Record *)at);
 	}
+	planner_advance(intake->planner);
 }
 
 bool intake_look_up(Intake *intake)

@@ -16,7 +16,7 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 		      const Intake *before);
 void intake_destroy(Intake *intake);
 
-/* A MESSAGE_FILE or a MESSAGE_RECORDS. */
+/* A MESSAGE_FILE, a MESSAGE_RECORDS or a MESSAGE_HITS. */
 void intake_take(Intake *intake, Message *message);
 
 /* Has new places looked up. Returns whether the main loop has answers yet to bring. */

@@ -1,0 +1,175 @@
+#include "daemon/worker/bursts/nest.h"
+
+guint64 rung_process_addr(const Rung *rung)
+{
+	return function_block(rung->code, rung->id.block)->address.value + rung->bias;
+}
+
+gint rung_loop(const Rung *rung)
+{
+	return function_block(rung->code, rung->id.block)->loop;
+}
+
+bool rung_heads_loop(const Rung *rung)
+{
+	return rung_loop(rung) != NO_INDEX &&
+	       function_loop(rung->code, (guint)rung_loop(rung))->header == rung->id.block;
+}
+
+const Region *rung_region(const Rung *rung, const Census *census)
+{
+	const FunctionCensus *function = census_function(census, rung->id.function);
+
+	return rung_loop(rung) == NO_INDEX ? &function->whole : &function->loops[rung_loop(rung)];
+}
+
+static bool loop_holds_block(const Function *code, guint loop, guint block)
+{
+	return function_loop_contains(code, loop, function_block(code, block)->loop);
+}
+
+bool rung_region_contains(const Rung *rung, ProcessAddr address)
+{
+	gint block = function_find_block(rung->code, (ElfVaddr){ address.value - rung->bias });
+
+	return block != NO_INDEX &&
+	       (rung_loop(rung) == NO_INDEX ||
+		loop_holds_block(rung->code, (guint)rung_loop(rung), (guint)block));
+}
+
+ElfRange rung_loop_span(const Rung *rung)
+{
+	ElfRange span = { { G_MAXUINT64 }, 0 };
+
+	for (guint i = 0; i < rung->code->blocks->len; i++) {
+		const Block *block = function_block(rung->code, i);
+
+		if (loop_holds_block(rung->code, (guint)rung_loop(rung), i)) {
+			span.start.value = MIN(span.start.value, block->address.value);
+			span.size_bytes =
+				block->address.value + block->size_bytes - span.start.value;
+		}
+	}
+	return span;
+}
+
+bool block_is_optional(const Function *code, guint block)
+{
+	gint loop = function_block(code, block)->loop;
+	guint start = loop == NO_INDEX ? (guint)MAX(function_find_block(code, code->entry), 0)
+				       : function_loop(code, (guint)loop)->header;
+	g_autofree bool *seen = g_new0(bool, code->blocks->len);
+	g_autofree guint *stack = g_new(guint, code->blocks->len + 1);
+	guint depth = 0;
+
+	if (start != block)
+		stack[depth++] = start;
+	seen[block] = seen[start] = true;
+	while (depth > 0) {
+		const Block *at = function_block(code, stack[--depth]);
+
+		if (loop == NO_INDEX && at->flags & (BLOCK_RETURNS | BLOCK_TAIL_CALLS))
+			return true;
+		for (guint i = 0; i < at->successor_count; i++) {
+			guint next = function_successor(code, at, i);
+
+			if (loop != NO_INDEX && next == start)
+				return true;
+			if (!seen[next] &&
+			    (loop == NO_INDEX || loop_holds_block(code, (guint)loop, next)))
+				stack[depth++] = next;
+			seen[next] = true;
+		}
+	}
+	return false;
+}
+
+/* The last of the blocks outside a loop that lead into it, and how many there are. */
+static guint find_ways_in(const Function *code, guint loop, guint *last)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < code->blocks->len; i++) {
+		const Block *block = function_block(code, i);
+
+		if (block->flags & BLOCK_PADDING || loop_holds_block(code, loop, i))
+			continue;
+		for (guint j = 0; j < block->successor_count; j++) {
+			if (loop_holds_block(code, loop, function_successor(code, block, j))) {
+				*last = i;
+				count++;
+			}
+		}
+	}
+	return count;
+}
+
+gint loop_find_preheader(const Function *code, guint loop)
+{
+	guint block = 0;
+
+	return find_ways_in(code, loop, &block) == 1 &&
+			       function_block(code, block)->successor_count == 1
+		       ? (gint)block
+		       : NO_INDEX;
+}
+
+guint64 nest_find_doorstep(const Nest *nest, guint rung)
+{
+	for (const Rung *at = &nest->rungs[rung]; at < &nest->rungs[nest->count]; at++) {
+		guint block = 0;
+
+		if (!rung_heads_loop(at))
+			continue;
+		return find_ways_in(at->code, (guint)rung_loop(at), &block) == 1
+			       ? function_block(at->code, block)->address.value + at->bias
+			       : 0;
+	}
+	return 0;
+}
+
+static void add_rung(Nest *nest, Rung *rung, guint block)
+{
+	rung->id.block = block;
+	if (nest->count < NEST_MAX_RUNGS)
+		nest->rungs[nest->count++] = *rung;
+	rung->calls = false;
+}
+
+/* A block outside loops that runs once in each call. Some functions begin with a loop's header. */
+static gint find_once_a_call(const Function *code)
+{
+	gint block = function_find_block(code, code->entry);
+
+	if (block == NO_INDEX || function_block(code, (guint)block)->loop == NO_INDEX)
+		return block;
+	block = NO_INDEX;
+	for (guint i = 0; i < code->blocks->len; i++) {
+		if (!(function_block(code, i)->flags & (BLOCK_RETURNS | BLOCK_TAIL_CALLS)))
+			continue;
+		if (block != NO_INDEX || function_block(code, i)->loop != NO_INDEX)
+			return NO_INDEX;
+		block = (gint)i;
+	}
+	return block;
+}
+
+bool nest_add_frame(Nest *nest, Place place, ProcessAddr address)
+{
+	const Function *code = place.code;
+
+	if (!code)
+		return false;
+
+	Rung rung = { code, place.id, address.value - place.address.value, nest->count > 0 };
+	if (rung.calls && block_is_optional(code, place.id.block))
+		add_rung(nest, &rung, place.id.block);
+	for (gint loop = function_block(code, place.id.block)->loop; loop != NO_INDEX;
+	     loop = function_loop(code, (guint)loop)->parent)
+		add_rung(nest, &rung, function_loop(code, (guint)loop)->header);
+
+	gint once = find_once_a_call(code);
+	if (once != NO_INDEX)
+		add_rung(nest, &rung, (guint)once);
+	return once != NO_INDEX && nest->count < NEST_MAX_RUNGS;
+}

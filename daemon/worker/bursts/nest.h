@@ -1,0 +1,48 @@
+/* daemon/worker/bursts/nest.h
+ *
+ * The blocks around a sampled place through which a count can come down to it: the headers of its
+ * loops, its function's entry, the call to that, the caller's loops, and so on outwards.
+ */
+#pragma once
+
+#include "analyze/counts/census.h"
+
+#define NEST_MAX_FRAMES 4
+#define NEST_MAX_RUNGS 8
+
+/* A block, in one process. */
+typedef struct {
+	const Function *code;
+	BlockId id;
+	guint64 bias; /* From an ELF address to the process's. */
+	bool calls;   /* It has the call to the rung below, or runs as often as that. */
+} Rung;
+
+typedef struct {
+	guint pid;
+	guint tid;
+	guint count;
+	Rung rungs[NEST_MAX_RUNGS]; /* The first is the header of the sampled loop. */
+} Nest;
+
+/* Adds the rungs of the next frame outwards. False if the nest can go no further. */
+bool nest_add_frame(Nest *nest, Place place, ProcessAddr address);
+
+/* The block before the loop that this rung heads, or else before the next loop around it; 0 if
+ * there are several ways in. */
+guint64 nest_find_doorstep(const Nest *nest, guint rung);
+
+guint64 rung_process_addr(const Rung *rung);
+/* The innermost loop that holds it, or NO_INDEX. */
+gint rung_loop(const Rung *rung);
+bool rung_heads_loop(const Rung *rung);
+/* The time of that loop, or else of the function. */
+const Region *rung_region(const Rung *rung, const Census *census);
+bool rung_region_contains(const Rung *rung, ProcessAddr address);
+/* From the first byte of the rung's loop to its last, as ELF addresses. */
+ElfRange rung_loop_span(const Rung *rung);
+
+/* Whether an iteration of the block's loop, or outside loops a call, can do without the block. */
+bool block_is_optional(const Function *code, guint block);
+/* The only block from which a loop is entered, if that leads nowhere else; or NO_INDEX. */
+gint loop_find_preheader(const Function *code, guint loop);

@@ -1,0 +1,225 @@
+#include "daemon/worker/bursts/planner.h"
+
+#include "base/clock.h"
+#include "daemon/worker/bursts/outing.h"
+
+/* Enough to hold a sample of each loop that is hot just now. */
+#define SIGHTINGS 256
+#define FRESH_NS NS_PER_SECOND
+#define PAUSE_NS (NS_PER_SECOND / 2)
+#define LEAST_HOLD_SCALE 0.01
+/* Until the first report tells. */
+#define ASSUMED_MEANS                                                                              \
+	{                                                                                          \
+		.hit_cost_ns = 8000, .allowance = 0.002, .hold_scale = 1                           \
+	}
+
+/* Where a thread was lately sampled. */
+typedef struct {
+	guint pid;
+	guint tid;
+	guint64 time_ns;
+	GArray *space;
+	guint frame_count;
+	ProcessAddr frames[NEST_MAX_FRAMES];
+} Sighting;
+
+struct Planner {
+	Counting *counting;
+	Resolver *resolver;
+	Channel *daemon;
+	SessionRow *session;
+	Gauges *gauges;
+	Agenda *agenda;
+	Means means;
+
+	Sighting sightings[SIGHTINGS];
+	guint next_sighting;
+
+	Outing outing;
+	bool is_out;
+	guint64 paused_until_ns;
+	Window *window;
+	Gauge *window_gauge;
+};
+
+Planner *planner_create(Counting *counting, Resolver *resolver, Channel *daemon,
+			SessionRow *session)
+{
+	Planner *planner = g_new0(Planner, 1);
+
+	planner->counting = counting;
+	planner->resolver = resolver;
+	planner->daemon = daemon;
+	planner->session = session;
+	planner->gauges = gauges_create(counting_ledger(counting));
+	planner->agenda = agenda_create(counting, planner->gauges);
+	planner->means = (Means)ASSUMED_MEANS;
+	return planner;
+}
+
+void planner_destroy(Planner *planner)
+{
+	for (guint i = 0; i < SIGHTINGS; i++)
+		g_clear_pointer(&planner->sightings[i].space, g_array_unref);
+	g_clear_pointer(&planner->window, window_destroy);
+	agenda_destroy(planner->agenda);
+	gauges_destroy(planner->gauges);
+	g_free(planner);
+}
+
+void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *space,
+			 const Stack *stack)
+{
+	Sighting *sighting = &planner->sightings[planner->next_sighting];
+
+	if (sample->source == SOURCE_INSTRUCTIONS)
+		return;
+	if (planner->window)
+		window_take_sample(planner->window, sample, stack);
+	if (sample->in_kernel)
+		return;
+	g_clear_pointer(&sighting->space, g_array_unref);
+	*sighting = (Sighting){ sample->header.pid,
+				sample->tid,
+				sample->header.time_ns,
+				g_array_ref(space),
+				MIN(stack->count + 1, NEST_MAX_FRAMES),
+				{ { sample->process_addr } } };
+	memcpy(&sighting->frames[1], stack->callers,
+	       (sighting->frame_count - 1) * sizeof(ProcessAddr));
+	planner->next_sighting = (planner->next_sighting + 1) % SIGHTINGS;
+}
+
+static Place find_place(const Planner *planner, const Sighting *sighting, guint frame)
+{
+	return resolver_find_place(planner->resolver,
+				   resolver_find_user_site(planner->resolver, sighting->space,
+							   sighting->frames[frame]));
+}
+
+static void describe_nest(const Planner *planner, const Sighting *sighting, Nest *nest)
+{
+	const Census *census = counting_census(planner->counting);
+
+	*nest = (Nest){ .pid = sighting->pid, .tid = sighting->tid };
+	for (guint frame = 0; frame < sighting->frame_count; frame++) {
+		Place place = find_place(planner, sighting, frame);
+
+		if (!census_function(census, place.id.function) ||
+		    !nest_add_frame(nest, place, sighting->frames[frame]))
+			break;
+	}
+}
+
+/* The latest sample in a loop is that of a thread, and a caller, drawn by their time there. */
+static Nest *find_nests(const Planner *planner, const GArray *loops)
+{
+	Nest *nests = g_new0(Nest, loops->len);
+	guint64 now_ns = clock_now_ns();
+	guint missing = loops->len;
+
+	for (guint age = 1; age <= SIGHTINGS && missing > 0; age++) {
+		const Sighting *sighting =
+			&planner->sightings[(planner->next_sighting + SIGHTINGS - age) % SIGHTINGS];
+
+		if (!sighting->space || sighting->time_ns + FRESH_NS < now_ns)
+			break;
+
+		Place place = find_place(planner, sighting, 0);
+		for (guint i = 0; place.code && i < loops->len; i++) {
+			const HotLoop *loop = &g_array_index(loops, HotLoop, i);
+
+			if (nests[i].tid == 0 && loop->code == place.code &&
+			    function_block(place.code, place.id.block)->loop == (gint)loop->loop) {
+				describe_nest(planner, sighting, &nests[i]);
+				missing--;
+			}
+		}
+	}
+	return nests;
+}
+
+static void ask(Planner *planner)
+{
+	const GArray *loops = agenda_list_loops(planner->agenda);
+	g_autofree Nest *nests = find_nests(planner, loops);
+	BurstRequest *request = &planner->outing.plan.request;
+	Errand errand;
+
+	if (!agenda_choose(planner->agenda, nests, planner->means.hit_cost_ns, &errand) ||
+	    (errand.kind == ERRAND_WINDOW && planner->window))
+		return;
+	if (errand.kind == ERRAND_WINDOW) {
+		planner->window = window_create(&errand.blocks[0], errand.nest.tid);
+		planner->window_gauge = errand.gauges[0];
+	}
+	outing_init(&planner->outing, &errand, planner->gauges, &planner->means);
+	request->serial = g_random_int() | 1;
+	planner->is_out = true;
+	channel_send(planner->daemon, MESSAGE_BURST, request, sizeof(*request));
+}
+
+static void close_window(Planner *planner)
+{
+	const SessionRow *session = planner->session;
+	double weight_per_ns =
+		session->event == EVENT_CYCLES ? session->clock_hz / NS_PER_SECOND : 1;
+	Gauge *gauge = planner->window_gauge;
+	WindowResult result;
+
+	if (!window_read(planner->window, weight_per_ns, &result))
+		return;
+	gauges_add_window(planner->gauges, gauge, result,
+			  planner->means.hit_cost_ns * weight_per_ns);
+	if (gauge->timed.y > 0)
+		gauge->spacing_ns = gauge->timed.x / gauge->timed.y / weight_per_ns;
+	g_clear_pointer(&planner->window, window_destroy);
+}
+
+void planner_advance(Planner *planner)
+{
+	if (planner->window)
+		close_window(planner);
+	if (!planner->is_out && clock_now_ns() >= planner->paused_until_ns)
+		ask(planner);
+}
+
+static void note_outcome(Planner *planner, const BurstReport *report)
+{
+	Means *means = &planner->means;
+
+	if (report->outcome == BURST_UNAVAILABLE) {
+		planner->paused_until_ns = G_MAXUINT64;
+		return;
+	}
+	if (report->outcome != BURST_DONE && report->outcome != BURST_MISSED)
+		planner->paused_until_ns = clock_now_ns() + PAUSE_NS;
+	means->hold_scale *= report->outcome == BURST_TOO_DEAR ? 0.25 : 1.1;
+	means->hold_scale = CLAMP(means->hold_scale, LEAST_HOLD_SCALE, 1);
+	means->hit_cost_ns = report->hit_cost_ns;
+	means->allowance = report->allowance;
+}
+
+void planner_take_report(Planner *planner, const Message *message)
+{
+	const BurstReport *report = message->data;
+	const Errand *errand = &planner->outing.errand;
+
+	planner->session->cost = report->session_cost;
+	/* It may answer the planner of the profile before this one. */
+	if (!planner->is_out || report->serial != planner->outing.plan.request.serial)
+		return;
+	planner->is_out = false;
+	note_outcome(planner, report);
+	for (guint i = 0; i < errand->count; i++)
+		errand->gauges[i]->tried_ns = clock_now_ns();
+	if (report->outcome == BURST_DONE)
+		outing_take_report(&planner->outing, report, planner->gauges,
+				   counting_census(planner->counting));
+	if (errand->kind == ERRAND_WINDOW && report->outcome == BURST_DONE)
+		window_take_report(planner->window, report);
+	else if (errand->kind == ERRAND_WINDOW)
+		g_clear_pointer(&planner->window, window_destroy);
+	planner_advance(planner);
+}

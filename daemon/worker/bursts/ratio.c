@@ -1,0 +1,182 @@
+#include "daemon/worker/bursts/ratio.h"
+
+#include <math.h>
+
+/* Older bursts keep the weight that they last had. */
+#define MAX_RECENT 64
+/* So many rounds predict the one before them. */
+#define PREDICTING_ROUNDS 4
+#define SHORTEST_ROUND_SHARE 0.05
+#define REFINEMENTS 4
+/* The error that rounds unlike any seen may cause, times the number seen. */
+#define UNSEEN_ERROR 0.5
+
+typedef struct {
+	EvidenceSums per_round;
+	EvidenceSums per_entry;
+} Totals;
+
+struct Ratio {
+	GArray *recent; /* Rounds. */
+	Totals settled;
+	Totals all;
+	double rounds;
+	double typical_sum;
+	guint whole_count;
+	guint cut_count;
+};
+
+/* What the weights rest on. */
+typedef struct {
+	double mean;
+	double likeness; /* The slope of a round against the mean of those that follow it. */
+	double time_share;
+} Model;
+
+Ratio *ratio_create(void)
+{
+	return g_memdup2(&(Ratio){ .recent = g_array_new(FALSE, FALSE, sizeof(Rounds)) },
+			 sizeof(Ratio));
+}
+
+void ratio_destroy(Ratio *ratio)
+{
+	g_array_unref(ratio->recent);
+	g_free(ratio);
+}
+
+static double mean_of(const Rounds *rounds, guint first, guint end)
+{
+	double sum = 0;
+
+	for (guint i = first; i < end; i++)
+		sum += rounds->executions[i];
+	return sum / (end - first);
+}
+
+static double mean_from(const Rounds *rounds, guint first)
+{
+	return mean_of(rounds, first, MIN(first + PREDICTING_ROUNDS, rounds->unbroken));
+}
+
+static double find_likeness(const GArray *recent, double mean)
+{
+	double products = 0;
+	double squares = 0;
+
+	for (guint i = 0; i < recent->len; i++) {
+		const Rounds *rounds = &g_array_index(recent, Rounds, i);
+
+		for (guint j = 1; j < rounds->unbroken; j++) {
+			double following = mean_from(rounds, j) - mean;
+
+			products += (rounds->executions[j - 1] - mean) * following;
+			squares += following * following;
+		}
+	}
+	return squares > 0 ? CLAMP(products / squares, 0, 1) : 1;
+}
+
+static double weigh(const Rounds *rounds, const Model *model)
+{
+	double excess = model->mean > 0 ? mean_from(rounds, 0) / model->mean - 1 : 0;
+	double likeness = rounds->is_cut ? 1 : model->likeness;
+
+	return 1 / MAX(1 + model->time_share * likeness * excess, SHORTEST_ROUND_SHARE);
+}
+
+static void add_burst(Totals *totals, const Rounds *rounds, const Model *model)
+{
+	double weight = weigh(rounds, model);
+	double executions = weight * mean_of(rounds, 0, rounds->count);
+	double entries = 0;
+	double squares = 0;
+
+	for (guint i = 0; i < rounds->count; i++) {
+		entries += rounds->executions[i] > 0;
+		squares += (double)rounds->executions[i] * rounds->executions[i];
+	}
+
+	EvidenceSums per_round = evidence_observe(weight, executions);
+	EvidenceSums per_entry = evidence_observe(weight * entries / rounds->count, executions);
+	per_round.yy_per_x = per_entry.yy_per_x = weight * squares / rounds->count;
+	evidence_add(&totals->per_round, &per_round);
+	if (entries > 0)
+		evidence_add(&totals->per_entry, &per_entry);
+}
+
+void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share)
+{
+	GArray *recent = ratio->recent;
+	Model model = { .time_share = CLAMP(time_share, 0, 1) };
+
+	g_array_append_vals(recent, rounds, 1);
+	ratio->cut_count += rounds->is_cut;
+	ratio->whole_count += !rounds->is_cut;
+	ratio->rounds += rounds->count;
+	ratio->typical_sum += mean_of(rounds, 0, rounds->count);
+
+	/* The weights depend on the mean, and it on them. */
+	model.mean = ratio_typical(ratio);
+	for (guint pass = 0; pass < REFINEMENTS; pass++) {
+		model.likeness = find_likeness(recent, model.mean);
+		ratio->all = ratio->settled;
+		for (guint i = 0; i < recent->len; i++)
+			add_burst(&ratio->all, &g_array_index(recent, Rounds, i), &model);
+		model.mean = ratio->all.per_round.y / ratio->all.per_round.x;
+	}
+	if (recent->len == MAX_RECENT) {
+		add_burst(&ratio->settled, &g_array_index(recent, Rounds, 0), &model);
+		g_array_remove_index(recent, 0);
+	}
+}
+
+void sums_widen(EvidenceSums *sums, double error)
+{
+	/* What one unit of yy adds to the squared error, as evidence_ratio works it out. */
+	Evidence unit = { .sums = { sums->count, 1, 1, .yy = 1 } };
+	double per_unit = evidence_ratio(&unit).error;
+
+	if (per_unit > 0)
+		sums->yy += pow(error * sums->y / per_unit, 2);
+}
+
+static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
+{
+	double cut_share = (double)ratio->cut_count / (ratio->cut_count + ratio->whole_count);
+
+	if (ratio_excess_cuts(ratio) >= 0 || sums.y <= 0)
+		return (EvidenceSums){ 0 };
+	sums_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
+	return sums;
+}
+
+EvidenceSums ratio_per_round(const Ratio *ratio)
+{
+	return judge(ratio, ratio->all.per_round);
+}
+
+EvidenceSums ratio_per_entry(const Ratio *ratio)
+{
+	return judge(ratio, ratio->all.per_entry);
+}
+
+bool ratio_is_empty(const Ratio *ratio)
+{
+	return ratio->recent->len == 0;
+}
+
+bool ratio_is_constant(const Ratio *ratio)
+{
+	return ratio->whole_count > 1 && evidence_spread(&ratio->all.per_round) == 0;
+}
+
+double ratio_typical(const Ratio *ratio)
+{
+	return ratio->typical_sum / MAX(ratio->cut_count + ratio->whole_count, 1);
+}
+
+gint ratio_excess_cuts(const Ratio *ratio)
+{
+	return (gint)ratio->cut_count - (gint)ratio->whole_count;
+}

@@ -1,0 +1,36 @@
+/* daemon/worker/bursts/ratio.h
+ *
+ * How often a block runs in a round, from many bursts. A burst begins at a random time, so it is
+ * likelier to begin in a long round; where neighbouring rounds are alike, as in a triangular nest,
+ * it then sees too many long ones. Each burst is therefore weighted by the inverse of the time
+ * that its first, unseen round is predicted to have taken, and is one observation.
+ */
+#pragma once
+
+#include "analyze/counts/evidence.h"
+#include "daemon/worker/bursts/rounds.h"
+
+typedef struct Ratio Ratio;
+
+Ratio *ratio_create(void);
+void ratio_destroy(Ratio *ratio);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ratio, ratio_destroy)
+
+/* `time_share` is the part of the rounds' time that the counted code takes. */
+void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share);
+
+/* The executions for each round, and for each round that had any. Their scatter is widened by
+ * what so few rounds may have missed. Empty while most bursts are cut. */
+EvidenceSums ratio_per_round(const Ratio *ratio);
+EvidenceSums ratio_per_entry(const Ratio *ratio);
+
+bool ratio_is_empty(const Ratio *ratio);
+/* Whether several bursts have seen nothing but equal rounds. */
+bool ratio_is_constant(const Ratio *ratio);
+/* The mean of the rounds as bursts meet them, long ones favoured; 0 before the first. */
+double ratio_typical(const Ratio *ratio);
+/* How many more bursts were cut than not. */
+gint ratio_excess_cuts(const Ratio *ratio);
+
+/* Makes the sums' error the root of the sum of its square and this one's. */
+void sums_widen(EvidenceSums *sums, double error);

@@ -1,0 +1,152 @@
+#include "daemon/worker/bursts/rounds.h"
+
+#define OUTER 0
+#define DOORSTEP_HITS 2
+
+RoundsPlan rounds_plan(guint64 outer_process_addr, guint rounds)
+{
+	return (RoundsPlan){ .request = { .point_count = 1,
+					  .points = { { outer_process_addr, rounds + 1 } } } };
+}
+
+/* One instruction may play two parts. */
+static guint add_point(BurstRequest *request, guint64 process_addr, guint64 hit_limit)
+{
+	for (guint i = 0; i < request->point_count; i++)
+		if (request->points[i].process_addr == process_addr)
+			return i;
+	request->points[request->point_count] = (BurstPoint){ process_addr, hit_limit };
+	return request->point_count++;
+}
+
+void rounds_plan_add_block(RoundsPlan *plan, guint64 process_addr, guint hit_limit)
+{
+	plan->counted[plan->counted_count++].point =
+		add_point(&plan->request, process_addr, hit_limit);
+}
+
+void rounds_plan_add_meter(RoundsPlan *plan, const Meter *meter, guint64 bias)
+{
+	const MeterPoints *points = meter_points(meter);
+	Counted *counted = &plan->counted[plan->counted_count++];
+	guint64 hit_limit = plan->request.points[OUTER].hit_limit + 1;
+
+	counted->meter = meter;
+	counted->point = add_point(&plan->request, points->entry.value + bias, hit_limit);
+	for (guint i = 0; i < points->exit_count; i++)
+		counted->exits[i] =
+			add_point(&plan->request, points->exits[i].value + bias, hit_limit);
+	plan->request.stack_bytes = points->stack_bytes;
+}
+
+void rounds_plan_add_doorstep(RoundsPlan *plan, guint64 process_addr)
+{
+	guint next = plan->request.point_count;
+
+	if (process_addr && next < BURST_MAX_POINTS &&
+	    add_point(&plan->request, process_addr, DOORSTEP_HITS) == next)
+		plan->doorstep = next;
+}
+
+typedef struct {
+	const RoundsPlan *plan;
+	const Counted *counted;
+	Rounds rounds;
+	guint hits[BURST_MAX_POINTS];
+	double executions; /* In the round under way. */
+	const BurstHit *entered;
+	bool is_spoilt;
+	bool began_outside;
+} Reading;
+
+static void end_round(Reading *reading)
+{
+	Rounds *rounds = &reading->rounds;
+
+	if (reading->hits[OUTER] > 0 && !reading->entered && !reading->is_spoilt &&
+	    rounds->count < ROUNDS_MAX)
+		rounds->executions[rounds->count++] = (float)reading->executions;
+	reading->executions = 0;
+	reading->entered = NULL;
+	reading->is_spoilt = false;
+}
+
+static void take_exit(Reading *reading, const BurstHit *hit)
+{
+	const Counted *counted = reading->counted;
+
+	for (guint i = 0; reading->entered && i < meter_points(counted->meter)->exit_count; i++) {
+		if (hit->point != counted->exits[i])
+			continue;
+
+		guint64 trips =
+			meter_read(counted->meter, g_steal_pointer(&reading->entered), i, hit);
+		reading->executions += (double)trips;
+		reading->is_spoilt |= trips == 0;
+	}
+}
+
+static void take_doorstep(Reading *reading)
+{
+	if (reading->hits[reading->plan->doorstep] > 0)
+		return;
+	reading->began_outside = reading->hits[OUTER] == 0;
+	reading->rounds.unbroken = reading->began_outside ? 0 : reading->rounds.count + 1;
+}
+
+/* The block's breakpoint has used up its hits in the middle of a round. Leaving that round out
+ * would favour short ones, so it is taken to have had a mean round's worth still to go. */
+static void cut_short(Reading *reading)
+{
+	Rounds *rounds = &reading->rounds;
+	double sum = 0;
+
+	for (guint i = 0; i < rounds->count; i++)
+		sum += rounds->executions[i];
+	rounds->is_cut = rounds->count == 0;
+	if (rounds->is_cut)
+		reading->executions = reading->hits[reading->counted->point];
+	if (rounds->count < ROUNDS_MAX) {
+		rounds->executions[rounds->count] =
+			(float)(reading->executions + sum / MAX(rounds->count, 1));
+		rounds->count++;
+	}
+}
+
+/* False once the burst has no more to tell. */
+static bool take_hit(Reading *reading, const BurstHit *hit)
+{
+	const Counted *counted = reading->counted;
+
+	take_exit(reading, hit);
+	if (hit->point == OUTER)
+		end_round(reading);
+	else if (hit->point == reading->plan->doorstep)
+		take_doorstep(reading);
+	reading->hits[hit->point]++;
+	if (hit->point != counted->point)
+		return true;
+	if (counted->meter) {
+		reading->entered = hit;
+		return true;
+	}
+	reading->executions++;
+	if (reading->hits[hit->point] < reading->plan->request.points[hit->point].hit_limit)
+		return true;
+	cut_short(reading);
+	return false;
+}
+
+Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *report)
+{
+	Reading reading = { .plan = plan, .counted = &plan->counted[counted] };
+
+	for (guint i = 0; i < report->hit_count; i++)
+		if (!take_hit(&reading, burst_report_hit(report, i)))
+			break;
+	if (reading.began_outside && reading.hits[plan->doorstep] < DOORSTEP_HITS)
+		return (Rounds){ 0 };
+	if (reading.rounds.unbroken == 0 || reading.rounds.unbroken > reading.rounds.count)
+		reading.rounds.unbroken = reading.rounds.count;
+	return reading.rounds;
+}

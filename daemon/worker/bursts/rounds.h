@@ -1,0 +1,48 @@
+/* daemon/worker/bursts/rounds.h
+ *
+ * A burst that counts blocks for each execution of one around them. A round lasts from one hit of
+ * that block to the next. The kernel ends the burst after a set number of rounds, not of hits, so
+ * that long rounds are as likely to be seen whole as short ones.
+ */
+#pragma once
+
+#include "daemon/worker/bursts/meter.h"
+
+#define ROUNDS_MAX 64
+#define ROUNDS_MAX_COUNTED (BURST_MAX_POINTS - 1)
+
+/* What one burst saw of one block. */
+typedef struct {
+	guint count;
+	guint unbroken; /* So many of the first belong to the same run of the outer loop. */
+	/* The round in which the burst began outlasted the limit. It is the only one, and at least
+	 * this long. */
+	bool is_cut;
+	float executions[ROUNDS_MAX];
+} Rounds;
+
+typedef struct {
+	guint point; /* The block's own, or with a meter that of its loop's entry. */
+	const Meter *meter;
+	guint exits[METER_MAX_EXITS];
+} Counted;
+
+typedef struct {
+	BurstRequest request;
+	guint counted_count;
+	Counted counted[ROUNDS_MAX_COUNTED];
+	guint doorstep; /* A point, or 0 for none. */
+} RoundsPlan;
+
+/* The caller sets the request's thread, hold and nearness. */
+RoundsPlan rounds_plan(guint64 outer_process_addr, guint rounds);
+void rounds_plan_add_block(RoundsPlan *plan, guint64 process_addr, guint hit_limit);
+/* For a plan with nothing else. The meter is borrowed. */
+void rounds_plan_add_meter(RoundsPlan *plan, const Meter *meter, guint64 bias);
+/* Watches the way into the outer loop, if a point is left. The first rounds of a run are not
+ * typical, so a burst that began outside is of no use, unless runs are short enough to be seen
+ * whole. */
+void rounds_plan_add_doorstep(RoundsPlan *plan, guint64 process_addr);
+
+/* Of one counted block; none if the burst is of no use. */
+Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *report);

@@ -1,0 +1,135 @@
+/* The arithmetic of bursts, on made-up hits. */
+#include <criterion/criterion.h>
+#include <math.h>
+
+#include "daemon/worker/bursts/ratio.h"
+
+#define SEQUENCE 400
+#define TRIALS 60
+
+/* Each letter is a hit: of the outer block, of the inner one, or of the doorstep. */
+static Rounds read_hits(const char *letters, guint inner_limit)
+{
+	static const char points[] = "OiD";
+	g_autofree BurstReport *report =
+		g_malloc0(sizeof(*report) + strlen(letters) * sizeof(BurstHit));
+	BurstHit *hits = (BurstHit *)(report + 1);
+	RoundsPlan plan = rounds_plan(0x1000, ROUNDS_MAX);
+
+	rounds_plan_add_block(&plan, 0x2000, inner_limit);
+	rounds_plan_add_doorstep(&plan, 0x3000);
+	for (; *letters; letters++)
+		hits[report->hit_count++].point = strchr(points, *letters) - points;
+	return rounds_read(&plan, 0, report);
+}
+
+Test(rounds, only_whole_rounds_count)
+{
+	Rounds rounds = read_hits("iiiiiOiiOOiiiOi", 100);
+
+	cr_assert_eq(rounds.count, 3);
+	cr_expect_arr_eq(rounds.executions, ((float[]){ 2, 0, 3 }), 3 * sizeof(float));
+}
+
+Test(rounds, a_burst_that_began_outside_counts_only_if_it_saw_a_whole_run)
+{
+	cr_expect_eq(read_hits("DOiOiiOiiiO", 100).count, 0);
+	cr_expect_eq(read_hits("DOiOiiDOiO", 100).count, 3);
+	cr_expect_eq(read_hits("iOiOiiDOiO", 100).unbroken, 2);
+}
+
+Test(rounds, a_round_that_outlasts_the_limit_is_not_left_out)
+{
+	Rounds late = read_hits("OiiOiiiiO", 6);
+	Rounds first = read_hits("iiiiiiOO", 6);
+
+	cr_assert_eq(late.count, 2);
+	cr_expect_gt(late.executions[1], 4);
+	cr_expect(first.is_cut && first.count == 1 && first.executions[0] == 6);
+}
+
+/* Bursts begin at a random time of a job whose rounds take as long as their trips and `own` more.
+ */
+static Measure simulate(const guint *trips, double own, guint rounds_each, GRand *random)
+{
+	g_autoptr(Ratio) ratio = ratio_create();
+	double total = 0;
+
+	for (guint i = 0; i < SEQUENCE; i++)
+		total += trips[i] + own;
+	for (guint burst = 0; burst < 40; burst++) {
+		Rounds rounds = { rounds_each, .unbroken = rounds_each };
+		double time = g_rand_double(random) * total;
+		guint at = 0;
+
+		while (at + 1 < SEQUENCE && (time -= trips[at] + own) > 0)
+			at++;
+		for (guint i = 0; i < rounds_each; i++)
+			rounds.executions[i] = (float)trips[(at + 1 + i) % SEQUENCE];
+		ratio_add(ratio, &rounds, 1 - own * SEQUENCE / total);
+	}
+	return evidence_ratio(
+		&(Evidence){ .key.source = MEASURE_BREAKPOINTS, .sums = ratio_per_round(ratio) });
+}
+
+static void expect_honesty(const guint *trips, double own, guint rounds_each, GRand *random)
+{
+	double truth = 0;
+	double mean = 0;
+	guint covered = 0;
+
+	for (guint i = 0; i < SEQUENCE; i++)
+		truth += (double)trips[i] / SEQUENCE;
+	for (guint trial = 0; trial < TRIALS; trial++) {
+		Measure measure = simulate(trips, own, rounds_each, random);
+
+		mean += measure.value / TRIALS;
+		covered += fabs(measure.value - truth) <= measure.error * measure.value;
+	}
+	cr_expect_lt(fabs(mean / truth - 1), 0.04, "%g for %g", mean, truth);
+	cr_expect_geq(covered, TRIALS * 0.85, "%u", covered);
+}
+
+Test(rounds, ragged_trips_come_out_right_from_bursts_of_two_rounds)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	guint trips[SEQUENCE];
+
+	for (guint i = 0; i < SEQUENCE; i++)
+		trips[i] = g_rand_int_range(random, 1, 64);
+	expect_honesty(trips, 3, 2, random);
+}
+
+/* Unweighted, they would be a third too high. */
+Test(rounds, the_long_rows_of_a_triangle_are_not_favoured)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(2);
+	guint trips[SEQUENCE];
+
+	for (guint i = 0; i < SEQUENCE; i++)
+		trips[i] = 1 + MIN(i, SEQUENCE - 1 - i);
+	expect_honesty(trips, 20, 8, random);
+}
+
+Test(rounds, phases_of_long_and_short_rounds_get_their_due_weight)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(3);
+	guint trips[SEQUENCE];
+
+	for (guint i = 0; i < SEQUENCE; i++)
+		trips[i] = g_rand_int_range(random, 8, 13) * (i < SEQUENCE / 4 ? 5 : 1);
+	expect_honesty(trips, 4, 6, random);
+}
+
+Test(rounds, equal_rounds_still_have_an_error_while_they_are_few)
+{
+	g_autoptr(Ratio) ratio = ratio_create();
+
+	for (guint i = 0; i < 5; i++)
+		ratio_add(ratio, &(Rounds){ 2, 2, false, { 7, 7 } }, 0.9);
+
+	Evidence evidence = { .key.source = MEASURE_BREAKPOINTS, .sums = ratio_per_entry(ratio) };
+	cr_expect_float_eq(evidence_ratio(&evidence).value, 7, 1e-9);
+	cr_expect_float_eq(evidence_ratio(&evidence).error, 0.05, 1e-6);
+	cr_expect_eq(evidence_spread(&evidence.sums), 0);
+}
