@@ -1,5 +1,7 @@
 #include "analyze/paths.h"
 
+#include <string.h>
+
 #include "analyze/paths_graph.h"
 
 /* A block joins the first path if its time for each instruction is this much of the mean. */
@@ -99,6 +101,15 @@ static double choose_successors(const IterationGraph *graph, const double *gains
 	return sums[graph->node_count - 1];
 }
 
+static Route *add_chosen_route(Search *search, const guint *choices)
+{
+	Route *route = start_route(search);
+
+	for (guint node = search->graph.node_count - 1; node != ITERATION_END; node = choices[node])
+		extend_route(search, route, node);
+	return route;
+}
+
 static void add_covering_routes(Search *search, guint limit)
 {
 	const IterationGraph *graph = &search->graph;
@@ -113,15 +124,41 @@ static void add_covering_routes(Search *search, guint limit)
 
 		if (search->route_count && gain <= LEAST_GAIN * total)
 			return;
-		Route *route = start_route(search);
+		const GArray *nodes = add_chosen_route(search, choices)->nodes;
 
-		for (guint node = graph->node_count - 1; node != ITERATION_END;
-		     node = choices[node]) {
-			extend_route(search, route, node);
-			search->values[node] = 0;
-		}
+		for (guint i = 0; i < nodes->len; i++)
+			search->values[g_array_index(nodes, guint, i)] = 0;
 		for (guint i = 0; i < graph->node_count; i++)
 			gains[i] = search->values[i] + TIE_FACTOR * search->scores[i];
+	}
+}
+
+static bool is_same_route(const Route *a, const Route *b)
+{
+	return a->nodes->len == b->nodes->len &&
+	       memcmp(a->nodes->data, b->nodes->data, a->nodes->len * sizeof(guint)) == 0;
+}
+
+/* A route that skips blocks, as at a `continue`, covers nothing new, and may yet be the usual one.
+ */
+static void add_shortest_sampled_route(Search *search)
+{
+	const IterationGraph *graph = &search->graph;
+	g_autofree double *gains = g_new0(double, graph->node_count);
+	g_autofree guint *choices = g_new0(guint, graph->node_count);
+
+	for (guint i = 0; i < graph->node_count; i++)
+		gains[i] = -graph->nodes[i].instructions /
+			   (graph->nodes[i].weight > 0 ? 1 : TIE_FACTOR);
+	choose_successors(graph, gains, choices);
+	Route *route = add_chosen_route(search, choices);
+
+	for (const Route *other = search->routes; other < route; other++) {
+		if (is_same_route(other, route)) {
+			g_array_unref(route->nodes);
+			search->route_count--;
+			return;
+		}
 	}
 }
 
@@ -215,6 +252,8 @@ Paths *paths_create(const Function *function, guint loop, const double *weights,
 	else
 		while (search.route_count < paths->total)
 			add_numbered_route(&search, search.route_count);
+	if (search.own_weight > 0 && search.route_count < MIN(limit, paths->total))
+		add_shortest_sampled_route(&search);
 	if (search.own_weight > 0)
 		share_weight(&search);
 	g_qsort_with_data(search.routes, (gint)search.route_count, sizeof(Route), compare_routes,

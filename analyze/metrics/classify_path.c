@@ -49,11 +49,13 @@ static bool moves_memory(const InstructionClass *class)
 	return class->work == WORK_MOVE && (class->bytes_loaded || class->bytes_stored);
 }
 
-/* Scalar code copies, clears and masks whole registers too, and spills them and loads its masks. */
+/* Scalar code copies, clears, masks and shuffles whole registers too, and spills them and loads its
+ * masks. */
 static bool may_serve_scalars(const Instruction *instruction, const InstructionClass *class)
 {
 	if (!moves_memory(class))
-		return class->work == WORK_MOVE || class->work == WORK_LOGIC;
+		return class->work == WORK_MOVE || class->work == WORK_LOGIC ||
+		       (class->work == WORK_SHUFFLE && class->data_bits <= 128);
 	for (guint i = 0; i < instruction->info.operand_count_visible; i++) {
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
@@ -71,6 +73,7 @@ typedef struct {
 	guint packed_integer;
 	guint scalar_float;
 	bool has_vector_work;
+	gint packed_lead; /* Packed arithmetic instructions, less scalar floating-point ones. */
 } Elements;
 
 static Elements find_elements(const Instruction *instructions, const InstructionClass *classes,
@@ -82,15 +85,15 @@ static Elements find_elements(const Instruction *instructions, const Instruction
 		const InstructionClass *class = &classes[i];
 
 		if (!class->is_packed) {
+			elements.packed_lead -= class->flop > 0;
 			elements.scalar_float |= class->is_float ? class->element_bits : 0;
 			continue;
 		}
-		elements.has_vector_work |=
-			!may_serve_scalars(&instructions[i], class) &&
-			!(class->work == WORK_SHUFFLE && class->data_bits <= 128);
+		elements.has_vector_work |= !may_serve_scalars(&instructions[i], class);
 		if (class->work == WORK_MOVE || class->work == WORK_LOGIC ||
 		    class->work == WORK_SHUFFLE)
 			continue;
+		elements.packed_lead++;
 		*(class->is_float ? &elements.packed_float : &elements.packed_integer) |=
 			class->element_bits;
 	}
@@ -105,9 +108,12 @@ static void set_elements(InstructionClass *class, guint sizes, bool is_float)
 	class->lanes = class->data_bits / class->element_bits;
 }
 
-static void refine_packed(InstructionClass *class, const Elements *elements)
+static void refine_packed(const Instruction *instruction, InstructionClass *class,
+			  const Elements *elements)
 {
-	if (!elements->has_vector_work && elements->scalar_float) {
+	bool is_mostly_scalar = !elements->has_vector_work || elements->packed_lead < 0;
+
+	if (is_mostly_scalar && elements->scalar_float && may_serve_scalars(instruction, class)) {
 		set_elements(class, elements->scalar_float, true);
 		class->data_bits = class->element_bits;
 		class->lanes = 1;
@@ -138,5 +144,5 @@ void instruction_classify_path(const Instruction *instructions, guint count, boo
 
 	for (guint i = 0; i < count; i++)
 		if (classes[i].is_packed)
-			refine_packed(&classes[i], &elements);
+			refine_packed(&instructions[i], &classes[i], &elements);
 }

@@ -40,11 +40,12 @@ PathAnalysis *path_analysis_create(const Function *function, const Path *path, b
 	analysis->classes = g_new(InstructionClass, code->count);
 	instruction_classify_path(code->instructions, code->count, is_loop, analysis->classes);
 	analysis->metrics = metrics_count(code->instructions, analysis->classes, code->count);
+	analysis->prediction = model_predict(model, code);
 	if (is_loop) {
-		analysis->streams = streams_create(code->instructions, code->count);
+		analysis->streams = code->count ? g_steal_pointer(&analysis->prediction->streams)
+						: streams_create(NULL, 0);
 		strides_init(&analysis->strides, analysis->streams);
 	}
-	analysis->prediction = model_predict(model, code);
 	return analysis;
 }
 

@@ -383,7 +383,7 @@ static void place_in_lines(Graph *graph, const Streams *streams)
 
 void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelPath *path)
 {
-	g_autoptr(Streams) streams = streams_create(path->instructions, path->count);
+	Streams *streams = streams_create(path->instructions, path->count);
 	Builder builder = {
 		.graph = graph,
 		.path = path,
@@ -393,6 +393,7 @@ void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelP
 
 	*graph = (Graph){
 		.uarch = uarch,
+		.streams = streams,
 		.steps = g_new(Step, path->count),
 		.step_count = path->count,
 		.nodes = g_new(Node, 3 * (gsize)path->count),
@@ -410,6 +411,7 @@ void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelP
 
 void graph_deinit(Graph *graph)
 {
+	streams_destroy(graph->streams);
 	g_free(graph->steps);
 	g_free(graph->nodes);
 	g_free(graph->edges);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyze/model/operation.h"
+#include "analyze/streams.h"
 
 #define CACHE_LINE_BYTES 64
 
@@ -46,6 +47,7 @@ typedef struct {
 	Node *nodes;
 	Edge *edges;
 	guint step_count, node_count, edge_count;
+	Streams *streams;
 } Graph;
 
 /* The path is taken to repeat, whether or not it is a loop. */

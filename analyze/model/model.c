@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/model/machine.h"
+#include "analyze/model/memo.h"
 #include "analyze/model/recurrence.h"
 #include "analyze/model/simulation.h"
 
@@ -14,13 +15,14 @@ struct Model {
 	const Uarch *uarch;
 	Decoder *decoder;
 	Simulation *simulation;
+	Memo *memo;
 };
 
 Model *model_create(const Uarch *uarch)
 {
 	Model *model = g_new(Model, 1);
 
-	*model = (Model){ uarch, decoder_create(uarch), simulation_create() };
+	*model = (Model){ uarch, decoder_create(uarch), simulation_create(), memo_create() };
 	return model;
 }
 
@@ -30,6 +32,7 @@ void model_destroy(Model *model)
 		return;
 	decoder_destroy(model->decoder);
 	simulation_destroy(model->simulation);
+	memo_destroy(model->memo);
 	g_free(model);
 }
 
@@ -185,6 +188,23 @@ static void simulate(Simulation *simulation, const Graph *graph, bool is_loop,
 		MIN(prediction->scheduler_full_cycles, prediction->stall_cycles);
 }
 
+static void simulate_loop(Model *model, const Graph *graph, Prediction *prediction)
+{
+	MemoEntry *known = memo_find(model->memo, graph);
+
+	if (known->is_filled) {
+		prediction->cycles = known->cycles;
+		prediction->stall_cycles = known->stall_cycles;
+		prediction->scheduler_full_cycles = known->scheduler_full_cycles;
+		return;
+	}
+	simulate(model->simulation, graph, true, prediction);
+	known->is_filled = true;
+	known->cycles = prediction->cycles;
+	known->stall_cycles = prediction->stall_cycles;
+	known->scheduler_full_cycles = prediction->scheduler_full_cycles;
+}
+
 Prediction *model_predict(Model *model, const ModelPath *path)
 {
 	Prediction *prediction = g_new0(Prediction, 1);
@@ -198,7 +218,11 @@ Prediction *model_predict(Model *model, const ModelPath *path)
 	if (path->is_loop)
 		prediction->bounds.recurrence = recurrence_find(&graph, NULL, prediction);
 	find_greatest(&prediction->bounds);
-	simulate(model->simulation, &graph, path->is_loop, prediction);
+	if (path->is_loop)
+		simulate_loop(model, &graph, prediction);
+	else
+		simulate(model->simulation, &graph, false, prediction);
+	prediction->streams = g_steal_pointer(&graph.streams);
 	return prediction;
 }
 
@@ -208,6 +232,7 @@ void prediction_destroy(Prediction *prediction)
 		return;
 	g_free(prediction->costs);
 	g_free(prediction->chain);
+	streams_destroy(prediction->streams);
 	g_free(prediction);
 }
 

@@ -9,6 +9,7 @@
 
 #include "analyze/instruction.h"
 #include "analyze/model/uarch.h"
+#include "analyze/streams.h"
 
 /* Holds a cache of instruction forms and scratch memory: keep one for many calls, and give each
  * thread its own. */
@@ -104,6 +105,8 @@ typedef struct {
 	ChainLink *chain;
 	guint chain_length;
 	guint chain_iterations;
+
+	Streams *streams; /* by which it followed memory; NULL for an empty path */
 } Prediction;
 
 Prediction *model_predict(Model *model, const ModelPath *path);

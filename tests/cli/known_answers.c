@@ -2,6 +2,8 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
+#include "analyze/model/model.h"
+#include "analyze/model/ports.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 
@@ -11,10 +13,17 @@
 
 TestSuite(known_answers, .init = scratch_enter, .fini = scratch_leave);
 
-static json_t *analyze(const char *name, const char *options)
+#define PAGE_PORTS 12
+
+static void require_reference(void)
 {
 	if (!shell_succeeds("test -d " REFERENCE))
 		cr_skip_test("the reference listings are not beside the repository");
+}
+
+static json_t *analyze(const char *name, const char *options)
+{
+	require_reference();
 	shell("as " REFERENCE "/%s.s -o code.o", name);
 	return shell_json("perfd analyze code.o --json %s", options);
 }
@@ -72,6 +81,63 @@ Test(known_answers, haccmk)
 		expect_fp_percent(outside, rows[i], "ratio", ratios[i]);
 	for (guint i = 0; i < G_N_ELEMENTS(efficiencies); i++)
 		expect_fp_percent(outside, rows[i + 1], "efficiency", efficiencies[i]);
+}
+
+/* A row gives a share for each port. Those of one kind with equal shares are taken as one
+ * uop's choices. */
+static void add_demand(PortDemand *demand, char **shares)
+{
+	/* Arithmetic, load, and store data and address. */
+	const char *kinds = "AALLDAASSDAL";
+	guint32 taken = 0;
+
+	for (guint i = 0; i < PAGE_PORTS; i++) {
+		double share = g_ascii_strtod(shares[i], NULL);
+		PortUse use = { 0 };
+
+		for (guint j = i; share > 0 && j < PAGE_PORTS; j++)
+			if (g_ascii_strtod(shares[j], NULL) == share && kinds[j] == kinds[i])
+				use.ports |= (1U << j) & ~taken;
+		taken |= use.ports;
+		use.uops = lround(share * __builtin_popcount(use.ports));
+		if (use.uops)
+			ports_demand(demand, &use, 1, 1);
+	}
+}
+
+static void expect_bounds_of_rows(const char *name, guint count, Bounds expected)
+{
+	require_reference();
+	g_autofree char *text = shell_output("grep -m1 -A%u '^Instruction | Nb FU' " REFERENCE
+					     "/%s.txt | tail -n %u",
+					     count + 1, name, count);
+	g_auto(GStrv) rows = g_strsplit(g_strchomp(text), "\n", 0);
+	PortDemand demand = { 0 };
+	Bounds found = { 0 };
+
+	for (char **row = rows; *row; row++) {
+		g_auto(GStrv) cells = g_strsplit(*row, "|", 0);
+
+		cr_assert_geq(g_strv_length(cells), PAGE_PORTS + 4);
+		found.uops += g_ascii_strtod(cells[1], NULL);
+		if (strstr(cells[0], "DIV") || strstr(cells[0], "SQRT"))
+			found.divide += g_ascii_strtod(cells[PAGE_PORTS + 3], NULL);
+		add_demand(&demand, cells + 2);
+	}
+	cr_expect_eq(found.uops, expected.uops);
+	cr_expect_eq(found.divide, expected.divide);
+	cr_expect_float_eq(found.uops / uarch_issue_width(uarch_find("sapphirerapids")),
+			   expected.front_end, 0.005);
+	cr_expect_float_eq(ports_spread(&demand, found.port_cycles), expected.dispatch, 0.005);
+}
+
+Test(known_answers, bounds_from_the_pages_own_rows)
+{
+	expect_bounds_of_rows("maqao-stream", 60,
+			      (Bounds){ .uops = 62, .front_end = 10.33, .dispatch = 6 });
+	expect_bounds_of_rows(
+		"maqao-haccmk", 145,
+		(Bounds){ .uops = 150, .front_end = 25, .dispatch = 34, .divide = 34 });
 }
 
 Test(known_answers, jhash)
