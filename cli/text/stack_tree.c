@@ -104,7 +104,9 @@ static gint compare_rows(gconstpointer a, gconstpointer b)
 static guint choose_rows(const Printer *printer)
 {
 	g_autoptr(GPtrArray) hottest = g_ptr_array_new();
-	guint count = view_options_limit(printer->page->options, printer->look.expands ? G_MAXUINT : USUAL_ROWS, printer->rows->len);
+	guint count = view_options_limit(printer->page->options,
+					 printer->look.expands ? G_MAXUINT : USUAL_ROWS,
+					 printer->rows->len);
 
 	g_ptr_array_extend(hottest, printer->rows, NULL, NULL);
 	g_ptr_array_sort(hottest, compare_rows);

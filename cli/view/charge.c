@@ -58,7 +58,7 @@ static void move_sample(SampleView sample, GArray *moves, GArray *moved)
 		move--;
 	for (const SkidMove *next = move; next < end && compare_moves(next, &key) == 0; next++)
 		lacking += next->caused.self.samples;
-	for (Tally left = sample.self; left.samples; move++) {
+	for (Tally left = sample.self; left.samples && lacking; move++) {
 		guint64 own = move->caused.self.samples;
 		guint64 count = ((unsigned __int128)left.samples * own + lacking / 2) / lacking;
 

@@ -53,21 +53,20 @@ static void enter_calls(GArray *steps, const FunctionView *function, gint locati
 
 void stack_steps_append(GArray *steps, const FunctionView *function, ElfVaddr address)
 {
-	const LoopView *loops[MAX_PLACE_STEPS];
-	const LoopView *innermost = function_view_loop_at(function, address);
-	guint loop_count = innermost ? MIN(innermost->depth + 1, MAX_PLACE_STEPS) : 0;
+	g_autoptr(GPtrArray) loops = g_ptr_array_new();
 	guint limit = steps->len + MAX_PLACE_STEPS;
 	StackStep step = { STACK_STEP_FUNCTION, function->name, function, NULL };
 	Chain entered;
 
 	entered.count = 0;
-	for (const LoopView *loop = innermost; loop; loop = loop->parent)
-		if (loop->depth < loop_count)
-			loops[loop->depth] = loop;
+	for (LoopView *loop = function_view_loop_at(function, address); loop; loop = loop->parent)
+		g_ptr_array_add(loops, loop);
 	g_array_append_val(steps, step);
-	for (guint i = 0; i < loop_count; i++) {
-		step = (StackStep){ STACK_STEP_LOOP, NULL, function, loops[i] };
-		enter_calls(steps, function, loops[i]->loop->statement, &entered);
+	for (guint i = loops->len; i-- > 0 && steps->len < limit;) {
+		const LoopView *loop = loops->pdata[i];
+
+		step = (StackStep){ STACK_STEP_LOOP, NULL, function, loop };
+		enter_calls(steps, function, loop->loop->statement, &entered);
 		g_array_append_val(steps, step);
 	}
 	enter_calls(steps, function, function_find_location(function->code, address), &entered);
