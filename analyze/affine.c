@@ -166,7 +166,7 @@ void evaluator_destroy(Evaluator *evaluator)
 }
 
 /* NULL unless it is a general register. */
-static Affine *register_at(Evaluator *evaluator, ZydisRegister reg)
+static __attribute__((nonnull)) Affine *register_at(Evaluator *evaluator, ZydisRegister reg)
 {
 	if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
 		return NULL;

@@ -165,7 +165,10 @@ static void run_to_steady_state(Simulation *simulation, const Graph *graph, Pred
 			prediction->cycles = bound;
 			break;
 		}
-		if (fabs(prediction->cycles - last_cycles) <= error ||
+		/* An iteration that overflows every buffer hardly knows of the one before the last.
+		 */
+		if (prediction->bounds.uops > graph->uarch->reorder_buffer_size ||
+		    fabs(prediction->cycles - last_cycles) <= error ||
 		    fabs(prediction->cycles - dispatch_cycles) <= error)
 			break;
 		last_cycles = prediction->cycles;

@@ -128,6 +128,7 @@ static void record_chain(Search *search, Prediction *prediction)
 		if (length && node < search->walk[first])
 			first = length;
 		search->walk[length++] = node;
+		g_assert(search->choices[node].edge);
 		node = search->choices[node].edge->from;
 	} while (node != search->worst_node);
 
