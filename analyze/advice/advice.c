@@ -78,7 +78,9 @@ Diagnosis *diagnosis_create(Model *model, const LoopFacts *facts, DiagnoseFlags 
 	diagnosis->verdict = limit_describe(&loop);
 	if (flags & DIAGNOSE_POTENTIAL)
 		potential_find(&loop, diagnosis->potential);
-	if ((flags & DIAGNOSE_ADVICE) && loop.build.compiler != COMPILER_ASSEMBLER)
+	/* Only samples could show that a vector loop's remainder matters. */
+	if ((flags & DIAGNOSE_ADVICE) && loop.build.compiler != COMPILER_ASSEMBLER &&
+	    (facts->samples || facts->main_version_factor < 2))
 		try_kinds(&loop);
 	body_deinit(&loop.body);
 	return diagnosis;

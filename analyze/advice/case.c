@@ -79,7 +79,10 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	advice.text = g_strconcat(text, loop->is_in_doubt && gain > 0 ? " The gain needs the data to be in the cache." : "", NULL);
+	advice.text = g_strconcat(
+		text,
+		loop->is_in_doubt && gain > 0 ? " The gain needs the data to be in the cache." : "",
+		NULL);
 	g_array_append_val(loop->advice, advice);
 	return &g_array_index(loop->advice, Advice, loop->advice->len - 1);
 }

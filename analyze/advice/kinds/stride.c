@@ -2,7 +2,33 @@
 #include "analyze/advice/access.h"
 #include "analyze/advice/case.h"
 
-/* Unless it is seen to wait, a stride that is set at run time may well be 1. */
+#define NEARBY_BLOCKS 4
+
+/* Whether the loop around this one moves a pointer on by one element. */
+static bool outer_loop_steps_by(const LoopFacts *facts, guint size_bytes)
+{
+	const Function *function = facts->function;
+	const Loop *loop = function_loop(function, facts->loop);
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	guint end = MIN(function->blocks->len, loop->header + NEARBY_BLOCKS);
+
+	for (guint i = loop->header - MIN(loop->header, NEARBY_BLOCKS); i < end; i++)
+		if (function_block(function, i)->loop == loop->parent)
+			instruction_decode_block(function, function_block(function, i),
+						 instructions);
+	for (guint i = 0; i < instructions->len; i++) {
+		const Instruction *add = &g_array_index(instructions, Instruction, i);
+
+		if (add->info.mnemonic == ZYDIS_MNEMONIC_ADD && add->info.operand_width == 64 &&
+		    add->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+		    add->operands[1].imm.value.u == size_bytes)
+			return true;
+	}
+	return false;
+}
+
+/* A stride that is set at run time may well be 1, unless it is seen to wait, or it is the outer
+ * loop that goes along the elements. */
 static const Value *find_strided(const Case *loop)
 {
 	if (loop->limit == LIMIT_MEMORY) {
@@ -14,6 +40,13 @@ static const Value *find_strided(const Case *loop)
 	BODY_FOR_EACH (value, &loop->body)
 		if (access_pattern(&loop->body, value) == PATTERN_STRIDED)
 			return value;
+	BODY_FOR_EACH (value, &loop->body)
+		if (access_pattern(&loop->body, value) == PATTERN_VARIABLE)
+			return case_is_nested(loop) && value->access->size_bytes >= 4 &&
+					       outer_loop_steps_by(loop->facts,
+								   value->access->size_bytes)
+				       ? value
+				       : NULL;
 	return NULL;
 }
 
@@ -28,7 +61,7 @@ static double find_gain(Case *loop, const Value *strided)
 			case_scale(loop, value)->latency = 0;
 	double gain = case_gain(loop);
 
-	return gain < LEAST_GAIN && !loop->facts->samples ? 0 : gain;
+	return gain < LEAST_GAIN && (!loop->facts->samples || loop->is_in_doubt) ? 0 : gain;
 }
 
 static const char *describe_change(const Case *loop)
