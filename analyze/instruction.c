@@ -64,7 +64,7 @@ static void drop_vector_suffix(GString *text, const Instruction *instruction)
 	g_string_erase(text, (gssize)length, (gssize)strcspn(text->str + length, " "));
 }
 
-char *instruction_format(const Instruction *instruction)
+static GString *format_in(const Instruction *instruction, ZydisFormatterStyle style)
 {
 	static const ZydisFormatterProperty paddings[] = {
 		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
@@ -73,7 +73,9 @@ char *instruction_format(const Instruction *instruction)
 	ZydisFormatter formatter;
 	char buffer[256] = "";
 
-	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	ZydisFormatterInit(&formatter, style);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_SIZE,
+				  style == ZYDIS_FORMATTER_STYLE_INTEL);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
 				  ZYAN_TRUE);
@@ -82,7 +84,17 @@ char *instruction_format(const Instruction *instruction)
 	ZydisFormatterFormatInstruction(&formatter, &instruction->info, instruction->operands,
 					instruction->info.operand_count_visible, buffer,
 					sizeof(buffer), instruction->address.value, NULL);
-	GString *text = g_string_new(buffer);
+	return g_string_new(buffer);
+}
+
+char *instruction_format_intel(const Instruction *instruction)
+{
+	return g_string_free(format_in(instruction, ZYDIS_FORMATTER_STYLE_INTEL), FALSE);
+}
+
+char *instruction_format(const Instruction *instruction)
+{
+	GString *text = format_in(instruction, ZYDIS_FORMATTER_STYLE_ATT);
 
 	drop_vector_suffix(text, instruction);
 	respell_condition(text, ZydisMnemonicGetString(instruction->info.mnemonic));

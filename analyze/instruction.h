@@ -23,6 +23,8 @@ void instruction_decode_block(const Function *function, const Block *block, GArr
 
 /* In AT&T syntax, as compilers and objdump write it. The caller frees it. */
 char *instruction_format(const Instruction *instruction);
+/* In Intel's, as SDE writes it. */
+char *instruction_format_intel(const Instruction *instruction);
 
 /* The general registers that a callee must preserve, a bit each from RAX up: RBX, RSP, RBP and
  * R12 to R15. */

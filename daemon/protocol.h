@@ -20,6 +20,7 @@
 #define SESSION_NAME_BYTES 65
 #define CGROUP_PATH_BYTES 2048
 #define MAX_TARGET_PIDS 250
+#define ENDING_TARGET_EXITED "its target exited"
 #define DEFAULT_BUDGET 0.01
 #define MAX_DURATION_SECONDS (30 * 24 * 3600)
 

@@ -9,6 +9,7 @@ test-ecosystem:
 	+@$(MAKE_FOR_CALLER) all $(ECOSYSTEM_UNPACKED_PACKAGES:%=$(UNPACKED)/%.stamp)
 	PATH='$(abspath $(BUILD))':"$$PATH":'$(abspath $(UNPACKED))/usr/bin' python3 -B -m unittest \
 		discover --verbose --start-directory tests/ecosystem $(if $(TESTS),-k '$(TESTS)')
+	$(if $(TESTS),,+@$(MAKE) --no-print-directory test-guests)
 
 $(UNPACKED)/%.stamp:
 	@scripts/packages unpack $(UNPACKED) $*

@@ -10,6 +10,7 @@ LINT_STAMPS := $(LINT_C:%=$(BUILD)/lint/%.format) \
 TIDY_FLAGS = -std=gnu17 $(PERFD_CPPFLAGS)
 $(BUILD)/lint/%.cpp.tidy: TIDY_FLAGS = -std=c++17 -iquote .
 $(BUILD)/lint/%.bpf.c.tidy: TIDY_FLAGS = $(BPF_FLAGS)
+$(BUILD)/lint/tests/programs/known.c.tidy: TIDY_FLAGS += --target=aarch64-linux-gnu
 $(BUILD)/lint/workloads/%.c.tidy: TIDY_FLAGS += -fopenmp
 
 .PHONY: lint lint-all lint-includes lint-python lint-shell

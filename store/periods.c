@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "store/folder.h"
+#include "store/merge.h"
 
 #define STAMP_FORMAT "%Y%m%dT%H%M%SZ"
 #define ENDING_PATTERN "\\.[0-9]{8}T[0-9]{6}Z\\" PROFILE_SUFFIX "$"
@@ -53,10 +55,38 @@ GPtrArray *periods_list(const char *path)
 	return paths;
 }
 
+static double age_seconds(const struct stat *status)
+{
+	return (double)g_get_real_time() / G_USEC_PER_SEC - (double)status->st_mtime;
+}
+
+Profile *periods_load(const char *path, double since_seconds, GError **error)
+{
+	g_autoptr(GPtrArray) paths = periods_list(path);
+	g_autoptr(Merge) merge = merge_create();
+	guint count = 0;
+
+	for (guint i = 0; i < paths->len; i++) {
+		struct stat status;
+
+		if (stat(paths->pdata[i], &status) != 0 || age_seconds(&status) > since_seconds + 1)
+			continue;
+		if (!merge_add_file(merge, paths->pdata[i], error))
+			return NULL;
+		count++;
+	}
+	if (count > 0)
+		return merge_take_profile(merge);
+	error_set(error,
+		  paths->len > 0 ? "%s has no period that recent; give --since a longer time"
+				 : "%s does not rotate; leave out --since, or start with --rotate",
+		  path);
+	return NULL;
+}
+
 void periods_prune(const char *path, double keep_seconds, guint64 limit_bytes)
 {
 	g_autoptr(GPtrArray) paths = periods_list(path);
-	double now_seconds = (double)g_get_real_time() / G_USEC_PER_SEC;
 	guint64 kept_bytes = 0;
 
 	for (guint i = paths->len; i-- > 0;) {
@@ -65,8 +95,7 @@ void periods_prune(const char *path, double keep_seconds, guint64 limit_bytes)
 		if (stat(paths->pdata[i], &status) != 0)
 			continue;
 		kept_bytes += status.st_size;
-		if ((now_seconds - (double)status.st_mtime > keep_seconds + 1 ||
-		     kept_bytes > limit_bytes) &&
+		if ((age_seconds(&status) > keep_seconds + 1 || kept_bytes > limit_bytes) &&
 		    !folder_profile_is_running(paths->pdata[i]))
 			folder_delete_profile(paths->pdata[i]);
 	}

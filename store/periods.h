@@ -5,13 +5,14 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "store/profile.h"
 
 /* Each takes the path of the link. */
 char *periods_path_for(const char *path, gint64 started_us);
 /* Oldest first; empty if the session does not rotate. */
 GPtrArray *periods_list(const char *path);
+/* Those that were written within this time, merged. */
+Profile *periods_load(const char *path, double since_seconds, GError **error);
 /* Deletes those that were last written longer ago, and then the oldest, until the rest fit. */
 void periods_prune(const char *path, double keep_seconds, guint64 limit_bytes);
 

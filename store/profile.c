@@ -65,7 +65,8 @@ static bool read_session(Snapshot *snapshot, SessionRow *session, GError **error
 	GArray *rows = create_rows(TABLE_SESSION);
 	bool done = snapshot_read_table(snapshot, TABLE_SESSION, rows, error);
 
-	if (done && rows->len == 1 && g_array_index(rows, SessionRow, 0).event <= EVENT_CYCLES) {
+	if (done && rows->len == 1 &&
+	    g_array_index(rows, SessionRow, 0).event <= EVENT_INSTRUCTIONS) {
 		*session = g_array_index(rows, SessionRow, 0);
 		g_array_set_size(rows, 0);
 	} else if (done) {
@@ -185,18 +186,30 @@ static bool check_history(const Profile *profile, GError **error)
 	return true;
 }
 
-static Function *decode_function(const Profile *before, guint id, GBytes *encoded, GError **error)
+/* Its functions, by their encoded bytes. */
+static GHashTable *index_functions(const Profile *profile)
 {
-	if (before && id < before->functions->len &&
-	    g_bytes_equal(encoded, g_array_index(before->function_rows, FunctionRow, id).encoded))
-		return function_share(g_ptr_array_index(before->functions, id));
-	return function_decode(encoded, error);
+	GHashTable *index = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+
+	for (guint i = 0; profile && i < profile->functions->len; i++)
+		g_hash_table_insert(index,
+				    g_array_index(profile->function_rows, FunctionRow, i).encoded,
+				    profile->functions->pdata[i]);
+	return index;
+}
+
+static Function *decode_function(GHashTable *known, GBytes *encoded, GError **error)
+{
+	Function *same = g_hash_table_size(known) > 0 ? g_hash_table_lookup(known, encoded) : NULL;
+
+	return same ? function_share(same) : function_decode(encoded, error);
 }
 
 static bool decode_functions(Profile *profile, const Profile *before, guint64 file_bytes,
 			     GError **error)
 {
 	const GArray *rows = profile->function_rows;
+	g_autoptr(GHashTable) known = index_functions(before);
 	guint64 allowed_bytes = UNPACK_ALLOWANCE_BYTES + MAX_UNPACK_RATIO * file_bytes;
 
 	for (guint i = 0; i < rows->len; i++) {
@@ -209,8 +222,8 @@ static bool decode_functions(Profile *profile, const Profile *before, guint64 fi
 	}
 	for (guint i = 0; i < rows->len; i++) {
 		g_autoptr(GError) cause = NULL;
-		Function *function = decode_function(
-			before, i, g_array_index(rows, FunctionRow, i).encoded, &cause);
+		Function *function =
+			decode_function(known, g_array_index(rows, FunctionRow, i).encoded, &cause);
 
 		if (!function)
 			return snapshot_error_damaged(error, cause->message);

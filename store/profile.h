@@ -26,7 +26,7 @@ Profile *profile_create(void);
 Profile *profile_load(const char *path, GError **error);
 /* Only `session` is filled, which is quick; the arrays are empty. */
 Profile *profile_load_session(const char *path, GError **error);
-/* For a session that is followed as it runs: functions that `before` has are not decoded again.
+/* Functions that `before` has are not decoded again.
  * Without stacks, which is much quicker, it has no frames and no evidence for counts. */
 Profile *profile_load_again(const char *path, const Profile *before, bool with_stacks,
 			    GError **error);

@@ -24,7 +24,7 @@ typedef struct {
 	guint cpu_model;
 	double clock_hz; /* The measured core clock; 0 if unknown. */
 
-	ProfileEvent event; /* The one that stands for time. */
+	ProfileEvent event; /* The one that stands for time; with exact counts, instructions. */
 	bool precise;	    /* Samples point at the instruction that was slow, not past it. */
 	double rate_hz;	    /* Samples of that event in a second of CPU time. */
 	double cost;	    /* The estimated fraction of a CPU's time that sampling takes. */
@@ -35,7 +35,8 @@ typedef struct {
 	guint64 lost;	 /* Samples that were taken and could not be kept. */
 	double missed_seconds; /* CPU time for which no sample was taken, as when throttled. */
 	bool complete;
-	char *ending; /* Why it ended, such as "stopped"; NULL if it runs, or was killed. */
+	bool is_whole_run; /* It covers its command from start to exit. */
+	char *ending;	   /* Why it ended, such as "stopped"; NULL if it runs, or was killed. */
 } SessionRow;
 
 typedef enum {
@@ -57,6 +58,8 @@ typedef struct {
 	guint pid;
 	guint tid; /* 0 for a row that sums the threads past the limit. */
 	char *name;
+	char *host;	   /* NULL for the session's. */
+	guint rank_number; /* One more than its process's rank in a parallel job; 0 for none. */
 } ThreadRow;
 
 typedef struct {

@@ -51,6 +51,7 @@ static const Field session_fields[] = {
 	FIELD(SessionRow, lost, COUNT),
 	FIELD(SessionRow, missed_seconds, REAL),
 	FIELD(SessionRow, complete, BOOL),
+	FIELD(SessionRow, is_whole_run, BOOL),
 	FIELD(SessionRow, ending, OPTIONAL_TEXT),
 };
 
@@ -66,6 +67,8 @@ static const Field thread_fields[] = {
 	FIELD(ThreadRow, pid, UINT),
 	FIELD(ThreadRow, tid, UINT),
 	FIELD(ThreadRow, name, TEXT),
+	FIELD(ThreadRow, host, OPTIONAL_TEXT),
+	FIELD(ThreadRow, rank_number, UINT),
 };
 
 static const Field function_fields[] = {

@@ -183,6 +183,20 @@ void profile_writer_put_history(ProfileWriter *writer, guint id, const HistoryRo
 	put(writer, TABLE_HISTORY, id, history);
 }
 
+void profile_writer_put_rows(ProfileWriter *writer, const Profile *profile)
+{
+	const GArray *tables[TABLE_COUNT] = {
+		[TABLE_MODULES] = profile->modules,   [TABLE_THREADS] = profile->threads,
+		[TABLE_SITES] = profile->sites,	      [TABLE_FUNCTIONS] = profile->function_rows,
+		[TABLE_FRAMES] = profile->frames,     [TABLE_SAMPLES] = profile->samples,
+		[TABLE_EVIDENCE] = profile->evidence, [TABLE_HISTORY] = profile->history,
+	};
+
+	for (TableId table = 0; table < TABLE_COUNT; table++)
+		for (guint id = 0; tables[table] && id < tables[table]->len; id++)
+			put(writer, table, id, tables[table]->data + id * schema_row_size(table));
+}
+
 void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, GBytes *encoded)
 {
 	put(writer, TABLE_FUNCTIONS, id, &(FunctionRow){ module, encoded });

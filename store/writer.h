@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "store/rows.h"
+#include "store/profile.h"
 
 typedef struct ProfileWriter ProfileWriter;
 
@@ -31,6 +31,9 @@ void profile_writer_put_function(ProfileWriter *writer, guint id, guint module, 
 
 /* Adds to the count and weight that the file has for this event, thread, site and caller. */
 void profile_writer_add_samples(ProfileWriter *writer, const SampleRow *samples);
+
+/* Every row but the session's. */
+void profile_writer_put_rows(ProfileWriter *writer, const Profile *profile);
 
 /* While a reader holds the file, this keeps the changes for the next commit and returns true,
  * unless `last` is set: then it waits. */

@@ -6,6 +6,9 @@
 #include "cli/session/launch.h"
 #include "cli/session/options.h"
 #include "cli/session/summary.h"
+#include "daemon/exact/exact.h"
+
+#define KEY_EXACT 512
 
 static const char help[] =
 	"Profiles a running job, or a command that it runs, in the foreground. It ends when the "
@@ -16,13 +19,19 @@ static const char help[] =
 	"  perfd record --pid 4242 --duration 10s -o solver.perfd";
 
 static const struct argp_option options[] = {
-	{ "output", 'o', "FILE", 0, "Write the profile here, not among your sessions", 0 },
+	{ "output", 'o', "FILE", 0,
+	  "Write the profile here, not among your sessions; %h is the host, %r the rank, %p the "
+	  "pid",
+	  0 },
+	{ "exact", KEY_EXACT, NULL, 0,
+	  "Count every instruction with callgrind; much slower, and no times", 0 },
 	{ 0 },
 };
 
 typedef struct {
 	SessionChoices session;
 	char **command;
+	bool exact;
 } Arguments;
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -33,6 +42,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		state->child_inputs[0] = &arguments->session;
 	else if (key == 'o')
 		arguments->session.worker.output = text;
+	else if (key == KEY_EXACT)
+		arguments->exact = true;
 	else if (key == ARGP_KEY_ARGS)
 		arguments->command = state->argv + state->next;
 	else
@@ -65,7 +76,8 @@ static int profile(const SessionChoices *choices, Launch *launch, GError **error
 	if (choices->json)
 		session_print_json(session, worker_path(worker), false);
 	else if (complete)
-		session_print_outcome(session, choices->worker.output ?: session->name);
+		session_print_outcome(session,
+				      choices->worker.output ? worker_path(worker) : session->name);
 	return worker_signal(worker);
 }
 
@@ -89,6 +101,26 @@ static int profile_command(SessionChoices *choices, char **command, GError **err
 	return launch.link < 0 ? launch_wait(&launch) : EXIT_FAILURE;
 }
 
+static int count_command(SessionChoices *choices, char **command, GError **error)
+{
+	g_autofree char *program = g_path_get_basename(command[0]);
+	g_auto(SessionSummary) summary = { 0 };
+	int status = EXIT_FAILURE;
+
+	choices->worker.command = program;
+
+	g_autofree char *path = exact_record(command, &choices->worker, &status, error);
+	if (!path || !session_summary_init(&summary, path, error))
+		return EXIT_FAILURE;
+
+	const SessionRow *session = &summary.profile->session;
+	if (choices->json)
+		session_print_json(session, path, false);
+	else
+		session_print_outcome(session, choices->worker.output ? path : session->name);
+	return status;
+}
+
 int command_record(int argc, char **argv, GError **error)
 {
 	const struct argp_child children[] = { { .argp = &session_choices_argp }, { 0 } };
@@ -104,6 +136,10 @@ int command_record(int argc, char **argv, GError **error)
 	if (!!arguments.command + session_choices_count_targets(&arguments.session) != 1)
 		error_set_usage(error, "record takes either one target or a command, as in "
 				       "`perfd record -- ./solver`");
+	else if (arguments.exact && !arguments.command)
+		error_set_usage(error, "--exact takes a command to rerun, not a job that runs");
+	else if (arguments.exact)
+		status = count_command(&arguments.session, arguments.command, error);
 	else if (arguments.command)
 		status = profile_command(&arguments.session, arguments.command, error);
 	else

@@ -19,20 +19,16 @@ static const struct argp parser = {
 };
 
 static SectionFunc *const sections[] = {
-	section_summary,
-	section_loops,
-	section_advice,
-	section_functions,
-	section_library_calls,
-	section_waits,
-	section_lines,
-	section_modules,
-	section_threads,
-	section_notes,
-	section_stack_ends,
-	section_next,
-	NULL,
+	section_summary,    section_loops,	   section_advice,
+	section_functions,  section_library_calls, section_waits,
+	section_lines,	    section_modules,	   section_ranks,
+	section_processes,  section_threads,	   section_notes,
+	section_stack_ends, section_next,	   NULL,
 };
+
+/* The others speak of time. */
+static SectionFunc *const exact_sections[] = { section_loops,	section_functions, section_lines,
+					       section_modules, section_next,	   NULL };
 
 int command_report(int argc, char **argv, GError **error)
 {
@@ -48,7 +44,7 @@ int command_report(int argc, char **argv, GError **error)
 
 		json_print(document);
 	} else {
-		page_print(view, &options, sections);
+		page_print(view, &options, view_is_timed(view) ? sections : exact_sections);
 	}
 	return EXIT_SUCCESS;
 }

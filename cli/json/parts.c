@@ -11,7 +11,8 @@ json_t *json_start_document(const View *view)
 	json_put(document, "samples", json_integer((json_int_t)view->total.samples));
 	json_put(document, "lost", json_integer((json_int_t)view->session->lost));
 	json_put(document, "complete", json_boolean(view->session->complete));
-	json_put(document, "cpu_seconds", json_real(view_seconds(view, view->total)));
+	json_put(document, "cpu_seconds",
+		 view_is_timed(view) ? json_real(view_seconds(view, view->total)) : json_null());
 	return document;
 }
 
@@ -32,6 +33,15 @@ json_t *json_from_share(const View *view, Tally tally)
 static json_t *json_from_total(const View *view, Tally total)
 {
 	return view->stacks.taken ? json_from_share(view, total) : json_null();
+}
+
+json_t *json_from_measure(Measure measure)
+{
+	if (!measure_is_known(measure))
+		return json_null();
+	return json_pack("{so so ss}", "value", json_real(measure.value) ?: json_null(), "error",
+			 json_real(measure.error) ?: json_null(), "source",
+			 measure_source_name(measure.source));
 }
 
 json_t *json_from_loop_id(const LoopView *loop)

@@ -14,6 +14,8 @@ json_t *json_start_document(const View *view);
 
 json_t *json_from_list(const View *view, const GPtrArray *items, JsonItemFunc *convert);
 json_t *json_from_share(const View *view, Tally tally);
+/* Null if it is unknown. */
+json_t *json_from_measure(Measure measure);
 /* Null for NULL. */
 json_t *json_from_loop_id(const LoopView *loop);
 
@@ -28,6 +30,9 @@ json_t *json_from_loop(const View *view, const void *item);
 /* A member of a loop's JSON or, with `part`, a member of that; of a list, of its first element.
  * The reference is borrowed, and NULL if there is none. */
 const json_t *json_find_figure(const json_t *loop, const char *member, const char *part);
+
+/* Adds `processes` and `ranks` to a report, and `ranks` to each of its loops. */
+void json_put_ranks(json_t *report, const View *view);
 
 /* Takes the value. */
 static inline void json_put(json_t *object, const char *name, json_t *value)

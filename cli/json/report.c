@@ -77,5 +77,6 @@ json_t *json_from_report(const View *view)
 	json_put(report, "lines", json_from_list(view, view->lines, convert_line));
 	json_put(report, "loops", json_from_list(view, view->loops, json_from_loop));
 	json_put_stack_sums(report, view);
+	json_put_ranks(report, view);
 	return report;
 }

@@ -91,3 +91,13 @@ char *format_loop_place(const LoopView *loop)
 	return g_strdup_printf("%s:%u-%u", name_of_file(loop->file), loop->first_line,
 			       loop->last_line);
 }
+
+char *format_block_place(const FunctionView *function, const Block *block)
+{
+	const Function *code = function->code;
+	const Location *location =
+		function_location(code, function_find_location(code, block->address));
+
+	return location ? format_line(function_string(code, location->file), location->line)
+			: g_strdup("");
+}

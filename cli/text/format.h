@@ -32,3 +32,5 @@ void format_add_total(Table *table, const View *view, Tally total);
 char *format_line(const char *file, guint line);
 /* "heat.c:41-45"; without lines, the module and address. */
 char *format_loop_place(const LoopView *loop);
+/* The line of its first instruction, or "". */
+char *format_block_place(const FunctionView *function, const Block *block);

@@ -1,5 +1,7 @@
 #include "cli/text/page.h"
 
+#include "analyze/instruction.h"
+
 #define LEAST_SHARE 0.005
 
 void page_print(const View *view, const ViewOptions *options, SectionFunc *const *sections)
@@ -47,4 +49,20 @@ void page_print_rest(const Page *page, const GPtrArray *list, gsize offset, guin
 		terminal_paragraph(page->terminal, STYLE_FAINT, " … and %s in %s more %s%s",
 				   format_share(view_share(page->view, rest)).text,
 				   format_count(count).text, noun, format_plural(count));
+}
+
+void page_print_block_code(const Page *page, const FunctionView *function, const Block *block)
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+
+	instruction_decode_block(function->code, block, instructions);
+	for (guint i = 0; i < instructions->len; i++) {
+		const Instruction *instruction = &g_array_index(instructions, Instruction, i);
+		g_autofree char *text = instruction_format(instruction);
+		g_autofree char *line = g_strdup_printf("  0x%" G_GINT64_MODIFIER "x  %s",
+							instruction->address.value, text);
+
+		terminal_write(page->terminal, STYLE_PLAIN, line);
+		terminal_end_line(page->terminal);
+	}
 }

@@ -34,11 +34,16 @@ SectionFunc section_waits;
 SectionFunc section_stack_ends;
 SectionFunc section_modules;
 SectionFunc section_threads;
+SectionFunc section_processes;
+/* Each loop's time over the ranks of a parallel job. */
+SectionFunc section_ranks;
 /* What could not be read. */
 SectionFunc section_notes;
 /* The commands to try next. */
 SectionFunc section_next;
 SectionFunc section_blocks;
+/* The instructions of the blocks that section_blocks lists. */
+SectionFunc section_block_code;
 
 /* Prints the header and then, unless there are no samples, each section up to a NULL. */
 void page_print(const View *view, const ViewOptions *options, SectionFunc *const *sections);
@@ -47,6 +52,7 @@ void page_print(const View *view, const ViewOptions *options, SectionFunc *const
  * Each element has its Tally at `offset`. */
 guint page_row_count(const Page *page, const GPtrArray *list, gsize offset, guint usual);
 
+void page_print_block_code(const Page *page, const FunctionView *function, const Block *block);
 void page_print_table(const Page *page, const Table *table);
 /* Says what a list's elements from `shown` on add up to, if there are any. */
 void page_print_rest(const Page *page, const GPtrArray *list, gsize offset, guint shown,

@@ -119,7 +119,7 @@ void charge_samples(View *view, ViewFilter filter)
 				      .caller = row->caller };
 
 		if (row->event != profile->session.event || row->count == 0 ||
-		    (filter.tid && thread->row->tid != filter.tid))
+		    !view_filter_keeps(filter, thread->row))
 			continue;
 		tally_add(&view->total, sample.self);
 		tally_add(&thread->self, sample.self);

@@ -52,14 +52,40 @@ static void take_samples(View *view, Census *census)
 		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
 		Amount amount = { (double)sample->count, (double)sample->weight };
 
-		if (view->filter.tid &&
-		    view->all_threads[sample->thread].row->tid != view->filter.tid)
+		if (!view_filter_keeps(view->filter, view->all_threads[sample->thread].row))
 			continue;
 		if (sample->event == EVENT_INSTRUCTIONS)
 			census_add_instructions(census, places[sample->site], amount);
 		else if (sample->event == profile->session.event && profile->evidence->len > 0)
 			census_add_time(census, stack, list_stack(profile, places, sample, stack),
 					amount);
+	}
+}
+
+/* Where every instruction was counted, a block ran as often as its instructions. A repeated string
+ * instruction counts once for each repeat, so the least is taken. */
+static void add_exact_totals(const View *view, Census *census, GArray *evidence)
+{
+	for (guint id = 0; id < view->profile->functions->len; id++) {
+		const FunctionView *function = &view->all_functions[id];
+		g_autofree guint64 *least = g_new0(guint64, function->code->blocks->len);
+
+		for (guint i = 0; i < function->charges->len; i++) {
+			const Charge *charge = &g_array_index(function->charges, Charge, i);
+			gint block = function_find_block(function->code, charge->address);
+
+			if (block != NO_INDEX &&
+			    (!least[block] || charge->self.samples < least[block]))
+				least[block] = charge->self.samples;
+		}
+		census_add_function(census, id, function->code);
+		for (guint i = 0; i < function->code->blocks->len; i++) {
+			Evidence total = { { EVIDENCE_TOTAL, MEASURE_EXACT, { id, i }, { id, i } },
+					   evidence_observe(1, (double)least[i]) };
+
+			if (least[i] > 0)
+				g_array_append_val(evidence, total);
+		}
 	}
 }
 
@@ -74,13 +100,15 @@ static GArray *select_evidence(const View *view, Census *census)
 		guint function = row->key.block.function;
 		guint per = row->key.per.function;
 
-		if (view->filter.tid &&
+		if (view_filter_is_set(view->filter) &&
 		    (row->key.kind == EVIDENCE_TOTAL || row->key.kind == EVIDENCE_STEADY))
 			continue;
 		census_add_function(census, function, profile->functions->pdata[function]);
 		census_add_function(census, per, profile->functions->pdata[per]);
 		g_array_append_vals(selected, row, 1);
 	}
+	if (!view_is_timed(view))
+		add_exact_totals(view, census, selected);
 	return selected;
 }
 

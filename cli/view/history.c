@@ -41,7 +41,7 @@ HistoryView *history_view_create(const View *view)
 	g_autoptr(GHashTable) sums = sum_rows(view, &doublings);
 	Series *whole = g_hash_table_lookup(sums, NULL);
 
-	if (!whole || view->filter.tid)
+	if (!whole || view_filter_is_set(view->filter))
 		return NULL;
 	HistoryView *history = g_new0(HistoryView, 1);
 

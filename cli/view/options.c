@@ -2,11 +2,16 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/session/quantity.h"
 #include "cli/view/analysis.h"
 #include "store/folder.h"
+#include "store/periods.h"
 
 enum {
 	OPTION_JSON = 0x1000,
+	OPTION_PID,
+	OPTION_RANK,
+	OPTION_SINCE,
 	OPTION_THREAD,
 	OPTION_UARCH,
 	OPTION_TOP
@@ -83,32 +88,73 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 const struct argp view_options_argp = { .options = option_list, .parser = parse_option };
 
-const struct argp_child view_options_children[] = { { .argp = &view_options_argp }, { 0 } };
+static const struct argp_option part_option_list[] = {
+	{ "pid", OPTION_PID, "PID", 0, "Count only this process's samples", 0 },
+	{ "rank", OPTION_RANK, "RANK", 0, "Count only this rank's samples", 0 },
+	{ "since", OPTION_SINCE, "TIME", 0, "Read a rotating session's recent periods as one", 0 },
+	{ 0 },
+};
 
-static bool has_thread(const Profile *profile, guint tid)
+static error_t parse_part_option(int key, char *argument, struct argp_state *state)
 {
+	ViewOptions *options = state->input;
+	double seconds = 0;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = options;
+	else if (key == OPTION_PID)
+		options->filter.pid = view_options_parse_positive(state, "--pid", argument);
+	else if (key == OPTION_RANK)
+		options->filter.rank_number =
+			1 + (g_str_equal(argument, "0")
+				     ? 0
+				     : view_options_parse_positive(state, "--rank", argument));
+	else if (key == OPTION_SINCE && quantity_parse_seconds(argument, &seconds) && seconds > 0)
+		options->since_seconds = seconds;
+	else if (key == OPTION_SINCE)
+		argp_failure(state, argp_err_exit_status, 0, "--since takes a time, such as 10m");
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp_child whole_children[] = { { .argp = &view_options_argp }, { 0 } };
+static const struct argp part_argp = { .options = part_option_list,
+				       .parser = parse_part_option,
+				       .children = whole_children };
+const struct argp_child view_options_children[] = { { .argp = &part_argp }, { 0 } };
+
+static bool check_filter(const Profile *profile, ViewFilter filter, GError **error)
+{
+	g_autofree char *chosen = view_filter_to_options(filter);
+
 	for (guint i = 0; i < profile->threads->len; i++)
-		if (g_array_index(profile->threads, ThreadRow, i).tid == tid)
+		if (view_filter_keeps(filter, &g_array_index(profile->threads, ThreadRow, i)))
 			return true;
-	return false;
+	if (filter.tid && !filter.pid && !filter.rank_number)
+		return error_set(error,
+				 "no thread %u was sampled; `perfd report` lists the threads",
+				 filter.tid);
+	return !view_filter_is_set(filter) ||
+	       error_set(error, "nothing was sampled for%s; `perfd report` lists what was", chosen);
 }
 
 View *view_options_open(const ViewOptions *options, GError **error)
 {
 	g_autofree char *path = folder_find_profile(options->input, error);
+
+	if (!path)
+		return NULL;
+
 	/* Asked first: a session that ends in between then reads as complete, not as killed. */
-	bool running = path && folder_profile_is_running(path);
-	g_autoptr(Profile) profile = path ? profile_load(path, error) : NULL;
+	bool running = folder_profile_is_running(path);
+	g_autoptr(Profile) profile = options->since_seconds > 0
+					     ? periods_load(path, options->since_seconds, error)
+					     : profile_load(path, error);
+	if (!profile || !check_filter(profile, options->filter, error))
+		return NULL;
 
-	if (!profile)
-		return NULL;
-	if (options->filter.tid && !has_thread(profile, options->filter.tid)) {
-		error_set(error, "no thread %u was sampled; `perfd report` lists the threads",
-			  options->filter.tid);
-		return NULL;
-	}
 	View *view = view_create(g_steal_pointer(&profile), options->filter);
-
 	view_set_uarch(view, options->uarch);
 	view->running = running && !view->session->complete && !view->session->ending;
 	return view;
@@ -136,8 +182,11 @@ char *view_options_command(const ViewOptions *options, const char *command)
 
 		g_string_append_printf(line, " -i %s", input);
 	}
-	if (options->filter.tid)
-		g_string_append_printf(line, " --thread %u", options->filter.tid);
+	g_autofree char *filter = view_filter_to_options(options->filter);
+
+	g_string_append(line, filter);
+	if (options->since_seconds > 0)
+		g_string_append_printf(line, " --since %gs", options->since_seconds);
 	if (options->uarch)
 		g_string_append_printf(line, " --uarch %s", uarch_name(options->uarch));
 	return g_string_free(line, FALSE);

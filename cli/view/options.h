@@ -13,7 +13,8 @@ typedef struct {
 	bool json;
 	guint top; /* 0 leaves it to each list. */
 	ViewFilter filter;
-	const Uarch *uarch; /* NULL for the CPU that was profiled. */
+	double since_seconds; /* 0 for the one file. */
+	const Uarch *uarch;   /* NULL for the CPU that was profiled. */
 } ViewOptions;
 
 /* An argp's `children`. Their input is a ViewOptions, which a command that has no parser of its

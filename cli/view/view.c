@@ -244,7 +244,7 @@ View *view_create(Profile *profile, ViewFilter filter)
 
 	sum(whole, (ViewFilter){ 0 });
 	number_loops(whole);
-	if (!filter.tid)
+	if (!view_filter_is_set(filter))
 		return g_steal_pointer(&whole);
 
 	View *part = create_empty(g_steal_pointer(&whole->profile));

@@ -8,6 +8,7 @@
 
 #include "analyze/counts/estimate.h"
 #include "analyze/model/uarch.h"
+#include "cli/view/filter.h"
 #include "store/profile.h"
 
 typedef struct {
@@ -122,10 +123,6 @@ typedef struct {
 } LineView;
 
 typedef struct {
-	guint tid; /* 0 for all threads. */
-} ViewFilter;
-
-typedef struct {
 	Profile *profile;
 	const SessionRow *session;
 	ViewFilter filter;
@@ -165,6 +162,12 @@ View *view_create(Profile *profile, ViewFilter filter);
 View *view_create_static(Profile *profile, guint first_loop_id);
 void view_destroy(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_destroy)
+
+/* False for exact counts, whose samples are instructions executed. */
+static inline bool view_is_timed(const View *view)
+{
+	return view->session->event != EVENT_INSTRUCTIONS;
+}
 
 /* A fraction of the total weight, 0 to 1. */
 double view_share(const View *view, Tally tally);

@@ -5,12 +5,14 @@
 #include "daemon/control/feed.h"
 #include "daemon/target/permission.h"
 #include "daemon/target/process.h"
+#include "daemon/target/rank.h"
 
 /* How long an ended process stays, for the samples of its teardown. */
 #define TEARDOWN_NS NS_PER_SECOND
 
 typedef struct {
 	bool awaits_exec;
+	guint rank_number;
 	guint times_unlisted; /* By session_match, in a row. */
 	guint64 exited_ns;    /* 0 while it runs. */
 	/* During an exec, its mappings. They are held back until it is known to gain no rights. */
@@ -111,7 +113,10 @@ bool session_attach(Session *session, guint pid, bool from_exec, GError **error)
 	    !session->way->follow(session->way, &session->options.plan, pid, error) ||
 	    !permission_check(&session->options.owner, pid, error))
 		return false;
-	add_member(session, pid)->awaits_exec = from_exec;
+
+	Member *member = add_member(session, pid);
+	member->awaits_exec = from_exec;
+	member->rank_number = rank_number_of(pid);
 	if (!from_exec)
 		process_list_code(pid, feed_mapping, session->feed);
 	return true;
@@ -178,8 +183,10 @@ static void take_fork(Session *session, const LifeRecord *fork)
 	guint pid = fork->header.pid;
 
 	remove_member(session, pid);
-	if (find_member(session, fork->parent_pid)) {
-		add_member(session, pid);
+
+	const Member *parent = find_member(session, fork->parent_pid);
+	if (parent) {
+		add_member(session, pid)->rank_number = parent->rank_number;
 		feed_add_life(session->feed, RECORD_FORK, pid, fork->parent_pid);
 	}
 }
@@ -194,6 +201,7 @@ static void take_exec(Session *session, Member *member, const LifeRecord *exec)
 		return;
 	}
 	member->awaits_exec = false;
+	member->rank_number = rank_number_of(pid) ?: member->rank_number;
 	bursts_note_exec(session->account, pid);
 	feed_add_life(session->feed, RECORD_EXEC, pid, 0);
 	if (mappings)
@@ -205,6 +213,7 @@ static void take_exec(Session *session, Member *member, const LifeRecord *exec)
 static void take_of_member(Session *session, Member *member, Record *record)
 {
 	if (record->kind == RECORD_SAMPLE && !member->awaits_exec) {
+		((SampleRecord *)record)->rank_number = member->rank_number;
 		take_sample(session, (SampleRecord *)record);
 	} else if (record->kind == RECORD_EXEC_BEGUN) {
 		g_clear_pointer(&member->loading, g_ptr_array_unref);

@@ -34,7 +34,7 @@ static gboolean on_exit_of_named(int pidfd, G_GNUC_UNUSED GIOCondition condition
 		if (g_array_index(targets->named, Named, i).pidfd == pidfd)
 			g_array_index(targets->named, Named, i).watch = 0;
 	if (--targets->live_count == 0)
-		targets->options.on_gone("its target exited", targets->options.context);
+		targets->options.on_gone(ENDING_TARGET_EXITED, targets->options.context);
 	return G_SOURCE_REMOVE;
 }
 

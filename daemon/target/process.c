@@ -22,17 +22,24 @@ const char *process_field(const char *text, const char *key)
 	return line ? line + strlen(start) + strspn(line + strlen(start), " \t") : "";
 }
 
-bool process_has_variable(guint pid, const char *variable)
+GStrv process_read_environment(guint pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/environ", pid);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_autofree char *variables = NULL;
 	gsize size = 0;
 
 	g_file_get_contents(path, &variables, &size, NULL);
 	for (gsize at = 0; at < size; at += strlen(variables + at) + 1)
-		if (g_str_equal(variables + at, variable))
-			return true;
-	return false;
+		g_strv_builder_add(builder, variables + at);
+	return g_strv_builder_end(builder);
+}
+
+bool process_has_variable(guint pid, const char *variable)
+{
+	g_auto(GStrv) environment = process_read_environment(pid);
+
+	return g_strv_contains((const char *const *)environment, variable);
 }
 
 guint process_from_pidfd(Fd pidfd)

@@ -24,7 +24,8 @@ char *process_read(guint id, const char *name);
 /* What follows "KEY:" in such a text, or "". */
 const char *process_field(const char *text, const char *key);
 
-/* Whether it was started with this "NAME=value" in its environment. */
+/* The environment that it was started with, and whether that has this "NAME=value". */
+GStrv process_read_environment(guint pid);
 bool process_has_variable(guint pid, const char *variable);
 
 /* Hands on an MmapRecord for each piece of code that is mapped now. */

@@ -3,6 +3,7 @@
 #include "daemon/target/spaces.h"
 #include "daemon/worker/bursts/planner.h"
 #include "daemon/worker/call_tree.h"
+#include "daemon/worker/core_clock.h"
 #include "daemon/worker/counts/counting.h"
 #include "daemon/worker/history.h"
 #include "daemon/worker/tally.h"
@@ -15,6 +16,7 @@ struct Intake {
 	Resolver *resolver;
 	Stacks *stacks;
 	CallTree *tree;
+	CoreClock *clock;
 	Tally *tally;
 	History *history;
 	Counting *counting;
@@ -52,6 +54,7 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 	intake->resolver = resolver_create(writer, intake->files, intake->reader);
 	intake->stacks = stacks_create(intake->files, intake->reader, daemon, on_stack, intake);
 	intake->tree = call_tree_create(writer, intake->resolver);
+	intake->clock = core_clock_create();
 	intake->tally = tally_create(writer);
 	intake->history = history_create(writer, session, intake->resolver);
 	intake->counting =
@@ -66,6 +69,7 @@ void intake_destroy(Intake *intake)
 	history_destroy(intake->history);
 	counting_destroy(intake->counting);
 	tally_destroy(intake->tally);
+	core_clock_destroy(intake->clock);
 	call_tree_destroy(intake->tree);
 	stacks_destroy(intake->stacks);
 	resolver_destroy(intake->resolver);
@@ -79,6 +83,7 @@ static void take_sample(Intake *intake, const SampleRecord *sample)
 {
 	intake->session->lost += sample->lost;
 	intake->session->missed_seconds += sample->missed_us / 1e6;
+	core_clock_take(intake->clock, sample);
 	stacks_take(intake->stacks, sample, spaces_get(intake->spaces, sample->header.pid));
 }
 
@@ -110,6 +115,7 @@ bool intake_look_up(Intake *intake)
 void intake_flush(Intake *intake, bool last)
 {
 	stacks_expire(intake->stacks, last);
+	intake->session->clock_hz = core_clock_hz(intake->clock) ?: intake->session->clock_hz;
 	tally_flush(intake->tally);
 	history_flush(intake->history);
 	counting_flush(intake->counting);

@@ -6,7 +6,7 @@
 
 #include "daemon/protocol.h"
 #include "daemon/worker/intake.h"
-#include "daemon/worker/output.h"
+#include "store/output.h"
 
 typedef struct {
 	SessionRow session; /* Its texts are borrowed, but for `ending`. */

@@ -55,13 +55,15 @@ static bool has_room(const Tally *tally, const ThreadRow *thread, guint limit)
 static guint find_thread(Tally *tally, const SampleRecord *sample)
 {
 	ThreadName name = { 0 };
-	ThreadRow thread = { sample->header.pid, sample->tid, name.text };
+	ThreadRow thread = { sample->header.pid, sample->tid, name.text, NULL,
+			     sample->rank_number };
 	guint id = 0;
 
 	memcpy(name.text, sample->thread_name, THREAD_NAME_BYTES);
 	if (!has_room(tally, &thread, MAX_THREADS)) {
 		thread.tid = 0;
 		thread.pid = has_room(tally, &thread, 2 * MAX_THREADS) ? thread.pid : 0;
+		thread.rank_number *= thread.pid != 0;
 		name = (ThreadName){ "(other threads)" };
 	}
 

@@ -6,13 +6,14 @@
 
 #include "base/error.h"
 #include "daemon/client.h"
-#include "daemon/machine.h"
 #include "daemon/reader/cache.h"
 #include "daemon/self.h"
 #include "daemon/target/cgroup.h"
 #include "daemon/target/process.h"
+#include "daemon/target/rank.h"
 #include "daemon/target/slurm.h"
 #include "daemon/worker/recording.h"
+#include "daemon/worker/session_row.h"
 #include "store/folder.h"
 #include "store/periods.h"
 
@@ -21,6 +22,7 @@
 struct Worker {
 	SessionRow session; /* What each period begins with. */
 	Destination destination;
+	bool from_exec;
 	double rotate_seconds;
 	double keep_seconds;
 	bool is_unlisted;
@@ -94,16 +96,10 @@ static char *name_job(const WorkerOptions *options, guint pid)
 
 static void describe_session(SessionRow *session, const WorkerOptions *options)
 {
-	CpuIdentity cpu = machine_cpu_identity();
+	guint pid = options->pids->len > 0 ? g_array_index(options->pids, guint, 0) : 0;
+	g_autofree char *command = name_job(options, pid);
 
-	session->pid = options->pids->len > 0 ? g_array_index(options->pids, guint, 0) : 0;
-	session->command = name_job(options, session->pid);
-	session->name = options->name ? g_strdup(options->name)
-				      : folder_choose_name(session->command, session->pid);
-	session->host = g_strdup(g_get_host_name());
-	session->cpu_vendor = g_strdup(cpu.vendor);
-	session->cpu_family = cpu.family;
-	session->cpu_model = cpu.model;
+	session_row_describe(session, command, pid, options->name);
 }
 
 static void note_sampling(Worker *worker, const Sampling *sampling)
@@ -141,6 +137,20 @@ static bool start_sampling(Worker *worker, const WorkerOptions *options, const G
 	return false;
 }
 
+bool worker_find_destination(const WorkerOptions *options, const SessionRow *session,
+			     Destination *destination, GError **error)
+{
+	g_autofree char *path =
+		options->output ? rank_expand_path(options->output, session->pid) : NULL;
+	g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
+
+	/* The ranks of a job have nobody to make their folder first. */
+	if (path && !g_str_equal(path, options->output))
+		g_mkdir_with_parents(folder, 0777);
+	return destination_init(destination, path, session->name, options->rotate_seconds > 0,
+				error);
+}
+
 Worker *worker_create(const WorkerOptions *options, GError **error)
 {
 	g_autoptr(Worker) worker = g_new0(Worker, 1);
@@ -156,11 +166,11 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 	signal(SIGXFSZ, SIG_IGN);
 	worker->signals = self_watch_signals();
 	describe_session(&worker->session, options);
+	worker->from_exec = options->from_exec;
 	worker->rotate_seconds = options->rotate_seconds;
 	worker->keep_seconds = options->keep_seconds;
 	worker->is_unlisted = options->is_unlisted;
-	if (!destination_init(&worker->destination, options->output, worker->session.name,
-			      options->rotate_seconds > 0, error) ||
+	if (!worker_find_destination(options, &worker->session, &worker->destination, error) ||
 	    !(worker->current = recording_create(&worker->destination, &worker->session,
 						 worker->daemon, NULL, error)))
 		return NULL;
@@ -181,11 +191,8 @@ void worker_destroy(Worker *worker)
 	g_clear_pointer(&worker->daemon, channel_destroy);
 	self_unwatch_signals(&worker->signals);
 	g_clear_error(&worker->failure);
-	g_free(worker->session.name);
-	g_free(worker->session.command);
-	g_free(worker->session.host);
-	g_free(worker->session.cpu_vendor);
-	g_free(worker->destination.path);
+	session_row_deinit(&worker->session);
+	destination_deinit(&worker->destination);
 	g_free(worker);
 }
 
@@ -214,6 +221,9 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void
 
 		worker->current->session.lost += end->lost;
 		worker->current->session.missed_seconds += end->missed_seconds;
+		worker->current->session.is_whole_run =
+			worker->from_exec && g_str_equal(end->reason, ENDING_TARGET_EXITED) &&
+			!worker->destination.rotates;
 		recording_end(worker->current, end->reason, end->complete);
 	} else {
 		intake_take(worker->current->intake, message);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "daemon/protocol.h"
-#include "store/rows.h"
+#include "store/output.h"
 
 typedef struct Worker Worker;
 
@@ -29,6 +29,10 @@ typedef struct {
 } WorkerOptions;
 
 typedef void ProgressFunc(const SessionRow *session);
+
+/* Where the options send a session's profile. */
+bool worker_find_destination(const WorkerOptions *options, const SessionRow *session,
+			     Destination *destination, GError **error);
 
 /* Returns once sampling runs. This process then has no capabilities. */
 Worker *worker_create(const WorkerOptions *options, GError **error);

@@ -127,12 +127,16 @@ void example_put_rows(ProfileWriter *writer, const Function *function)
 	profile_writer_put_module(writer, 0, &(ModuleRow){ .path = "/bin/heat" });
 	profile_writer_put_module(writer, 1,
 				  &(ModuleRow){ .kind = MODULE_KERNEL, .path = "[kernel]" });
-	profile_writer_put_thread(writer, 0, &(ThreadRow){ 100, 100, "heat" });
-	profile_writer_put_thread(writer, 1, &(ThreadRow){ 100, 101, "io" });
+	profile_writer_put_thread(writer, 0, &(ThreadRow){ 100, 100, .name = "heat" });
+	profile_writer_put_thread(writer, 1, &(ThreadRow){ 100, 101, .name = "io" });
 	profile_writer_put_function(writer, 0, 0, encoded);
 	for (guint i = 0; i < G_N_ELEMENTS(places); i++) {
-		SampleRow samples = { EVENT_CPU_CLOCK, places[i].thread, i, places[i].count,
-				      places[i].count * PERIOD_NS, NO_FRAME };
+		SampleRow samples = { EVENT_CPU_CLOCK,
+				      places[i].thread,
+				      i,
+				      places[i].count,
+				      places[i].count * PERIOD_NS,
+				      NO_FRAME };
 
 		profile_writer_put_site(writer, i, &places[i].site);
 		profile_writer_add_samples(writer, &samples);

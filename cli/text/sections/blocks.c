@@ -20,12 +20,7 @@ static const Column columns[] = {
 
 static void add_row(Table *table, const View *view, const BlockView *block, Tally sum)
 {
-	const Function *code = block->function->code;
-	const Location *location =
-		function_location(code, function_find_location(code, block->block->address));
-	g_autofree char *place =
-		location ? format_line(function_string(code, location->file), location->line)
-			 : g_strdup("");
+	g_autofree char *place = format_block_place(block->function, block->block);
 
 	format_add_share(table, view_share(view, block->self));
 	table_add(table, "%s", format_share(view_share(view, sum)).text);
@@ -64,4 +59,20 @@ void section_blocks(const Page *page)
 			page->terminal, STYLE_FAINT,
 			" %s of the time is in code that was not decoded, such as the kernel",
 			format_share(view_share(view, outside)).text);
+}
+
+void section_block_code(const Page *page)
+{
+	const View *view = page->view;
+	guint count = page_row_count(page, view->blocks, offsetof(BlockView, self), USUAL_ROWS);
+
+	for (guint i = 0; i < count; i++) {
+		const BlockView *block = g_ptr_array_index(view->blocks, i);
+
+		terminal_separate(page->terminal);
+		terminal_paragraph(page->terminal, STYLE_HEADING, "%s in block 0x%" PRIx64 " of %s",
+				   format_share(view_share(view, block->self)).text,
+				   block->block->address.value, block->function->name);
+		page_print_block_code(page, block->function, block->block);
+	}
 }

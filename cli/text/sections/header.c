@@ -10,8 +10,10 @@ static void print_title(const Page *page)
 	const SessionRow *session = view->session;
 	g_autoptr(GString) title = g_string_new(session->command);
 
-	if (session->pid)
-		g_string_append_printf(title, " (pid %u)", session->pid);
+	if (view->filter.rank_number)
+		g_string_append_printf(title, " (rank %u)", view->filter.rank_number - 1);
+	else if (view->filter.pid || session->pid)
+		g_string_append_printf(title, " (pid %u)", view->filter.pid ?: session->pid);
 	if (view->filter.tid)
 		g_string_append_printf(title, ", thread %u", view->filter.tid);
 	else if (view->threads->len)
@@ -97,8 +99,25 @@ static void print_scarcity(const Page *page)
 				   "With so few samples the shares are rough; sample for longer.");
 }
 
+static void print_exact_title(const Page *page)
+{
+	const View *view = page->view;
+
+	terminal_paragraph(page->terminal, STYLE_HEADING,
+			   "%s, %u thread%s, %s instructions, counted by callgrind",
+			   view->session->command, view->threads->len,
+			   format_plural(view->threads->len),
+			   format_count(view->total.samples).text);
+	terminal_paragraph(page->terminal, STYLE_PLAIN,
+			   "Nothing was timed: every share is of the instructions executed.");
+}
+
 void section_header(const Page *page)
 {
+	if (!view_is_timed(page->view)) {
+		print_exact_title(page);
+		return;
+	}
 	print_title(page);
 	print_sampling(page);
 	print_state(page);

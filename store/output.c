@@ -1,4 +1,4 @@
-#include "daemon/worker/output.h"
+#include "store/output.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -64,6 +64,11 @@ bool destination_init(Destination *destination, const char *path, const char *na
 		.rotates = rotates,
 	};
 	return destination->path != NULL;
+}
+
+void destination_deinit(Destination *destination)
+{
+	g_clear_pointer(&destination->path, g_free);
 }
 
 Output *output_create(const Destination *destination, const SessionRow *session, GError **error)
@@ -132,4 +137,15 @@ void output_note_fault(const Output *output, const char *fault)
 ProfileWriter *output_writer(const Output *output)
 {
 	return output->writer;
+}
+
+bool output_save(const Destination *destination, const Profile *profile, GError **error)
+{
+	g_autoptr(Output) output = output_create(destination, &profile->session, error);
+
+	if (!output)
+		return false;
+	profile_writer_put_rows(output->writer, profile);
+	return profile_writer_commit(output->writer, true, error) &&
+	       output_publish(output, profile->session.started_us, error);
 }

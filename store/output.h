@@ -1,10 +1,11 @@
-/* daemon/worker/output.h
+/* store/output.h
  *
  * A session's file. It begins under a hidden name and takes its own only once the session runs, so
  * a session that fails to start leaves nothing, and replaces nothing.
  */
 #pragma once
 
+#include "store/profile.h"
 #include "store/writer.h"
 
 /* For one user's sessions folder, and for the periods of one session. */
@@ -19,6 +20,12 @@ typedef struct {
 /* With no `path`, the session's name says where it goes. */
 bool destination_init(Destination *destination, const char *path, const char *name, bool rotates,
 		      GError **error);
+
+void destination_deinit(Destination *destination);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_deinit)
+
+/* Writes a whole profile there. */
+bool output_save(const Destination *destination, const Profile *profile, GError **error);
 
 typedef struct Output Output;
 

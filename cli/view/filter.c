@@ -1,0 +1,14 @@
+#include "cli/view/filter.h"
+
+char *view_filter_to_options(ViewFilter filter)
+{
+	GString *text = g_string_new(NULL);
+
+	if (filter.rank_number)
+		g_string_append_printf(text, " --rank %u", filter.rank_number - 1);
+	if (filter.pid)
+		g_string_append_printf(text, " --pid %u", filter.pid);
+	if (filter.tid)
+		g_string_append_printf(text, " --thread %u", filter.tid);
+	return g_string_free(text, FALSE);
+}

@@ -1,0 +1,56 @@
+# shellcheck shell=dash
+# On Debian 12's own kernel: what needs a whole machine, or changes one.
+
+test_the_program_loads_and_walks_stacks() {
+	perfd doctor | grep 'a BPF program'
+	echo spin alpha 3000 | perfd record --frequency 200 -- puppet
+	perfd report --json >report.json
+	expect report.json 'share("alpha") > 0.5 and .lost == 0'
+	expect report.json '.functions[] | select(.name == "main") | .total > 0.9'
+}
+
+test_all_has_processes_from_before_and_after() {
+	mkfifo orders
+	puppet <orders &
+	exec 3>orders
+	perfd start --all --frequency 200
+	echo spin alpha 500 >&3
+	exec 3>&-
+	wait $!
+	echo spin beta 500 | puppet
+	perfd stop
+	perfd report --json >report.json
+	expect report.json 'share("alpha") > 0 and share("beta") > 0'
+	su user -c 'perfd start --all' 2>&1 | grep 'only root'
+}
+
+test_a_cpu_that_comes_online_is_sampled() {
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	perfd record --frequency 200 -- sh -c 'echo 1 >/sys/devices/system/cpu/cpu1/online &&
+		sleep 3 && echo spin alpha 1000 | taskset -c 1 puppet'
+	perfd report --json >report.json
+	expect report.json 'share("alpha") * .cpu_seconds > 0.5'
+}
+
+test_a_rate_over_the_kernels_limit_is_lowered_and_the_limit_named() {
+	sysctl -w kernel.perf_event_max_sample_rate=250
+	perfd record --frequency 500 -- true 2>&1 | grep 'at 250 Hz.*perf_event_max_sample_rate'
+	sysctl -w kernel.perf_event_max_sample_rate=100000
+}
+
+test_a_user_is_told_what_debians_default_needs() {
+	sysctl -w kernel.perf_event_paranoid=3
+	su user -c 'perfd record -- true' 2>&1 | grep 'sysctl kernel.perf_event_paranoid=2'
+	sysctl -w kernel.perf_event_paranoid=2
+	su user -c 'perfd record -- true'
+}
+
+test_without_btf_it_falls_back_and_says_why() {
+	mount -t tmpfs none /sys/kernel/btf
+	COLUMNS=999 perfd doctor >said
+	echo spin alpha 500 | perfd record --frequency 200 -- puppet
+	umount /sys/kernel/btf
+	grep 'no BTF' said
+	perfd report --json >report.json
+	expect report.json 'share("alpha") > 0.5'
+}
