@@ -21,6 +21,7 @@ typedef struct {
 	guint loop;
 	const PathAnalysis *path; /* The hottest; NULL if it has none. */
 	bool has_other_paths;
+	bool enters_inner_loops; /* Not if it has some that it is seen to pass by. */
 	/* The same source loop has a wider version, which does this many times the work. */
 	double main_version_factor;
 	double share_of_versions; /* This one's part of the time in all of them. */

@@ -9,16 +9,8 @@
 /* Of the model's bound. */
 #define BEATEN_FRACTION 0.85
 #define FEW_TRIPS 8
-/* With fewer, where they fell says little. */
-#define LEAST_SAMPLES 20
 #define LEAST_PATH_SHARE 0.5
-
-static bool is_innermost(const LoopFacts *facts)
-{
-	LoopLevel level = function_loop_level(facts->function, facts->loop);
-
-	return level == LOOP_SINGLE || level == LOOP_INNERMOST;
-}
+#define LONG_PATH 24
 
 static bool beats_model(const Case *loop)
 {
@@ -61,6 +53,10 @@ static bool find_memory_wait(Case *loop)
 	loop->is_in_doubt = loop->gap <= 0 && moving >= 0.6;
 	if (loop->gap >= WIDE_GAP)
 		return moving >= 0.4;
+	/* The rest of a long path takes cycles to retire, and this takes many times as long. */
+	if (loop->gap <= 0 && loop->body.count >= LONG_PATH && loop->culprit &&
+	    loop->culprit->share >= 0.7)
+		return true;
 	return hostile + (loop->gap > 0 ? shares[PATTERN_VARIABLE] : 0) >= 0.5;
 }
 
@@ -159,7 +155,7 @@ static Limit find_limit(Case *loop)
 		return LIMIT_BRANCHES;
 	if (may_wait && find_memory_wait(loop))
 		return LIMIT_MEMORY;
-	if (!is_innermost(facts))
+	if (facts->enters_inner_loops)
 		return LIMIT_INNER_LOOPS;
 	if (loop->body.has_call)
 		return LIMIT_CALLS;
@@ -177,7 +173,8 @@ void limit_find(Case *loop)
 {
 	const LoopFacts *facts = loop->facts;
 
-	if (is_innermost(facts) && !loop->body.has_call && facts->path->prediction->cycles > 0)
+	if (!facts->enters_inner_loops && !loop->body.has_call &&
+	    facts->path->prediction->cycles > 0)
 		loop->gap = facts->measured_cycles / facts->path->prediction->cycles;
 	loop->limit = find_limit(loop);
 	loop->is_in_doubt &= loop->limit <= LIMIT_FRONT_END;

@@ -2,6 +2,8 @@
 #include "analyze/advice/access.h"
 #include "analyze/advice/limit.h"
 
+#define HOT_SPOT_SHARE 0.3
+
 static const char *const work_names[][2] = {
 	[OP_OTHER] = { "other operation", "other operations" },
 	[OP_ADD] = { "add", "adds" },
@@ -252,6 +254,21 @@ static void describe_next_limit(const Case *loop, GString *text)
 	g_string_append(text, "; the rest of its work would take almost as long.");
 }
 
+static void describe_hot_spot(const Case *loop, GString *text)
+{
+	const Value *hottest = loop->body.values;
+
+	BODY_FOR_EACH (value, &loop->body)
+		if (value->share > hottest->share)
+			hottest = value;
+	if (loop->facts->samples < LEAST_SAMPLES || hottest->share < HOT_SPOT_SHARE)
+		return;
+	g_string_append_printf(text, " %.0f%% of its own time is on the %s at %s.",
+			       percent(hottest->share),
+			       ZydisMnemonicGetString(hottest->instruction->info.mnemonic),
+			       value_place(loop, hottest).text);
+}
+
 char *limit_describe(const Case *loop)
 {
 	GString *text = g_string_new(NULL);
@@ -270,6 +287,8 @@ char *limit_describe(const Case *loop)
 			" The model gives %.1f cycles an iteration%s, with the data in "
 			"L1.",
 			predicted, loop->facts->has_other_paths ? " on one path" : "");
+	if (loop->gap <= 0 && loop->limit >= LIMIT_CALLS)
+		describe_hot_spot(loop, text);
 	if (loop->is_in_doubt)
 		g_string_append_printf(
 			text, " It was not counted, so it may instead wait on memory, at %s.",

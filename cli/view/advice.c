@@ -10,6 +10,8 @@
 #define LEAST_SHARE_WITHOUT_GAIN 0.05
 /* A count with a greater error could not tell a loop that waits from one that does not. */
 #define MOST_ERROR 0.25
+/* Of a nest's time, for its outer loop to be diagnosed as an innermost one. */
+#define LEAST_OWN_SHARE 0.9
 
 double tip_job_gain(const Tip *tip)
 {
@@ -89,6 +91,15 @@ static const PathAnalysis *choose_path(const BodyView *body)
 	return body->path_count ? body->paths[0].analysis : NULL;
 }
 
+static bool enters_inner_loops(const BodyView *body)
+{
+	const LoopView *loop = body->loop;
+
+	return !loop_view_is_innermost(loop) &&
+	       (!body->path_count || body->paths[0].route->inner_loop_count > 0 ||
+		(double)loop->self.weight <= LEAST_OWN_SHARE * (double)loop->nest.weight);
+}
+
 Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags flags)
 {
 	const BodyView *body = view_loop_body(view, loop);
@@ -98,6 +109,7 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 		.function = loop->function->code,
 		.loop = (guint)(loop - loop->function->loops),
 		.path = choose_path(body),
+		.enters_inner_loops = enters_inner_loops(body),
 		.has_other_paths = body->total_paths > 1,
 		.shares = (const InstructionShare *)shares->data,
 		.share_count = shares->len,
