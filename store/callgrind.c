@@ -1,22 +1,32 @@
 #include "store/callgrind.h"
 
-#include "base/error.h"
+/* What one thread ran between two dumps. */
+typedef struct {
+	char *text;
+	guint pid;
+	guint thread;
+	guint part; /* A child goes on with its parent's numbers. */
+} Dump;
 
-static guint number_after(const char *line, const char *key)
+static void dump_deinit(void *dump)
 {
-	return g_ascii_strtoull(line + strlen(key), NULL, 10);
+	g_free(((Dump *)dump)->text);
 }
 
-bool callgrind_read(const char *path, CallgrindHandler *handler, void *context, GError **error)
+static guint read_field(const char *text, const char *key)
 {
-	g_autofree char *text = NULL;
-	CallgrindCount count = { .thread = 1 };
+	const char *line = strstr(text, key);
+
+	return line ? g_ascii_strtoull(line + strlen(key), NULL, 10) : 1;
+}
+
+static void read_counts(const Dump *dump, CallgrindHandler *handler, void *context)
+{
+	g_autofree char *text = g_strdup(dump->text);
+	CallgrindCount count = { .pid = dump->pid, .thread = dump->thread };
 	bool follows_call = false;
-
-	if (!g_file_get_contents(path, &text, NULL, error))
-		return false;
-
 	char *rest = text;
+
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		/* The line after "calls=" has the callee's cost, not the instruction's own. */
 		if (g_ascii_isdigit(*line) && !follows_call) {
@@ -28,15 +38,65 @@ bool callgrind_read(const char *path, CallgrindHandler *handler, void *context, 
 				handler(&count, context);
 		} else if (g_str_has_prefix(line, "ob=")) {
 			count.module = line[3] == '/' ? line + 3 : NULL;
-		} else if (g_str_has_prefix(line, "pid:")) {
-			count.pid = number_after(line, "pid:");
-		} else if (g_str_has_prefix(line, "thread:")) {
-			count.thread = number_after(line, "thread:");
-		} else if (g_str_has_prefix(line, "positions:") &&
-			   !g_str_equal(line, "positions: instr")) {
-			return error_set(error, "%s has no counts by instruction", path);
 		}
 		follows_call = g_str_has_prefix(line, "calls=");
+	}
+}
+
+static bool ran(const Dump *dump, const char *function)
+{
+	g_autofree char *line = g_strconcat("\nfn=", function, NULL);
+
+	return strstr(dump->text, line) != NULL;
+}
+
+static bool has_forked(const Dump *dump)
+{
+	return ran(dump, "fork") || ran(dump, "_Fork");
+}
+
+/* The dump before a fork clears only the thread that forks. The child writes out the other threads
+ * as they were in its parent, though they do not exist in it. */
+static bool is_inherited(const GArray *dumps, const Dump *dump)
+{
+	if (has_forked(dump))
+		return false;
+	for (guint i = 0; i < dumps->len; i++) {
+		const Dump *other = &g_array_index(dumps, Dump, i);
+
+		if (other->pid != dump->pid)
+			continue;
+		if (other->part == 1 || (has_forked(other) && (other->thread == dump->thread ||
+							       ran(other, "pthread_create"))))
+			return false;
+	}
+	return true;
+}
+
+bool callgrind_read(const GPtrArray *paths, CallgrindHandler *handler, void *context,
+		    GError **error)
+{
+	g_autoptr(GArray) dumps = g_array_new(FALSE, FALSE, sizeof(Dump));
+
+	g_array_set_clear_func(dumps, dump_deinit);
+	for (guint i = 0; i < paths->len; i++) {
+		Dump dump = { 0 };
+
+		if (!g_file_get_contents(paths->pdata[i], &dump.text, NULL, error))
+			return false;
+		dump.pid = read_field(dump.text, "\npid:");
+		dump.thread = read_field(dump.text, "\nthread:");
+		dump.part = read_field(dump.text, "\npart:");
+		if (*dump.text)
+			g_array_append_val(dumps, dump);
+		else
+			dump_deinit(&dump);
+	}
+	for (guint i = 0; i < dumps->len; i++) {
+		const Dump *dump = &g_array_index(dumps, Dump, i);
+
+		if (dump->part == 1 || !is_inherited(dumps, dump))
+			read_counts(dump, handler, context);
 	}
 	return true;
 }

@@ -1,6 +1,6 @@
 /* store/callgrind.h
  *
- * Reads how often each instruction ran from a file that callgrind wrote with CALLGRIND_OPTIONS.
+ * Reads how often each instruction ran from the files that callgrind wrote with CALLGRIND_OPTIONS.
  */
 #pragma once
 
@@ -26,4 +26,6 @@ typedef struct {
 /* One instruction may come several times; its counts add up. */
 typedef void CallgrindHandler(const CallgrindCount *count, void *context);
 
-bool callgrind_read(const char *path, CallgrindHandler *handler, void *context, GError **error);
+/* Reads all the files of one run, given as paths. */
+bool callgrind_read(const GPtrArray *paths, CallgrindHandler *handler, void *context,
+		    GError **error);

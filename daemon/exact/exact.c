@@ -63,17 +63,22 @@ static bool check_log(const char *path, GError **error)
 static bool take_results(const char *folder, Import *import, GError **error)
 {
 	g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+	g_autoptr(GPtrArray) counts = g_ptr_array_new_with_free_func(g_free);
 	bool sound = true;
 
 	for (const char *name; names && (name = g_dir_read_name(names));) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 
-		if (sound)
-			sound = g_str_has_prefix(name, LOG_PREFIX)
-					? check_log(path, error)
-					: callgrind_read(path, import_take, import, error);
-		unlink(path);
+		if (g_str_has_prefix(name, COUNTS_PREFIX)) {
+			g_ptr_array_add(counts, g_steal_pointer(&path));
+		} else {
+			sound = sound && check_log(path, error);
+			unlink(path);
+		}
 	}
+	sound = sound && callgrind_read(counts, import_take, import, error);
+	for (guint i = 0; i < counts->len; i++)
+		unlink(counts->pdata[i]);
 	return sound;
 }
 
