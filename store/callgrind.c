@@ -5,7 +5,9 @@ typedef struct {
 	char *text;
 	guint pid;
 	guint thread;
-	guint part; /* A child goes on with its parent's numbers. */
+	guint part;
+	bool is_in_fork;
+	bool makes_threads;
 } Dump;
 
 static void dump_deinit(void *dump)
@@ -43,34 +45,22 @@ static void read_counts(const Dump *dump, CallgrindHandler *handler, void *conte
 	}
 }
 
-static bool ran(const Dump *dump, const char *function)
-{
-	g_autofree char *line = g_strconcat("\nfn=", function, NULL);
-
-	return strstr(dump->text, line) != NULL;
-}
-
-static bool has_forked(const Dump *dump)
-{
-	return ran(dump, "fork") || ran(dump, "_Fork");
-}
-
-/* The dump before a fork clears only the thread that forks. The child writes out the other threads
- * as they were in its parent, though they do not exist in it. */
+/* The dump before a fork clears only the thread that forks, so a child is a process whose first
+ * part is within fork. It writes out its parent's other threads, though they do not exist in it. */
 static bool is_inherited(const GArray *dumps, const Dump *dump)
 {
-	if (has_forked(dump))
-		return false;
+	bool inherited = false;
+
 	for (guint i = 0; i < dumps->len; i++) {
 		const Dump *other = &g_array_index(dumps, Dump, i);
 
-		if (other->pid != dump->pid)
+		if (other->pid != dump->pid || other->thread == dump->thread)
 			continue;
-		if (other->part == 1 || (has_forked(other) && (other->thread == dump->thread ||
-							       ran(other, "pthread_create"))))
+		if (other->makes_threads)
 			return false;
+		inherited |= other->part == 1 && other->is_in_fork;
 	}
-	return true;
+	return inherited;
 }
 
 bool callgrind_read(const GPtrArray *paths, CallgrindHandler *handler, void *context,
@@ -87,6 +77,8 @@ bool callgrind_read(const GPtrArray *paths, CallgrindHandler *handler, void *con
 		dump.pid = read_field(dump.text, "\npid:");
 		dump.thread = read_field(dump.text, "\nthread:");
 		dump.part = read_field(dump.text, "\npart:");
+		dump.is_in_fork = strstr(dump.text, "\nfn=fork\n") != NULL;
+		dump.makes_threads = strstr(dump.text, "\nfn=pthread_create") != NULL;
 		if (*dump.text)
 			g_array_append_val(dumps, dump);
 		else
@@ -95,7 +87,7 @@ bool callgrind_read(const GPtrArray *paths, CallgrindHandler *handler, void *con
 	for (guint i = 0; i < dumps->len; i++) {
 		const Dump *dump = &g_array_index(dumps, Dump, i);
 
-		if (dump->part == 1 || !is_inherited(dumps, dump))
+		if (!is_inherited(dumps, dump))
 			read_counts(dump, handler, context);
 	}
 	return true;
