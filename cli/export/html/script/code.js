@@ -7,6 +7,11 @@ function inlineChain(code, place) {
   return chain;
 }
 
+/** Stands for rows that are left out. */
+function gap() {
+  return el("div.gap", "⋯");
+}
+
 /** @param {string} text */
 function instructionText(text) {
   const [mnemonic] = text.split(" ", 1);
@@ -28,7 +33,7 @@ function assemblyRows(code) {
       total,
       loops,
       lines: chain.map((frame) => `${frame[0]}-${frame[1]}`),
-      before: followsGap && el("div.gap", "⋯"),
+      before: followsGap && gap(),
       content: [
         instructionText(text || "(not decoded)"),
         file !== null && line > 0 && el("small", formatLine(code.files[file].path, line)),
@@ -75,8 +80,7 @@ function sourceRows(code, hasLoop, hasLine) {
       loops: loops
         .filter((loop) => loop.first_line <= line && line <= loop.last_line)
         .map((loop) => loop.id),
-      before:
-        i === 0 ? heading : text !== null && lines[i - 1][0] !== line - 1 && el("div.gap", "⋯"),
+      before: i === 0 ? heading : text !== null && lines[i - 1][0] !== line - 1 && gap(),
       content: [line ? el("code", text) : el("code.faint", "(code that has no line)")],
     }));
   });
@@ -117,7 +121,12 @@ function linkedPanes(source, assembly) {
 
 /** @param {Code} code @param {number} id */
 function loopCode(code, id) {
-  const assembly = assemblyRows(code).filter((row) => row.loops.includes(id));
+  const all = assemblyRows(code);
+  const assembly = all.filter((row) => row.loops.includes(id));
+  all.forEach((row, i) => {
+    if (row === assembly[0]) row.before = false;
+    else if (i > 0 && row.loops.includes(id) && !all[i - 1].loops.includes(id)) row.before = gap();
+  });
   const inside = new Set(assembly.flatMap((row) => row.loops.slice(row.loops.indexOf(id))));
   const used = new Set(assembly.flatMap((row) => row.lines));
   const span = code.loops.find((loop) => loop.id === id);

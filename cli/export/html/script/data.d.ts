@@ -206,11 +206,15 @@ interface ThreadData {
   loops: LoopSeries[];
 }
 
-interface Mix {
-  covered: number;
-  instructions: Measure | null;
+interface MixTables {
   opcodes: Record<string, number>;
   counters: Record<string, number>;
+}
+
+interface Mix extends MixTables {
+  covered: number;
+  instructions: Measure | null;
+  by_time: MixTables;
 }
 
 /** `value` is in GFLOP/s, or for a bandwidth in GB/s. */

@@ -177,11 +177,13 @@ function flowGraph(loop, nodes, path) {
         svg("path", { d: "M0 0L8 4L0 8z" }),
       ),
       svg("path.edge", { d: `M${spots[0].x} -20V-1` }),
-      edges.map(({ route, goesBack }) =>
-        svg(isTaken(route) ? "path.edge.taken" : "path.edge", {
-          d: goesBack ? backEdge(route, lane) : forwardEdge(route),
-        }),
-      ),
+      edges
+        .sort((a, b) => Number(isTaken(a.route)) - Number(isTaken(b.route)))
+        .map(({ route, goesBack }) =>
+          svg(isTaken(route) ? "path.edge.taken" : "path.edge", {
+            d: goesBack ? backEdge(route, lane) : forwardEdge(route),
+          }),
+        ),
       nodes.map((node, at) =>
         drawNode(node, spots[at], loop, Math.sqrt(node.self / hottest) || 0, isOnPath(node)),
       ),

@@ -70,7 +70,6 @@ function loopColumns() {
       cell: ({ bound }) =>
         bound && [el("span.cycles", bound.cycles.toFixed(1)), el("span.faint", bound.name)],
     },
-    { title: "Level", key: (loop) => loop.level, cell: (loop) => el("span.faint", loop.level) },
   ];
 }
 

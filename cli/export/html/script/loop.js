@@ -126,7 +126,8 @@ function analysisCards(loop, page) {
   const asked = Number(setting("path")) - 1;
   draw(page.paths[asked] ? asked : 0);
   return [
-    choices.length > 1 &&
+    loop.path_count > 1 &&
+      choices.length > 0 &&
       el(
         "div.toolbar",
         choices,

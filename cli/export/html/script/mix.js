@@ -19,7 +19,7 @@ function mixCard(title, counts, total, limit = MIX_BARS) {
           .sort((a, b) => b[1] - a[1])
           .slice(0, limit)
           .map(([label, value]) => ({
-            label: el("code", { title: formatFigure(value) }, label),
+            label: el("code", label),
             value,
             text: formatShare(value / total),
           })),
@@ -28,39 +28,24 @@ function mixCard(title, counts, total, limit = MIX_BARS) {
   );
 }
 
-function mixView() {
-  const mix = data.mix;
-  if (!mix || !mix.instructions) {
-    return titled(
-      "Instruction mix",
-      null,
-      nothing(
-        "No counts",
-        "The mix needs the number of times that code ran, and none could be measured. A longer run may help.",
-      ),
-    );
-  }
-  const total = mix.instructions.value;
-  const counters = Object.entries(mix.counters);
-  /** @param {RegExp} pattern Its group is the label. @returns {[string, number][]} */
+/** @param {MixTables} tables @param {number} total @param {(value: number) => string} format */
+function mixCards(tables, total, format) {
+  const counters = Object.entries(tables.counters);
+  /**
+   * @param {RegExp} pattern Its group is the label.
+   * @returns {[string, number][]}
+   */
   const select = (pattern) =>
     counters.flatMap(([name, count]) => {
       const found = pattern.exec(name.replace(/^\*/, ""));
       return found ? [[found[1], count]] : [];
     });
-  return titled(
-    "Instruction mix",
-    "Shares are of the instructions that ran, in the code whose counts are known.",
-    el(
-      "div.tiles",
-      measureTile("Instructions", mix.instructions),
-      tile("Covered", formatShare(mix.covered), "of the time is in counted code"),
-    ),
+  return [
     el(
       "div.columns",
       el(
         "div.rows",
-        mixCard("Opcodes", Object.entries(mix.opcodes), total, 2 * MIX_BARS),
+        mixCard("Opcodes", Object.entries(tables.opcodes), total, 2 * MIX_BARS),
         mixCard("Memory accesses, by size in bytes", select(/^mem-((?:read|write)-\d+)$/), total),
       ),
       el(
@@ -75,11 +60,47 @@ function mixView() {
       el("summary", "Every counter"),
       plainTable(
         [
-          { title: "Counter", kind: "wide", cell: ([name]) => el("code", name) },
-          { title: "Count", kind: "number", cell: ([, count]) => formatCount(count) },
+          { title: "Counter", cell: ([name]) => el("code", name) },
+          { title: "Value", kind: "number", cell: ([, value]) => format(value) },
         ],
         counters,
       ),
     ),
+  ];
+}
+
+function mixView() {
+  const mix = data.mix;
+  if (!mix || Object.keys(mix.by_time.opcodes).length === 0) {
+    return titled(
+      "Instruction mix",
+      null,
+      nothing("No instructions", "No sample fell in code that could be decoded."),
+    );
+  }
+  const counted = setting("by") !== "time" && mix.instructions;
+  const choice = (/** @type {string} */ label, /** @type {string} */ by) =>
+    button(
+      label,
+      () => {
+        location.hash = addressWith({ by });
+      },
+      { "aria-pressed": !by === Boolean(counted) },
+    );
+  return titled(
+    "Instruction mix",
+    counted
+      ? "Shares of the instructions that ran, in the code whose counts are known."
+      : "Shares of the time, by the instructions that were charged with it.",
+    mix.instructions
+      ? el("div.toolbar", choice("By count", ""), choice("By time", "time"))
+      : el("p.warning", "No code was counted, so there is no mix by count."),
+    counted &&
+      el(
+        "div.tiles",
+        measureTile("Instructions", counted),
+        tile("Covered", formatShare(mix.covered), "of the time is in counted code"),
+      ),
+    counted ? mixCards(mix, counted.value, formatCount) : mixCards(mix.by_time, 1, formatShare),
   );
 }

@@ -1,5 +1,7 @@
 // The hot loops' shares over time, and across threads.
 
+const FIRST_THREADS = 16;
+
 /** @param {LoopSeries[]} series */
 function colouredSeries(series) {
   return series.filter(({ loop }) => colouredLoops.some(({ id }) => id === loop));
@@ -111,51 +113,60 @@ function timeView() {
   );
 }
 
+/** @param {number} from @param {number} to */
+function threadBars(from, to) {
+  const { cpu_seconds: seconds, loops } = data.threads;
+  const series = colouredSeries(loops);
+  return el(
+    "dl.bars",
+    seconds.slice(from, to).flatMap((own, i) => {
+      const thread = report.threads[from + i];
+      const stack = stackedLoops(
+        series.map(({ loop, shares }) => [loop, shares[from + i]]),
+        "of this thread's time",
+      );
+      return [
+        el(
+          "dt",
+          { title: `process ${thread.pid}` },
+          thread.name,
+          " ",
+          el("span.faint", String(thread.tid || "")),
+        ),
+        el(
+          "dd",
+          el("div", el("div.sized", { "--share": own / seconds[0] || 0 }, stack)),
+          el("span", formatSeconds(own)),
+        ),
+      ];
+    }),
+  );
+}
+
 function threadsView() {
   const { cpu_seconds: seconds, loops } = data.threads;
-  const threads = report.threads.slice(0, seconds.length);
-  const series = colouredSeries(loops);
-  const label = (/** @type {number} */ at) => `${threads[at].name} ${threads[at].tid || ""}`;
-  const others = report.threads.length - threads.length;
+  const label = (/** @type {number} */ at) =>
+    `${report.threads[at].name} ${report.threads[at].tid || ""}`;
+  const others = report.threads.length - seconds.length;
   return titled(
     "Threads",
     others > 0
-      ? `The busiest ${threads.length}; ${formatCount(others)} more are left out.`
+      ? `The busiest ${seconds.length}; ${formatCount(others)} more are left out.`
       : "Where each thread spent its time on a CPU.",
     card(
       "CPU time",
       null,
-      el(
-        "dl.bars.threads",
-        threads.flatMap((thread, at) => [
-          el(
-            "dt",
-            { title: `process ${thread.pid}` },
-            thread.name,
-            " ",
-            el("span.faint", String(thread.tid || "")),
-          ),
-          el(
-            "dd",
-            el(
-              "div",
-              el(
-                "div.sized",
-                { "--share": seconds[at] / seconds[0] || 0 },
-                stackedLoops(
-                  series.map(({ loop, shares }) => [loop, shares[at]]),
-                  "of this thread's time",
-                ),
-              ),
-            ),
-            el("span", formatSeconds(seconds[at])),
-          ),
-        ]),
-      ),
-      loopLegend(series.map(({ loop }) => loop)),
+      threadBars(0, FIRST_THREADS),
+      seconds.length > FIRST_THREADS &&
+        el(
+          "details",
+          el("summary", `${seconds.length - FIRST_THREADS} more`),
+          threadBars(FIRST_THREADS, Infinity),
+        ),
+      loopLegend(colouredSeries(loops).map(({ loop }) => loop)),
     ),
     loops.length > 0 &&
-      threads.length > 1 &&
+      seconds.length > 1 &&
       card(
         "Each loop",
         "Its share of each thread's time, the busiest thread first",

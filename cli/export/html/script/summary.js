@@ -65,10 +65,11 @@ function hotLoopsCard() {
       "of the time",
     ),
     plainTable(
-      loopColumns().filter(({ title }) => !["Level", "Total"].includes(title)),
+      loopColumns().filter(({ title }) => title !== "Total"),
       colouredLoops,
     ),
-    verdict && el("p.verdict", loopLink(colouredLoops[0].id), " ", verdict),
+    verdict &&
+      el("p.verdict", loopLink(colouredLoops[0].id), " ", verdict.replace(/^The loop /, "")),
   );
 }
 

@@ -26,7 +26,9 @@ const FIRST_ROWS = 200;
  * @param {number | null} share
  */
 function shareCell(share) {
-  return share === null ? null : el("span.share", { "--share": share }, formatShare(share));
+  return share === null
+    ? null
+    : el(share > 0 ? "span.share" : "span.share.faint", { "--share": share }, formatShare(share));
 }
 
 /** @param {Measure | null} measure */
