@@ -83,7 +83,7 @@ Test(html, an_instruction_leads_to_each_line_of_its_inline_chain)
 
 Test(html, an_inner_loop_is_one_node_of_the_graph_around_it)
 {
-	g_autoptr(json_t) data = page_data("p");
+	g_autoptr(json_t) data = page_data("p --uarch skylake");
 	json_t *outer = at(data, "report/loops/1/page/graph");
 
 	expect_members(at(data, "report/loops/0/page/graph/0"),

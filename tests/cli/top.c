@@ -6,7 +6,7 @@
 #include "tests/support/puppet.h"
 
 #define TMUX "tmux -u -S tmux.socket -f /dev/null "
-#define UNTIL_SHOWN(pattern) shell_until(TMUX "capture-pane -p | grep -Eq '" pattern "'")
+#define EXAMPLE "p --uarch skylake"
 
 static void prepare(void)
 {
@@ -24,6 +24,17 @@ static void finish(void)
 TestSuite(top, .init = prepare, .fini = finish);
 TestSuite(top_live, .init = puppet_prepare, .fini = finish);
 
+/* Until a line matches the extended regular expression. */
+static void await_screen(const char *pattern)
+{
+	g_auto(Outcome) outcome = shell_try("for try in $(seq 300); do " TMUX
+					    "capture-pane -p >screen; grep -Eq '%s' screen && "
+					    "exit; sleep 0.1; done; cat screen; exit 1",
+					    pattern);
+
+	cr_assert_eq(outcome.status, 0, "no line matches %s in\n%s", pattern, outcome.out);
+}
+
 /* Notes the terminal's modes before and after, and top's pid. */
 static void start_top(const char *arguments)
 {
@@ -36,7 +47,7 @@ static void start_top(const char *arguments)
 
 	cr_assert(g_file_set_contents("run", script, -1, NULL));
 	shell("SHELL=/bin/sh " TMUX "new-session -d -x 110 -y 40 sh run");
-	UNTIL_SHOWN("q quit|ended with");
+	await_screen("q quit|ended with");
 }
 
 static void expect_screen(const char *part)
@@ -48,7 +59,7 @@ static void expect_screen(const char *part)
 
 static void expect_restored(const char *ending)
 {
-	UNTIL_SHOWN("ended with");
+	await_screen("ended with");
 	g_autofree char *modes = shell_output(TMUX "display -p '#{alternate_on} #{cursor_flag}'");
 
 	expect_screen(ending);
@@ -65,22 +76,22 @@ Test(top, without_a_terminal_it_says_what_to_use)
 
 Test(top, enter_opens_the_chosen_loops_source_and_page)
 {
-	start_top("p");
+	start_top(EXAMPLE);
 	expect_screen("70.0%");
 	shell(TMUX "send-keys Enter");
-	UNTIL_SHOWN("Esc back");
+	await_screen("Esc back");
 	expect_screen("x = scale(x) + 1;");
 	expect_screen("Loop 1");
 
 	shell(TMUX "send-keys Left Down Enter");
-	UNTIL_SHOWN("^Loop 2");
+	await_screen("^Loop 2");
 	shell(TMUX "send-keys q");
 	expect_restored("ended with 0");
 }
 
 Test(top, it_follows_a_resize_however_small)
 {
-	start_top("p");
+	start_top(EXAMPLE);
 	shell(TMUX "resize-window -x 2 -y 1 \\; send-keys Down Enter End Left");
 	shell(TMUX "resize-window -x 60 -y 12");
 	shell_until(TMUX "capture-pane -p | sed -n 12p | grep -q 'Enter open'");
@@ -89,7 +100,7 @@ Test(top, it_follows_a_resize_however_small)
 
 Test(top, a_signal_leaves_the_terminal_as_it_was)
 {
-	start_top("p");
+	start_top(EXAMPLE);
 	shell("kill -TERM $(cat pid)");
 	expect_restored("ended with 143");
 }
@@ -98,7 +109,7 @@ Test(top, a_name_cannot_drive_the_terminal)
 {
 	example_alter("p",
 		      "UPDATE session SET command = 'a' || char(27) || '[2J' || char(2) || '%n'");
-	start_top("p");
+	start_top(EXAMPLE);
 	expect_screen("a\\x1b[2J\\x02%n");
 }
 
@@ -110,9 +121,9 @@ Test(top_live, recent_shares_follow_a_change_of_phase_and_no_file_is_left)
 	start_top(target);
 	puppet_order(&puppet, "spin alpha 300");
 	/* Until the last seconds hold none of it, while the whole run still does. */
-	UNTIL_SHOWN("^ 1 +0\\.0% +[0-9]{2,3}\\..* alpha");
+	await_screen("^ 1 +0\\.0% +[0-9]{2,3}\\..* alpha");
 	puppet_order(&puppet, "spin beta 100");
-	UNTIL_SHOWN("^ 2 +(9.|100)\\..% +[1-4].\\..* beta");
+	await_screen("^ 2 +(9.|100)\\..% +[1-4].\\..* beta");
 
 	shell(TMUX "send-keys q");
 	expect_restored("ended with 0");
@@ -139,7 +150,7 @@ Test(top_live, it_follows_a_session_to_its_end_and_leaves_it)
 	start_top("-i job");
 	puppet_order(&puppet, "spin alpha 200");
 	shell("perfd stop");
-	UNTIL_SHOWN("session has ended");
+	await_screen("session has ended");
 	expect_screen("alpha");
 }
 

@@ -244,6 +244,6 @@ interface PageData {
   stacks: StackFrame[];
   time: TimeData | null;
   threads: ThreadData;
-  mix: Mix | null;
+  mix: Mix;
   roofline: { ceilings: Ceiling[]; points: RoofPoint[] };
 }

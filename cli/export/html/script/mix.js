@@ -71,14 +71,15 @@ function mixCards(tables, total, format) {
 
 function mixView() {
   const mix = data.mix;
-  if (!mix || Object.keys(mix.by_time.opcodes).length === 0) {
+  const hasRest = Object.keys(mix.by_time.opcodes).length > 0;
+  const counted = !(hasRest && setting("by") === "time") && mix.instructions;
+  if (!counted && !hasRest) {
     return titled(
       "Instruction mix",
       null,
       nothing("No instructions", "No sample fell in code that could be decoded."),
     );
   }
-  const counted = setting("by") !== "time" && mix.instructions;
   const choice = (/** @type {string} */ label, /** @type {string} */ by) =>
     button(
       label,
@@ -91,10 +92,10 @@ function mixView() {
     "Instruction mix",
     counted
       ? "Shares of the instructions that ran, in the code whose counts are known."
-      : "Shares of the time, by the instructions that were charged with it.",
-    mix.instructions
-      ? el("div.toolbar", choice("By count", ""), choice("By time", "time"))
-      : el("p.warning", "No code was counted, so there is no mix by count."),
+      : "For code with no counts: shares of the job's time, each block's spread evenly over its instructions.",
+    mix.instructions &&
+      hasRest &&
+      el("div.toolbar", choice("Counted code", ""), choice("The rest, by time", "time")),
     counted &&
       el(
         "div.tiles",

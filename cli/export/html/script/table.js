@@ -71,7 +71,9 @@ function tableHeading(column, ...parts) {
  * @param {T[]} rows
  */
 function filledColumns(columns, rows) {
-  return columns.filter(({ key }) => !key || rows.some((row) => key(row) !== null));
+  return columns.filter(
+    ({ key }) => !key || rows.length === 0 || rows.some((row) => key(row) !== null),
+  );
 }
 
 /** @template T @param {Column<T>[]} allColumns @param {T[]} rows */
