@@ -57,7 +57,7 @@ static json_t *convert_threads(const View *view, const MixView *mix)
 	return list;
 }
 
-json_t *json_from_mix(const View *view, const MixView *mix)
+json_t *json_from_mix_totals(const View *view, const MixView *mix)
 {
 	json_t *document = json_start_document(view);
 	json_t *by_time = json_object();
@@ -65,9 +65,16 @@ json_t *json_from_mix(const View *view, const MixView *mix)
 	json_put(document, "covered", json_from_share(view, mix->covered));
 	json_put(document, "instructions", json_from_measure(mix->instructions));
 	put_entries(document, mix->all.mix, 0);
-	json_put(document, "functions", convert_functions(&mix->all));
-	json_put(document, "threads", convert_threads(view, mix));
 	put_entries(by_time, mix->by_time, (double)MAX(view->total.weight, 1));
 	json_put(document, "by_time", by_time);
+	return document;
+}
+
+json_t *json_from_mix(const View *view, const MixView *mix)
+{
+	json_t *document = json_from_mix_totals(view, mix);
+
+	json_put(document, "functions", convert_functions(&mix->all));
+	json_put(document, "threads", convert_threads(view, mix));
 	return document;
 }

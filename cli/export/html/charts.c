@@ -6,6 +6,7 @@
 #include "cli/view/thread_shares.h"
 
 #define MAX_LOOPS 20
+#define LEAST_SHARE 0.001
 #define MAX_THREADS 256
 
 static json_t *convert_figures(const double *figures, guint count)
@@ -52,7 +53,7 @@ json_t *html_convert_threads(const View *view)
 	for (guint i = 0; i < MIN(view->loops->len, MAX_LOOPS); i++) {
 		const LoopView *loop = g_ptr_array_index(view->loops, i);
 
-		if (loop->self.samples == 0)
+		if (view_share(view, loop->self) < LEAST_SHARE)
 			break;
 		g_autofree Tally *times = thread_shares_of_loop(view, loop);
 

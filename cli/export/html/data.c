@@ -1,6 +1,7 @@
 #include "cli/export/html/data.h"
 
 #include "cli/json/documents.h"
+#include "cli/json/mix.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
 #include "cli/session/summary.h"
@@ -156,6 +157,13 @@ static void put_report(json_t *data, const ExportRequest *request, GHashTable *q
 	json_put(data, "report", report);
 }
 
+static json_t *convert_mix(const View *view)
+{
+	g_autoptr(MixView) mix = mix_view_create(view, NULL);
+
+	return json_from_mix_totals(view, mix);
+}
+
 json_t *html_gather_data(const ExportRequest *request, guint *quoted_file_count)
 {
 	const View *view = request->view;
@@ -173,11 +181,12 @@ json_t *html_gather_data(const ExportRequest *request, guint *quoted_file_count)
 	json_put(data, "notes",
 		 record_sections(request, (SectionFunc *[]){ section_notes, section_stack_ends,
 							     section_skid, NULL }));
+	json_put(data, "ranks", record_sections(request, (SectionFunc *[]){ section_ranks, NULL }));
 	put_report(data, request, quoted_files);
 	json_put(data, "stacks", json_from_hot_stacks(view, tree, LEAST_FRAME_SHARE));
 	json_put(data, "time", html_convert_time(view));
 	json_put(data, "threads", html_convert_threads(view));
-	json_put(data, "mix", json_null());
+	json_put(data, "mix", convert_mix(view));
 	json_put(data, "roofline", html_convert_roofline(view));
 	*quoted_file_count = g_hash_table_size(quoted_files);
 	json_put(data, "holds_source", json_boolean(*quoted_file_count > 0));

@@ -69,7 +69,7 @@ function sourceRows(code, hasLoop, hasLine) {
     const heading = el(
       "div.file",
       el("strong", { title: path }, fileName(path)),
-      note && el("p", note),
+      note && el("span", { title: note }, note),
     );
     return lines.map(([line, self, total, text], i) => ({
       key: `${file}-${line}`,

@@ -128,7 +128,8 @@ interface LibraryCall {
 interface ProfileReport {
   event: string;
   samples: number;
-  cpu_seconds: number;
+  /** Null where instructions were counted, and nothing was timed. */
+  cpu_seconds: number | null;
   session: { command: string; host: string; elapsed_seconds: number };
   in_loops: number;
   in_innermost_loops: number;
@@ -239,6 +240,7 @@ interface PageData {
   holds_source: boolean;
   heading: Recording;
   notes: Recording;
+  ranks: Recording;
   report: ProfileReport;
   code: Code[];
   stacks: StackFrame[];

@@ -54,7 +54,8 @@ function visibleFlames(zoomed) {
 /** @param {StackFrame} frame */
 function describeFrame(frame) {
   return (
-    `${formatShare(frame.total)} of the time, ${formatShare(frame.self)} in itself` +
+    `${formatShare(frame.total)} of the time` +
+    (frame.self > 0 ? `, ${formatShare(frame.self)} in itself` : "") +
     (frame.module ? ` · ${fileName(frame.module)}` : "")
   );
 }

@@ -7,6 +7,8 @@ const NODE_HEIGHT = 42;
 const LAYER_HEIGHT = 70;
 const SPOT_GAP = 36;
 const EDGE_LANE = 14;
+/** The widest graph that fits beside the figures. */
+const NARROW_GRAPH = 560;
 
 /**
  * Each node's layer, such that only edges that close a cycle go up.
@@ -151,7 +153,7 @@ function flowGraph(loop, nodes, path) {
     onPath.includes(route[0]) &&
     onPath[(onPath.indexOf(route[0]) + 1) % onPath.length] === route[route.length - 1];
   return el(
-    "div.graph",
+    width > NARROW_GRAPH ? "div.graph.wide" : "div.graph",
     { tabindex: 0 },
     svg(
       "svg",

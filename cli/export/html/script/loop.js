@@ -107,20 +107,19 @@ function analysisCards(loop, page) {
   function draw(chosen) {
     const path = page.paths[chosen];
     choices.forEach((choice, i) => choice.setAttribute("aria-pressed", String(i === chosen)));
-    const graph =
-      page.graph.length > 0 &&
+    const figures = path ? [boundsCard(loop, path), portsCard(path), chainCard(path)] : [];
+    const graph = page.graph.length > 0 && flowGraph(loop, page.graph, chosen);
+    const graphCard =
+      graph &&
       card(
         "Control flow",
         page.graph_is_partial ? "Only the blocks of its hot paths" : "Dashed arrows leave the loop",
-        flowGraph(loop, page.graph, chosen),
+        graph,
       );
     holder.replaceChildren(
-      el(
-        "div.columns",
-        path !== undefined &&
-          el("div.rows", boundsCard(loop, path), portsCard(path), chainCard(path)),
-        graph,
-      ),
+      graph && graph.classList.contains("wide")
+        ? el("div.rows", el("div.columns", figures), graphCard)
+        : el("div.columns", figures.length > 0 && el("div.rows", figures), graphCard),
     );
   }
   const asked = Number(setting("path")) - 1;

@@ -173,7 +173,7 @@ function rooflineView() {
     el(
       "section.card",
       points.length === 0 &&
-        el("p.warning", "No counted loop does floating-point work on data in memory."),
+        el("p.warning", "There are no points: no loop with floating-point work could be counted."),
       chart,
     ),
     card(

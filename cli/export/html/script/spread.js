@@ -43,7 +43,7 @@ function timeView() {
     return titled(
       "Over time",
       null,
-      nothing("No history", "It is kept for all threads of one session together."),
+      nothing("No history", "It is kept for all the threads of one sampled session together."),
     );
   }
   const width = time.bucket_seconds;

@@ -186,7 +186,7 @@ function summaryView() {
         "div.tiles",
         tile(
           "CPU time",
-          formatSeconds(report.cpu_seconds),
+          report.cpu_seconds === null ? "–" : formatSeconds(report.cpu_seconds),
           `${formatPlural(report.threads.length, "thread")}, in ${formatSeconds(report.session.elapsed_seconds)}`,
         ),
         tile("In loops", formatShare(report.in_loops), "of the time"),
@@ -220,6 +220,7 @@ function summaryView() {
         categoriesCard(),
         potentialCard(),
       ),
+      data.ranks.length > 0 && card("Ranks", null, recorded(data.ranks)),
       libraryCallsCard(),
       data.notes.length > 0 && card("Notes", null, recordedNotes(data.notes)),
     ],
