@@ -17,7 +17,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         raise BenchError("OpenBLAS is not installed; run `sudo make bench`")
     rounds = [(discard_output(bench, "perfd", "analyze", "--json", LIBRARY),
                discard_output(bench, "objdump", "-d", LIBRARY)) for _ in range(bench.rounds(2))]
-    ours, peer = (min(side, key=lambda outcome: outcome.wall_s) for side in zip(*rounds))
+    ours = min((ours for ours, _ in rounds), key=lambda outcome: outcome.wall_s)
+    peer = min((peer for _, peer in rounds), key=lambda outcome: outcome.wall_s)
     yield Figure("analyze --json on all of OpenBLAS", f"{ours.wall_s:.1f} s",
                  f"objdump -d {peer.wall_s:.1f} s", "no slower", ours.wall_s <= peer.wall_s,
                  f"The best of {len(rounds)} runs each. perfd uses up to five threads, and took "

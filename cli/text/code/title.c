@@ -49,6 +49,14 @@ static void print_versions(const Page *page, const LoopView *loop)
 		print_factors(page, &version->factors);
 }
 
+static void print_callees(const Page *page, Tally own, Tally total)
+{
+	if (page->view->stacks.taken && total.weight > own.weight)
+		code_print_field(page, "With callees", "%s (%s)",
+				 format_share(view_share(page->view, total)).text,
+				 format_seconds(view_seconds(page->view, total)).text);
+}
+
 static void print_loop(const Page *page, const Subject *subject)
 {
 	const View *view = page->view;
@@ -70,6 +78,7 @@ static void print_loop(const Page *page, const Subject *subject)
 				 format_share(view_share(view, loop->self)).text,
 				 format_share(view_share(view, loop->nest)).text,
 				 format_seconds(view_seconds(view, loop->nest)).text);
+	print_callees(page, loop->nest, loop->total);
 	print_versions(page, loop);
 }
 
@@ -107,6 +116,7 @@ static void print_function(const Page *page, const Subject *subject)
 				 format_share(view_share(view, function->self)).text,
 				 format_seconds(view_seconds(view, function->self)).text,
 				 format_share(view_share(view, subject->body->self)).text);
+	print_callees(page, function->self, function->total);
 	if (code->blocks->len)
 		code_print_field(page, "Size", "%s instructions, %s bytes, %s loop%s",
 				 format_count(function_count_instructions(code)).text,
