@@ -59,7 +59,7 @@ static void group_accesses(Evaluator *evaluator, Streams *streams, Position *pos
 {
 	g_autoptr(GHashTable) numbers = g_hash_table_new(affine_hash_terms, affine_equal_terms);
 
-	streams->streams = g_new(Stream, streams->access_count);
+	streams->streams = g_new0(Stream, streams->access_count);
 	for (guint i = 0; i < streams->access_count; i++) {
 		MemoryAccess *access = &streams->accesses[i];
 		Position *position = &positions[i];
