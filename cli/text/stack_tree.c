@@ -10,7 +10,10 @@
 /* A frame that passes this much of its time to one other has no news of its own. */
 #define PASSING_FRACTION 0.99
 #define LEAST_JOINED_FRAMES 3
-#define OTHER_COLUMNS_WIDTH 40
+#define FIGURES_WIDTH 23
+/* A terminal narrower than this leaves no room for modules. */
+#define ROOMY_WIDTH 100
+#define MODULE_WIDTH 17
 #define LEAST_NAME_WIDTH 24
 
 typedef struct Row Row;
@@ -186,8 +189,9 @@ static void add_row(Printer *printer, Table *table, Row *row)
 	const StackStep *step = &row->last->step;
 	const StackStep *above = &node->parent->step;
 	g_autofree char *margin = draw_margins(row);
-	guint used = OTHER_COLUMNS_WIDTH + text_width(margin);
-	guint width = MAX(terminal_width(printer->page->terminal), used + LEAST_NAME_WIDTH) - used;
+	guint room = terminal_width(printer->page->terminal);
+	guint used = FIGURES_WIDTH + text_width(margin) + (room >= ROOMY_WIDTH ? MODULE_WIDTH : 0);
+	guint width = MAX(room, used + LEAST_NAME_WIDTH) - used;
 	g_autofree char *title = title_row(printer, row, width);
 	bool shows_self = !printer->look.shows_callers && node == row->last && node->self.samples;
 	bool enters_module = step->function && (!above->function ||

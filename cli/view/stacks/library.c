@@ -73,11 +73,10 @@ static Path extend(const Charger *charger, Path path, const FunctionView *functi
 {
 	TimeCategory category = find_category(charger, function);
 	Ownership ownership = ownership_of(function, category);
-	bool is_programs = category == CATEGORY_BINARY && ownership != OWNED_NOT;
+	bool serves_mpi = path.runtime == CATEGORY_MPI && category != CATEGORY_BINARY &&
+			  ownership != OWNED_WITH_LINES;
 
-	if (!(is_programs && !site) &&
-	    (ownership == OWNED_NOT || ownership < path.ownership ||
-	     (path.runtime == CATEGORY_MPI && !is_programs && ownership != OWNED_WITH_LINES))) {
+	if (ownership == OWNED_NOT || ownership < path.ownership || serves_mpi) {
 		enter_library(&path, function, category);
 		return path;
 	}
