@@ -54,7 +54,8 @@ typedef struct {
 /* Each copy of a stack begins this far below the stack pointer. */
 #define RED_ZONE_BYTES 128
 #define STACK_TOP_BYTES (RED_ZONE_BYTES + 896)
-#define STACK_REST_BYTES (32 << 10)
+/* OpenBLAS's dgemm kernel alone has a frame of 32 KiB, and a record's size must fit 16 bits. */
+#define STACK_REST_BYTES (48 << 10)
 #define MAX_SAMPLE_EXTRA_BYTES (STACK_REST_BYTES + (12 << 10))
 
 /* It is followed by `top_bytes` of the stack and by the addresses of `frame_count` callers, the
