@@ -8,6 +8,7 @@ typedef struct {
 
 struct Ids {
 	GHashTable *pairs;
+	guint count;
 };
 
 /* g_int64_hash ignores the upper 32 bits. */
@@ -43,7 +44,7 @@ void ids_destroy(Ids *ids)
 
 guint ids_count(const Ids *ids)
 {
-	return g_hash_table_size(ids->pairs);
+	return ids->count;
 }
 
 gint ids_find(const Ids *ids, guint64 first, guint64 second)
@@ -57,9 +58,14 @@ bool ids_add(Ids *ids, guint64 first, guint64 second, guint *id)
 {
 	gint known = ids_find(ids, first, second);
 
-	*id = known >= 0 ? (guint)known : ids_count(ids);
+	*id = known >= 0 ? (guint)known : ids->count++;
 	if (known < 0)
 		g_hash_table_add(ids->pairs,
 				 g_memdup2(&(Pair){ first, second, *id }, sizeof(Pair)));
 	return known < 0;
+}
+
+void ids_forget(Ids *ids, guint64 first, guint64 second)
+{
+	g_hash_table_remove(ids->pairs, &(Pair){ first, second, 0 });
 }

@@ -18,3 +18,5 @@ guint ids_count(const Ids *ids);
 gint ids_find(const Ids *ids, guint64 first, guint64 second);
 /* Gives the pair's number either way, and returns whether the pair is new. */
 bool ids_add(Ids *ids, guint64 first, guint64 second, guint *id);
+/* The pair will get a new number if it is seen again. */
+void ids_forget(Ids *ids, guint64 first, guint64 second);

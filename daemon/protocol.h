@@ -85,15 +85,18 @@ enum {
 	FILE_ANONYMOUS,
 	FILE_KERNEL,
 	FILE_VDSO,
-	FILE_FIRST_ON_DISK
+	FILE_FIRST_ON_DISK,
+	/* From here on, each stands for the code that one process compiled. Its path is that of the
+	 * perf map, and its file the process's memory. */
+	FILE_FIRST_COMPILED = 1 << 30,
 };
 
 typedef struct {
 	guint32 id;
-	guint32 unused;
+	guint32 uid; /* Of a process that compiles. */
 	FileKey key;
-	guint64 mapped_ns;
-	char path[]; /* As the process sees it. */
+	guint64 mapped_ns; /* Or when that process started, by the wall clock. */
+	char path[];	   /* As the process sees it. */
 } FileMessage;
 
 enum {
@@ -106,7 +109,9 @@ typedef struct {
 	guint64 process_addr;
 	guint64 size_bytes;
 	guint64 file_offset;
-	guint64 file;
+	guint32 file;
+	guint32 compiled; /* In anonymous code, an id from FILE_FIRST_COMPILED on, if there is one.
+			   */
 } MapRecord;
 
 typedef struct {

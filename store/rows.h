@@ -48,7 +48,7 @@ typedef enum {
 
 typedef struct {
 	ModuleKind kind;
-	char *path;	/* Or "[vdso]", "[kernel]", "[anonymous]", "[unknown]". */
+	char *path;	/* Or "[vdso]", "[kernel]", "[anonymous]", "[unknown]", or a perf map's. */
 	char *build_id; /* NULL if it has none. */
 	gint64 modified_us;
 	char *note; /* What could not be read, for the user; or NULL. */

@@ -54,21 +54,28 @@ static int download(void *library, const char *build_id, gint64 deadline_us)
 	return fd < 0 && limit.has_passed ? -ETIMEDOUT : fd;
 }
 
-ElfFile *debuginfod_fetch(const char *build_id, gint64 deadline_us, GError **error)
+int debuginfod_download(G_GNUC_UNUSED void *context, const char *build_id, gint64 deadline_us)
 {
 	void *library = load_library();
 
-	if (!library) {
-		error_set(error, "%s is missing; install libdebuginfod1", DEBUGINFOD_SONAME);
-		return NULL;
-	}
+	if (!library)
+		return -ELIBACC;
+	int fd = download(library, build_id, deadline_us);
 
-	g_auto(Fd) fd = download(library, build_id, deadline_us);
 	dlclose(library);
-	if (fd < 0) {
+	return fd;
+}
+
+ElfFile *debuginfod_fetch(const DebugFetch *fetch, const char *build_id, GError **error)
+{
+	g_auto(Fd) fd = fetch->download(fetch->context, build_id, fetch->deadline_us);
+
+	if (fd >= 0)
+		return elf_file_create(fd, error);
+	if (fd == -ELIBACC)
+		error_set(error, "%s is missing; install libdebuginfod1", DEBUGINFOD_SONAME);
+	else
 		error_set(error, "%s; check or unset DEBUGINFOD_URLS",
 			  fd == -ENOENT ? "no server has it" : g_strerror(-fd));
-		return NULL;
-	}
-	return elf_file_create(fd, error);
+	return NULL;
 }

@@ -6,8 +6,11 @@
 #pragma once
 
 #include "symbolize/elf_file.h"
+#include "symbolize/image.h"
 
 bool debuginfod_is_wanted(void);
 
-/* Gives up within about a second of the deadline, which is in g_get_monotonic_time's terms. */
-ElfFile *debuginfod_fetch(const char *build_id, gint64 deadline_us, GError **error);
+/* A DebugFetch's `download`. It gives up within about a second of the deadline. */
+int debuginfod_download(void *context, const char *build_id, gint64 deadline_us);
+
+ElfFile *debuginfod_fetch(const DebugFetch *fetch, const char *build_id, GError **error);

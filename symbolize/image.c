@@ -150,12 +150,19 @@ static const char *without_version(Image *image, const char *symbol)
 bool image_fetch_debug_files(Image *image, guint limit_ms, GError **error)
 {
 	gint64 deadline_us = g_get_monotonic_time() + limit_ms * G_TIME_SPAN_MILLISECOND;
+
+	return image_fetch_debug_files_through(
+		image, &(DebugFetch){ deadline_us, debuginfod_download, NULL }, error);
+}
+
+bool image_fetch_debug_files_through(Image *image, const DebugFetch *fetch, GError **error)
+{
 	const char *build_id;
 
 	g_assert(!image->pieces && !image->debug_info);
 	/* The separate file may in turn want a dwz file. */
 	while (debuginfod_is_wanted() && (build_id = debug_files_wanted(debug_files(image)))) {
-		ElfFile *found = debuginfod_fetch(build_id, deadline_us, error);
+		ElfFile *found = debuginfod_fetch(fetch, build_id, error);
 
 		if (found && debug_files_adopt(debug_files(image), found))
 			continue;

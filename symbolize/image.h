@@ -45,9 +45,19 @@ void image_destroy(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_destroy)
 
 /* Where DEBUGINFOD_URLS is set and a debug file is missing, downloads it; otherwise does nothing.
- * It needs sockets and writes a cache, so a sandboxed process calls it first, before any question
- * to the image. After a failure the image is as usable as before. */
+ * It needs sockets, writes a cache, and comes before any question to the image. After a failure the
+ * image is as usable as before. */
 bool image_fetch_debug_files(Image *image, guint limit_ms, GError **error);
+
+typedef struct {
+	gint64 deadline_us; /* In g_get_monotonic_time's terms. */
+	/* Returns a descriptor, or a negative errno. */
+	int (*download)(void *context, const char *build_id, gint64 deadline_us);
+	void *context;
+} DebugFetch;
+
+/* The same, for a process that has another do the downloading. */
+bool image_fetch_debug_files_through(Image *image, const DebugFetch *fetch, GError **error);
 
 /* An EM_ constant. */
 guint image_machine(const Image *image);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "daemon/target/anonymous.h"
 #include "daemon/target/mapped_file.h"
 #include "daemon/target/process.h"
 
@@ -14,26 +15,29 @@
 
 struct Feed {
 	Channel *worker;
-	uid_t owner;
+	struct ucred owner;
 	CodeMaps *maps;
 	GByteArray *batch;
-	GHashTable *file_ids; /* By a text that tells one file, as it is now, from any other. */
-	Fd last_root;	      /* For a process that has ended before we looked. */
+	GHashTable *file_ids;	  /* By a text that tells one file, as it is now, from any other. */
+	GHashTable *compiled_ids; /* By pid. */
+	guint compiled_count;
+	Fd last_root; /* For a process that has ended before we looked. */
 	guint64 created_ns;
 	bool kernel_sent;
 	guint64 lost; /* Since the last sample that was sent. */
 };
 
-Feed *feed_create(Channel *worker, uid_t owner, CodeMaps *maps)
+Feed *feed_create(Channel *worker, const struct ucred *owner, CodeMaps *maps)
 {
 	Feed *feed = g_new0(Feed, 1);
 
 	feed->worker = worker;
-	feed->owner = owner;
+	feed->owner = *owner;
 	feed->maps = maps;
 	feed->created_ns = clock_now_ns();
 	feed->batch = g_byte_array_new();
 	feed->file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	feed->compiled_ids = g_hash_table_new(NULL, NULL);
 	feed->last_root = open("/", O_PATH | O_CLOEXEC);
 	return feed;
 }
@@ -42,6 +46,7 @@ void feed_destroy(Feed *feed)
 {
 	fd_clear(&feed->last_root);
 	g_hash_table_unref(feed->file_ids);
+	g_hash_table_unref(feed->compiled_ids);
 	g_byte_array_unref(feed->batch);
 	g_free(feed);
 }
@@ -96,13 +101,13 @@ void feed_add_sample(Feed *feed, const SampleRecord *sample)
 		feed->lost++;
 		return;
 	}
-	if (sample->in_kernel && feed->owner == 0 && !feed->kernel_sent)
+	if (sample->in_kernel && feed->owner.uid == 0 && !feed->kernel_sent)
 		send_kernel(feed);
 
 	SampleRecord *copy = add(feed, &sample->header);
 	copy->lost = MIN(feed->lost, G_MAXUINT32);
 	feed->lost -= copy->lost;
-	if (feed->owner != 0)
+	if (feed->owner.uid != 0)
 		copy->kernel_addr = 0;
 }
 
@@ -111,23 +116,50 @@ void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid)
 	LifeRecord life = { .header = { .kind = kind, .size_bytes = sizeof(life), .pid = pid },
 			    .parent_pid = parent_pid };
 
+	g_hash_table_remove(feed->compiled_ids, GUINT_TO_POINTER(pid));
 	add(feed, &life.header);
 }
 
-static guint find_file_id(Feed *feed, const MmapRecord *mapping)
+static bool take_root(Feed *feed, guint pid)
 {
-	Fd root = process_open_root(mapping->header.pid);
-	g_auto(Fd) file = mapped_file_open_live(mapping);
-	struct stat status = { 0 };
+	Fd root = process_open_root(pid);
 
 	if (root >= 0) {
 		fd_clear(&feed->last_root);
 		feed->last_root = root;
 	}
+	return root >= 0;
+}
+
+/* 0 if the process has ended. */
+static guint find_compiled_id(Feed *feed, guint pid)
+{
+	guint id = GPOINTER_TO_UINT(g_hash_table_lookup(feed->compiled_ids, GUINT_TO_POINTER(pid)));
+	Compiler compiler;
+
+	if (id || !anonymous_find_compiler(pid, &compiler) || !take_root(feed, pid))
+		return id;
+
+	g_auto(Fd) memory = anonymous_open_memory(pid, &feed->owner);
+	g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", compiler.own_pid);
+
+	id = FILE_FIRST_COMPILED + feed->compiled_count++;
+	g_hash_table_insert(feed->compiled_ids, GUINT_TO_POINTER(pid), GUINT_TO_POINTER(id));
+	send_file(feed, &(FileMessage){ id, compiler.uid, .mapped_ns = compiler.started_ns }, path,
+		  memory);
+	return id;
+}
+
+static guint find_file_id(Feed *feed, const MmapRecord *mapping)
+{
+	g_auto(Fd) file = mapped_file_open_live(mapping);
+	struct stat status = { 0 };
+
+	take_root(feed, mapping->header.pid);
 	if (file < 0)
 		file = mapped_file_open_named(&(MappedName){ feed->last_root, mapping->path,
 							     mapping->key, mapping->header.time_ns,
-							     feed->owner == geteuid() });
+							     feed->owner.uid == geteuid() });
 	/* Of a file that only the worker can open, we know nothing beyond this session. */
 	if (fstat(file, &status) != 0)
 		status.st_size = (off_t)feed->created_ns;
@@ -153,6 +185,19 @@ static guint find_file_id(Feed *feed, const MmapRecord *mapping)
 	return id;
 }
 
+static void identify_anonymous(Feed *feed, const MmapRecord *mapping, MapRecord *map)
+{
+	guint64 file_offset = 0;
+	g_autofree MmapRecord *original = anonymous_find_original(mapping, &file_offset);
+
+	if (original) {
+		map->file = find_file_id(feed, original);
+		map->file_offset = file_offset;
+	} else {
+		map->compiled = find_compiled_id(feed, mapping->header.pid);
+	}
+}
+
 void feed_add_mapping(Feed *feed, const MmapRecord *mapping)
 {
 	MapRecord map = {
@@ -164,7 +209,9 @@ void feed_add_mapping(Feed *feed, const MmapRecord *mapping)
 	};
 
 	/* A 32-bit process has another vdso than the reader's. */
-	if (mapping->key.inode != 0)
+	if (anonymous_is(mapping))
+		identify_anonymous(feed, mapping, &map);
+	else if (mapping->key.inode != 0)
 		map.file = find_file_id(feed, mapping);
 	else if (g_str_equal(mapping->path, "[vdso]") && mapping->process_addr > G_MAXUINT32)
 		map.file = FILE_VDSO;

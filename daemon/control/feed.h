@@ -5,13 +5,15 @@
  */
 #pragma once
 
+#include <sys/socket.h>
+
 #include "daemon/control/code_maps.h"
 
 typedef struct Feed Feed;
 
 /* Borrows the channel, and the maps, which see all that is sent. The maps may be NULL.
  */
-Feed *feed_create(Channel *worker, uid_t owner, CodeMaps *maps);
+Feed *feed_create(Channel *worker, const struct ucred *owner, CodeMaps *maps);
 void feed_destroy(Feed *feed);
 
 void feed_add_sample(Feed *feed, const SampleRecord *sample);

@@ -50,7 +50,7 @@ Session *session_create(const SessionOptions *options, GError **error)
 	session->way = sampler_way(options->sampler);
 	if (options->plan.with_stacks && session->way->program)
 		session->maps = code_maps_create(session->way, options->owner.uid);
-	session->feed = feed_create(options->worker, options->owner.uid, session->maps);
+	session->feed = feed_create(options->worker, &options->owner, session->maps);
 	session->members = g_hash_table_new_full(NULL, NULL, NULL, member_destroy);
 	session->account = bursts_join(options->bursts, session);
 	if (sampler_join(options->sampler, &session->options.plan, error))

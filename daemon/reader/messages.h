@@ -16,18 +16,27 @@ typedef enum {
 #define READER_FD 3
 #define READER_MAX_MESSAGE_BYTES (256 << 20)
 
-/* The file's id and ModuleKind; its size and time of change when it was mapped; its path; and
- * the file offsets to look up. With it come the target's root and the file, as far as they exist.
+/* The file's id, its ModuleKind and, for compiled code, the job's uid; its size and time of change
+ * when it was mapped; its path; and the file offsets to look up. With it come the target's root and
+ * the file, as far as they exist.
  */
-#define QUESTION_TYPE "(uuttayat)"
+#define QUESTION_TYPE "(uuuttayat)"
 
 /* The module's build id, its note and its key in the cache, each empty if there is none; the
- * functions not told of before, each as (whether it is from the cache, its CacheEntry); and an
- * AnsweredSite for each offset. */
-#define ANSWER_TYPE "(ayayaya(bay)a(ttt))"
+ * functions not told of before, each as (whether it is from the cache, its CacheEntry); an
+ * AnsweredSite for each offset; and the ChangedSites since the last answer. */
+#define ANSWER_TYPE "(ayayaya(bay)a(ttt)a(ttt))"
+#define ANSWER_FORMAT "(^ay^ay^aya(bay)@a(ttt)@a(ttt))"
 
 typedef struct {
 	guint64 elf_vaddr;
 	guint64 has_function;
 	guint64 entry_elf_vaddr;
 } AnsweredSite;
+
+/* In compiled code, a site that now has another function than it was answered with. */
+typedef struct {
+	guint64 elf_vaddr;
+	guint64 had_function;
+	guint64 entry_elf_vaddr; /* Of that function. */
+} ChangedSite;

@@ -11,6 +11,7 @@
 #include "base/unwind_table.h"
 #include "daemon/reader/cache.h"
 #include "daemon/reader/describe.h"
+#include "daemon/reader/jit.h"
 #include "daemon/reader/messages.h"
 #include "daemon/reader/unwinding.h"
 #include "symbolize/kallsyms.h"
@@ -25,7 +26,9 @@ typedef struct {
 
 struct ReadModule {
 	GError *failure;
+	GError *fetch_failure;
 	Kallsyms *kernel;
+	Jit *jit;
 	Image *image;
 	Describer *describer;
 	Fd root;
@@ -107,12 +110,16 @@ ReadModule *read_module_create(const ModuleSource *source)
 	module->modified_ns = source->modified_ns;
 	if (source->kind == MODULE_KERNEL)
 		module->kernel = kallsyms_create(source->file, &module->failure);
+	else if (source->kind == MODULE_ANONYMOUS)
+		module->jit = jit_create();
 	else
 		module->image = open_image(module, source, &module->failure);
 	if (module->image) {
 		g_autofree char *name = g_path_get_basename(source->path);
 
 		module->describer = describer_create(module->image, name);
+		if (source->kind == MODULE_FILE && source->fetcher)
+			fetcher_complete(source->fetcher, module->image, &module->fetch_failure);
 		if (source->kind == MODULE_FILE)
 			load_cache(module);
 	}
@@ -127,6 +134,8 @@ void read_module_destroy(ReadModule *module)
 	g_clear_pointer(&module->describer, describer_destroy);
 	g_clear_pointer(&module->image, image_destroy);
 	g_clear_pointer(&module->kernel, kallsyms_destroy);
+	g_clear_pointer(&module->jit, jit_destroy);
+	g_clear_error(&module->fetch_failure);
 	g_clear_error(&module->failure);
 	fd_clear(&module->root);
 	g_free(module);
@@ -214,9 +223,22 @@ static AnsweredSite look_up(ReadModule *module, guint64 offset, GVariantBuilder 
 	return (AnsweredSite){ address.value, true, entry.entry.value };
 }
 
+static char *make_note(const ReadModule *module, const ModuleSource *source)
+{
+	if (module->failure)
+		return g_strdup(module->failure->message);
+	const char *lack = source->kind == MODULE_FILE ? image_note(module->image) : NULL;
+
+	if (lack && module->fetch_failure)
+		return g_strdup_printf("%s (%s)", lack, module->fetch_failure->message);
+	return g_strdup(lack);
+}
+
 GVariant *read_module_answer(ReadModule *module, const ModuleSource *source, const guint64 *offsets,
 			     gsize count)
 {
+	if (module->jit)
+		return jit_answer(module->jit, source, offsets, count);
 	g_autofree AnsweredSite *sites = g_new0(AnsweredSite, count);
 	GVariantBuilder functions;
 
@@ -227,16 +249,15 @@ GVariant *read_module_answer(ReadModule *module, const ModuleSource *source, con
 		sites[i] = look_up(module, offsets[i], &functions);
 
 	const char *build_id = module->image ? image_build_id(module->image) : NULL;
-	const char *note = module->failure		 ? module->failure->message
-			   : source->kind == MODULE_FILE ? image_note(module->image)
-							 : NULL;
+	g_autofree char *note = make_note(module, source);
 	bool may_cache =
 		module->cache_key && !module->failure && image_identity_suffices(module->image);
 
 	return g_variant_new(
-		"(^ay^ay^aya(bay)@a(ttt))", build_id ?: "", note ?: "",
-		may_cache ? module->cache_key : "", &functions,
-		g_variant_new_fixed_array(G_VARIANT_TYPE("(ttt)"), sites, count, sizeof(*sites)));
+		ANSWER_FORMAT, build_id ?: "", note ?: "", may_cache ? module->cache_key : "",
+		&functions,
+		g_variant_new_fixed_array(G_VARIANT_TYPE("(ttt)"), sites, count, sizeof(*sites)),
+		g_variant_new_array(G_VARIANT_TYPE("(ttt)"), NULL, 0));
 }
 
 GArray *read_module_unwind(ReadModule *module, const ModuleSource *source, const guint64 *offsets,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/fd.h"
+#include "daemon/reader/fetcher.h"
 #include "store/rows.h"
 
 typedef struct ReadModule ReadModule;
@@ -17,6 +18,10 @@ typedef struct {
 	Fd file;
 	guint64 size_bytes;
 	guint64 modified_ns;
+	/* In MODULE_ANONYMOUS, the path is a perf map's, the file is the job's memory, and the time
+	 * is that of the job's start. */
+	guint32 uid;
+	Fetcher *fetcher; /* Or NULL. */
 } ModuleSource;
 
 /* Never fails: a module that cannot be read has no functions, and a note that says why. */

@@ -41,19 +41,20 @@ static ReadModule *find_module(GArray *open, guint id, const ModuleSource *sourc
 	return found.module;
 }
 
-static void answer(Channel *worker, const Message *message, GArray *open)
+static void answer(Channel *worker, const Message *message, GArray *open, Fetcher *fetcher)
 {
 	g_autoptr(GVariant) question = g_variant_ref_sink(
 		g_variant_new_from_data(G_VARIANT_TYPE(QUESTION_TYPE), message->data,
 					message->size_bytes, FALSE, NULL, NULL));
 	g_autoptr(GVariant) offset_list = NULL;
 	ModuleSource source = { .root = message->fd_count > 0 ? message->fds[0] : -1,
-				.file = message->fd_count > 1 ? message->fds[1] : -1 };
+				.file = message->fd_count > 1 ? message->fds[1] : -1,
+				.fetcher = message->kind == QUESTION_SITES ? fetcher : NULL };
 	guint id = 0;
 	gsize count = 0;
 
-	g_variant_get(question, "(uutt^&ay@at)", &id, &source.kind, &source.size_bytes,
-		      &source.modified_ns, &source.path, &offset_list);
+	g_variant_get(question, "(uuutt^&ay@at)", &id, &source.kind, &source.uid,
+		      &source.size_bytes, &source.modified_ns, &source.path, &offset_list);
 
 	const guint64 *offsets = g_variant_get_fixed_array(offset_list, &count, sizeof(*offsets));
 	ReadModule *module = find_module(open, id, &source);
@@ -77,13 +78,15 @@ void reader_run(GError **error)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* Finding the home folder may need a socket, and GLib remembers the answer. */
 	g_free(folder_cache());
+
+	Fetcher *fetcher = fetcher_create();
 	if (!sandbox_enter(error))
 		return;
 
 	Channel *worker = channel_create(READER_FD, READER_MAX_MESSAGE_BYTES);
 	GArray *open = g_array_new(FALSE, FALSE, sizeof(OpenModule));
 	for (const Message *message; (message = channel_receive(worker, NULL));)
-		answer(worker, message, open);
+		answer(worker, message, open, fetcher);
 	/* Freeing its indexes would only take time. */
 	_exit(EXIT_SUCCESS);
 }

@@ -120,15 +120,15 @@ GArray *process_list_parents(void)
 	return all;
 }
 
-/* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". NULL unless it is of code. */
-static MmapRecord *parse_mapping(char *line, guint pid)
+/* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". */
+static MmapRecord *parse_mapping(char *line, guint pid, bool only_code)
 {
 	MmapRecord fixed = { .header = { RECORD_MMAP, .pid = pid, .time_ns = clock_now_ns() } };
 	char *at = line;
 
 	fixed.process_addr = g_ascii_strtoull(at, &at, 16);
 	fixed.size_bytes = g_ascii_strtoull(at + 1, &at, 16) - fixed.process_addr;
-	if (at[3] != 'x')
+	if (only_code && at[3] != 'x')
 		return NULL;
 	fixed.file_offset = g_ascii_strtoull(at + 6, &at, 16);
 	guint major = g_ascii_strtoull(at, &at, 16);
@@ -144,17 +144,27 @@ static MmapRecord *parse_mapping(char *line, guint pid)
 	return record;
 }
 
-void process_list_code(guint pid, RecordHandler *handler, void *context)
+static void list_mappings(guint pid, bool only_code, RecordHandler *handler, void *context)
 {
 	g_autofree char *maps = process_read(process_live_thread(pid), "maps");
 	char *rest = maps;
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-		g_autofree MmapRecord *record = parse_mapping(line, pid);
+		g_autofree MmapRecord *record = parse_mapping(line, pid, only_code);
 
 		if (record)
 			handler(&record->header, context);
 	}
+}
+
+void process_list_code(guint pid, RecordHandler *handler, void *context)
+{
+	list_mappings(pid, true, handler, context);
+}
+
+void process_list_mappings(guint pid, RecordHandler *handler, void *context)
+{
+	list_mappings(pid, false, handler, context);
 }
 
 Fd process_open_root(guint pid)

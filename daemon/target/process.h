@@ -30,6 +30,8 @@ bool process_has_variable(guint pid, const char *variable);
 
 /* Hands on an MmapRecord for each piece of code that is mapped now. */
 void process_list_code(guint pid, RecordHandler *handler, void *context);
+/* The same for data too. */
+void process_list_mappings(guint pid, RecordHandler *handler, void *context);
 
 typedef struct {
 	guint pid;

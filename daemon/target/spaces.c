@@ -80,7 +80,8 @@ static GArray *with_mapping(GArray *before, const MapRecord *map)
 	Mapping mapping = { .start = { map->process_addr },
 			    .end = { map->process_addr + map->size_bytes },
 			    .offset = { map->file_offset },
-			    .file = map->file };
+			    .file = map->file,
+			    .compiled = map->compiled };
 	GArray *space = g_array_copy(before);
 	guint first = split_at(space, mapping.start);
 	guint end = split_at(space, mapping.end);
@@ -127,7 +128,8 @@ const Mapping *space_find(const GArray *space, ProcessAddr address)
 static void add_files(G_GNUC_UNUSED void *pid, void *space, void *files)
 {
 	for (guint i = 0; i < ((const GArray *)space)->len; i++)
-		g_hash_table_add(files, GUINT_TO_POINTER(mapping_at(space, i)->file));
+		g_hash_table_add(files, GUINT_TO_POINTER(mapping_at(space, i)->compiled
+								 ?: mapping_at(space, i)->file));
 }
 
 GHashTable *spaces_list_files(const Spaces *spaces)

@@ -17,6 +17,7 @@ typedef struct {
 	ProcessAddr end;
 	FileOffset offset;
 	guint file;
+	guint compiled;	     /* As in a MapRecord. */
 	guint64 replaced_ns; /* When it covered other code; 0 if there was none. */
 } Mapping;
 

@@ -78,15 +78,17 @@ Files *files_copy(const Files *files, GHashTable *mapped)
 	while (g_hash_table_iter_next(&all, &id, &value)) {
 		const HeldFile *held = value;
 		struct stat status;
+		bool is_transient = held_file_is_compiled(held) ||
+				    (fstat(held->file, &status) == 0 && status.st_nlink == 0);
 
-		if (fstat(held->file, &status) == 0 && status.st_nlink == 0 &&
-		    !g_hash_table_contains(mapped, id))
+		if (is_transient && !g_hash_table_contains(mapped, id))
 			continue;
 
 		g_auto(Fd) root = fcntl(held->root, F_DUPFD_CLOEXEC, 0);
 		HeldFile *kept = hold(copy, held->id, held->kind, held->path);
 		kept->root = root >= 0 ? share_root(copy, &root) : -1;
 		kept->file = fcntl(held->file, F_DUPFD_CLOEXEC, 0);
+		kept->uid = held->uid;
 		kept->size_bytes = held->size_bytes;
 		kept->modified_ns = held->modified_ns;
 	}
@@ -113,6 +115,13 @@ void files_add(Files *files, Message *message)
 		held = hold(files, told->id, MODULE_FILE, told->path);
 	if (message->fd_count > 0)
 		held->root = share_root(files, &message->fds[0]);
+	if (held_file_is_compiled(held)) {
+		held->kind = MODULE_ANONYMOUS;
+		held->file = message->fd_count > 1 ? g_steal_fd(&message->fds[1]) : -1;
+		held->modified_ns = told->mapped_ns;
+		held->uid = told->uid;
+		return;
+	}
 	/* The owner may open what the daemon could not, as on NFS that distrusts root. */
 	fd_clear(&held->file);
 	held->file = message->fd_count > 1

@@ -20,13 +20,19 @@ typedef struct {
 	char *path;
 	Fd root; /* Both may be -1. */
 	Fd file;
-	guint64 size_bytes; /* As it was when we got it. */
-	guint64 modified_ns;
+	guint64 size_bytes;  /* As it was when we got it. */
+	guint64 modified_ns; /* For compiled code, when its process started. */
+	guint32 uid;	     /* Of that process. */
 } HeldFile;
+
+static inline bool held_file_is_compiled(const HeldFile *held)
+{
+	return held->id >= FILE_FIRST_COMPILED && held->id != FILE_UNKNOWN;
+}
 
 static inline bool held_file_is_readable(const HeldFile *held)
 {
-	return held->file >= 0 || held->kind == MODULE_VDSO;
+	return held->file >= 0 || held->kind == MODULE_VDSO || held_file_is_compiled(held);
 }
 
 Files *files_create(void);

@@ -7,12 +7,14 @@
 #include "daemon/worker/counts/counting.h"
 #include "daemon/worker/history.h"
 #include "daemon/worker/tally.h"
+#include "symbolize/debuginfod.h"
 
 struct Intake {
 	SessionRow *session;
 	Files *files;
 	Spaces *spaces;
 	ReaderLink *reader;
+	ReaderLink *spare_reader; /* For unwinding, which must not wait for a download. */
 	Resolver *resolver;
 	Stacks *stacks;
 	CallTree *tree;
@@ -51,8 +53,11 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 	intake->files = before ? files_copy(before->files, mapped) : files_create();
 	intake->spaces = before ? spaces_copy(before->spaces) : spaces_create();
 	intake->reader = reader_link_create();
+	intake->spare_reader = reader_link_create();
 	intake->resolver = resolver_create(writer, intake->files, intake->reader);
-	intake->stacks = stacks_create(intake->files, intake->reader, daemon, on_stack, intake);
+	intake->stacks = stacks_create(
+		intake->files, debuginfod_is_wanted() ? intake->spare_reader : intake->reader,
+		daemon, on_stack, intake);
 	intake->tree = call_tree_create(writer, intake->resolver);
 	intake->clock = core_clock_create();
 	intake->tally = tally_create(writer);
@@ -73,6 +78,7 @@ void intake_destroy(Intake *intake)
 	call_tree_destroy(intake->tree);
 	stacks_destroy(intake->stacks);
 	resolver_destroy(intake->resolver);
+	reader_link_destroy(intake->spare_reader);
 	reader_link_destroy(intake->reader);
 	spaces_destroy(intake->spaces);
 	files_destroy(intake->files);
@@ -104,12 +110,18 @@ void intake_take(Intake *intake, Message *message)
 			spaces_take(intake->spaces, (const Record *)at);
 	}
 	planner_advance(intake->planner);
+	resolver_follow_compilers(intake->resolver, false);
+}
+
+void intake_end(Intake *intake)
+{
+	resolver_follow_compilers(intake->resolver, true);
 }
 
 bool intake_look_up(Intake *intake)
 {
 	resolver_look_up(intake->resolver);
-	return reader_link_is_busy(intake->reader);
+	return reader_link_is_busy(intake->reader) || reader_link_is_busy(intake->spare_reader);
 }
 
 void intake_flush(Intake *intake, bool last)

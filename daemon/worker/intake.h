@@ -19,6 +19,9 @@ void intake_destroy(Intake *intake);
 /* A MESSAGE_FILE, a MESSAGE_RECORDS or a MESSAGE_HITS. */
 void intake_take(Intake *intake, Message *message);
 
+/* No more records will come. Some compilers name their code only as they exit. */
+void intake_end(Intake *intake);
+
 /* Has new places looked up. Returns whether the main loop has answers yet to bring. */
 bool intake_look_up(Intake *intake);
 

@@ -127,7 +127,8 @@ static void ask_next(ReaderLink *link)
 	if (ready)
 		channel_send_fds(link->channel, link->asked->question.kind,
 				 g_variant_get_data(bytes), g_variant_get_size(bytes),
-				 (Fd[]){ file->root, file->file }, file->file >= 0 ? 2 : 0);
+				 (Fd[]){ file->root, file->file },
+				 file->file >= 0 ? 2 : file->root >= 0);
 	link->deadline = g_timeout_add(ready ? ANSWER_LIMIT_SECONDS * 1000 : 0, on_deadline, link);
 }
 
@@ -138,8 +139,8 @@ void reader_link_ask(ReaderLink *link, const Question *question)
 
 	queued->question = *question;
 	queued->bytes = g_variant_ref_sink(g_variant_new(
-		"(uutt^ay@at)", file->id, file->kind, file->size_bytes, file->modified_ns,
-		file->path,
+		"(uuutt^ay@at)", file->id, file->kind, file->uid, file->size_bytes,
+		file->modified_ns, file->path,
 		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, question->offsets,
 					  question->offset_count, sizeof(FileOffset))));
 	g_queue_push_nth(&link->queue, queued, question->kind == QUESTION_UNWINDING ? 0 : -1);

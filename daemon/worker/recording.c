@@ -67,6 +67,7 @@ void recording_end(Recording *recording, const char *reason, bool whole)
 	recording_update_time(recording);
 	recording->session.ending = g_strdup(reason);
 	recording->is_whole = whole;
+	intake_end(recording->intake);
 }
 
 bool recording_is_settled(Recording *recording)

@@ -15,6 +15,8 @@ typedef struct {
 	const HeldFile *file;
 	ModuleRow row;
 	guint faults;
+	bool is_asked;
+	bool may_have_changed; /* Compiled code that has run since the last question. */
 	guint asked_count;     /* The waiting sites that the reader has been asked about. */
 	GArray *waiting_sites; /* Their ids, and beside them their offsets. */
 	GArray *waiting_offsets;
@@ -26,6 +28,7 @@ struct Resolver {
 	ReaderLink *reader;
 	Ids *module_ids;
 	GPtrArray *modules;
+	GPtrArray *running; /* Those that may have changed. */
 	Ids *site_ids;
 	Ids *function_ids;
 	Places *places;
@@ -106,6 +109,25 @@ static void take_sites(Resolver *resolver, Module *module, GVariant *list)
 	g_array_remove_range(module->waiting_offsets, 0, module->asked_count);
 }
 
+/* What was sampled so far stays with replaced code, and later samples there get a new site. */
+static void take_changes(Resolver *resolver, Module *module, GVariant *list)
+{
+	gsize count = 0;
+	const ChangedSite *changes = g_variant_get_fixed_array(list, &count, sizeof(*changes));
+
+	for (gsize i = 0; i < count; i++) {
+		gint site = ids_find(resolver->site_ids, module->id, changes[i].elf_vaddr);
+
+		if (changes[i].had_function) {
+			ids_forget(resolver->site_ids, module->id, changes[i].elf_vaddr);
+			ids_forget(resolver->function_ids, module->id, changes[i].entry_elf_vaddr);
+		} else if (site >= 0) {
+			g_array_append_val(module->waiting_sites, site);
+			g_array_append_vals(module->waiting_offsets, &changes[i].elf_vaddr, 1);
+		}
+	}
+}
+
 static bool take_answer(Resolver *resolver, Module *module, const Message *message)
 {
 	g_autoptr(GVariant) answer = g_variant_ref_sink(
@@ -113,12 +135,14 @@ static bool take_answer(Resolver *resolver, Module *module, const Message *messa
 					message->size_bytes, FALSE, NULL, NULL));
 	g_autoptr(GVariantIter) functions = NULL;
 	g_autoptr(GVariant) sites = NULL;
+	g_autoptr(GVariant) changes = NULL;
 	const char *build_id = NULL;
 	const char *note = NULL;
 	const char *cache_key = NULL;
 
-	g_variant_get(answer, "(^&ay^&ay^&aya(bay)@a(ttt))", &build_id, &note, &cache_key,
-		      &functions, &sites);
+	g_variant_get(answer, "(^&ay^&ay^&aya(bay)@a(ttt)@a(ttt))", &build_id, &note, &cache_key,
+		      &functions, &sites, &changes);
+	take_changes(resolver, module, changes);
 	take_functions(resolver, module, functions, cache_key);
 	take_sites(resolver, module, sites);
 
@@ -138,14 +162,17 @@ static void on_answer(const Message *answer, const char *fault, void *context)
 
 	if (changed)
 		profile_writer_put_module(resolver->writer, module->id, &module->row);
-	module->asked_count = 0;
+	module->is_asked = false;
 	ask(module);
 }
 
 static void ask(Module *module)
 {
-	if (module->asked_count > 0 || module->waiting_sites->len == 0 || !is_readable(module))
+	if (module->is_asked || !is_readable(module) ||
+	    (module->waiting_sites->len == 0 && !module->may_have_changed))
 		return;
+	module->is_asked = true;
+	module->may_have_changed = false;
 	module->asked_count = MIN(module->waiting_sites->len, MAX_SITES_IN_QUESTION);
 	reader_link_ask(module->resolver->reader,
 			&(Question){ QUESTION_SITES, module->file,
@@ -162,6 +189,7 @@ Resolver *resolver_create(ProfileWriter *writer, const Files *files, ReaderLink 
 	resolver->reader = reader;
 	resolver->module_ids = ids_create();
 	resolver->modules = g_ptr_array_new_with_free_func(module_destroy);
+	resolver->running = g_ptr_array_new();
 	resolver->site_ids = ids_create();
 	resolver->function_ids = ids_create();
 	resolver->places = places_create();
@@ -173,6 +201,7 @@ void resolver_destroy(Resolver *resolver)
 	places_destroy(resolver->places);
 	ids_destroy(resolver->function_ids);
 	ids_destroy(resolver->site_ids);
+	g_ptr_array_unref(resolver->running);
 	g_ptr_array_unref(resolver->modules);
 	ids_destroy(resolver->module_ids);
 	g_free(resolver);
@@ -195,6 +224,14 @@ static void add_module(Resolver *resolver, const HeldFile *file)
 	profile_writer_put_module(resolver->writer, module->id, &module->row);
 }
 
+static void note_running(Module *module)
+{
+	if (!held_file_is_compiled(module->file) || module->may_have_changed)
+		return;
+	module->may_have_changed = true;
+	g_ptr_array_add(module->resolver->running, module);
+}
+
 /* In the kernel and in anonymous code, the offset is the address itself. */
 static guint find_site(Resolver *resolver, guint file_id, FileOffset offset)
 {
@@ -204,10 +241,11 @@ static guint find_site(Resolver *resolver, guint file_id, FileOffset offset)
 
 	if (is_new_module)
 		add_module(resolver, files_find(resolver->files, file_id));
-	if (!ids_add(resolver->site_ids, module_id, offset.value, &site))
-		return site;
 
 	Module *module = resolver->modules->pdata[module_id];
+	note_running(module);
+	if (!ids_add(resolver->site_ids, module_id, offset.value, &site))
+		return site;
 	profile_writer_put_site(resolver->writer, site,
 				&(SiteRow){ module_id, NO_INDEX, { offset.value } });
 	if (is_readable(module)) {
@@ -225,7 +263,7 @@ guint resolver_find_user_site(Resolver *resolver, const GArray *space, ProcessAd
 
 	if (mapping && mapping->file != FILE_ANONYMOUS)
 		return find_site(resolver, mapping->file, mapping_offset(mapping, address));
-	return find_site(resolver, mapping ? FILE_ANONYMOUS : FILE_UNKNOWN,
+	return find_site(resolver, mapping ? mapping->compiled ?: FILE_ANONYMOUS : FILE_UNKNOWN,
 			 (FileOffset){ address.value });
 }
 
@@ -243,4 +281,13 @@ void resolver_look_up(Resolver *resolver)
 {
 	for (guint i = 0; i < resolver->modules->len; i++)
 		ask(resolver->modules->pdata[i]);
+}
+
+void resolver_follow_compilers(Resolver *resolver, bool all)
+{
+	for (guint i = 0; all && i < resolver->modules->len; i++)
+		note_running(resolver->modules->pdata[i]);
+	for (guint i = 0; i < resolver->running->len; i++)
+		ask(resolver->running->pdata[i]);
+	g_ptr_array_set_size(resolver->running, 0);
 }

@@ -25,3 +25,5 @@ Place resolver_find_place(Resolver *resolver, guint site);
 
 /* Has the sites that are new looked up. Those of a new module are without this call. */
 void resolver_look_up(Resolver *resolver);
+/* Asks what has become of the compiled code that has just run, or of all of it. */
+void resolver_follow_compilers(Resolver *resolver, bool all);

@@ -21,11 +21,8 @@ Test(spaces, an_address_belongs_to_the_last_mapping_that_covered_it)
 	for (guint file = 1; file <= 500; file++) {
 		guint64 first = g_rand_int_range(random, 0, PAGES);
 		guint64 count = g_rand_int_range(random, 1, MIN(PAGES - (gint)first, 12) + 1);
-		MapRecord map = { { RECORD_MAP, .pid = 7 },
-				  first * PAGE,
-				  count * PAGE,
-				  g_rand_int(random),
-				  file };
+		MapRecord map = { { RECORD_MAP, .pid = 7 }, first * PAGE, count * PAGE,
+				  g_rand_int(random),	    file,	  0 };
 
 		spaces_take(spaces, &map.header);
 		for (guint64 page = first; page < first + count; page++)
@@ -48,7 +45,7 @@ Test(spaces, an_address_belongs_to_the_last_mapping_that_covered_it)
 Test(spaces, a_child_keeps_its_copy_when_its_parent_goes)
 {
 	g_autoptr(Spaces) spaces = spaces_create();
-	MapRecord map = { { RECORD_MAP, .pid = 1 }, 0x1000, 0x1000, 0x200, 9 };
+	MapRecord map = { { RECORD_MAP, .pid = 1 }, 0x1000, 0x1000, 0x200, 9, 0 };
 	LifeRecord fork = { { RECORD_FORK, .pid = 2 }, .parent_pid = 1 };
 	ProcessAddr address = { 0x1010 };
 

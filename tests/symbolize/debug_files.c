@@ -1,8 +1,6 @@
-#include <arpa/inet.h>
 #include <fcntl.h>
-#include <sys/socket.h>
 
-#include "base/fd.h"
+#include "tests/support/debug_server.h"
 #include "tests/symbolize/fixture.h"
 
 TestSuite(symbols_files, .init = fixture_enter, .fini = scratch_leave);
@@ -89,53 +87,15 @@ Test(symbols_files, mini_debug_info_joins_the_exported_names)
 	cr_expect(fixture_named(image, "spin"));
 }
 
-/* Listens on a free loopback port, and makes it the only debuginfod server. */
-static int listen_as_server(void)
-{
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
-	socklen_t size_bytes = sizeof(address);
-	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	cr_assert(bind(listener, (struct sockaddr *)&address, size_bytes) == 0);
-	cr_assert(listen(listener, 1) == 0);
-	cr_assert(getsockname(listener, (struct sockaddr *)&address, &size_bytes) == 0);
-
-	g_autofree char *url = g_strdup_printf("http://127.0.0.1:%u", ntohs(address.sin_port));
-	g_autofree char *cache = g_build_filename(g_getenv("SCRATCH"), "cache", NULL);
-	g_setenv("DEBUGINFOD_URLS", url, TRUE);
-	g_setenv("DEBUGINFOD_CACHE_PATH", cache, TRUE);
-	g_setenv("no_proxy", "127.0.0.1", TRUE);
-	return listener;
-}
-
-/* Answers one request with app.served, and returns the request. */
-static gpointer serve_once(gpointer listener)
-{
-	g_auto(Fd) client = accept(*(int *)listener, NULL, NULL);
-	g_autofree char *body = NULL;
-	char request[4096] = "";
-	gsize size_bytes = 0;
-
-	if (read(client, request, sizeof(request) - 1) <= 0 ||
-	    !g_file_get_contents("app.served", &body, &size_bytes, NULL))
-		return NULL;
-	dprintf(client, "HTTP/1.0 200 OK\r\nContent-Length: %zu\r\n\r\n", size_bytes);
-	return send(client, body, size_bytes, MSG_NOSIGNAL) > 0 ? g_strdup(request) : NULL;
-}
-
 Test(symbols_files, debuginfod_supplies_a_missing_file)
 {
 	build_split("-Wl,--build-id=0xab12cd34");
-	shell("mv app.debug app.served");
+	shell("mv app.debug ab12cd34.served");
 
-	g_auto(Fd) listener = listen_as_server();
-	GThread *server = g_thread_new("server", serve_once, &listener);
+	g_auto(Fd) listener = debug_server_listen();
+	debug_server_run(listener);
 	g_autoptr(Image) image = fixture_open("app");
 	cr_assert(image_fetch_debug_files(image, 60000, NULL));
-
-	g_autofree char *request = g_thread_join(server);
-	cr_expect(g_str_has_prefix(request, "GET /buildid/ab12cd34/debuginfo "));
 	cr_expect(fixture_has_chain(image, "spin", "scramble<step<spin"));
 }
 
@@ -146,7 +106,7 @@ Test(symbols_files, a_silent_debuginfod_server_is_given_up_on)
 	build_split("-Wl,--build-id=0xab12cd34");
 	shell("rm app.debug");
 
-	g_auto(Fd) listener = listen_as_server();
+	g_auto(Fd) listener = debug_server_listen();
 	g_autoptr(Image) image = fixture_open("app");
 	cr_assert_not(image_fetch_debug_files(image, 50, &error));
 	cr_expect(strstr(error->message, "timed out"), "%s", error->message);

@@ -3,6 +3,8 @@
 #include "cli/view/name.h"
 
 #define USUAL_ROWS 10
+#define MAX_ALIASES 3
+#define NAME_WIDTH 40
 
 static const Column columns[] = {
 	{ "Self", .right_aligned = true },
@@ -11,6 +13,37 @@ static const Column columns[] = {
 	{ "Module", .shorten = text_cut_end },
 	{ "Source", .shorten = text_cut_start, .optional = true },
 };
+
+static char *short_name(const char *name)
+{
+	g_autofree char *printable = text_printable(name);
+
+	return name_shorten(printable, NAME_WIDTH);
+}
+
+/* The time may be that of any function that the linker folded into this one. A library's internal
+ * spelling of the same name is no news. */
+static void print_aliases(const Page *page, const FunctionView *function)
+{
+	g_autoptr(GString) others = g_string_new("");
+	const char *stem = function->name + strspn(function->name, "_");
+	guint count = 0;
+
+	for (char **alias = function->code->aliases; *alias; alias++) {
+		if (strstr(*alias, stem) || ++count > MAX_ALIASES)
+			continue;
+		g_autofree char *other = short_name(*alias);
+
+		g_string_append_printf(others, "%s%s", count > 1 ? ", " : "", other);
+	}
+	if (count > MAX_ALIASES)
+		g_string_append_printf(others, " and %u more", count - MAX_ALIASES);
+	g_autofree char *name = short_name(function->name);
+
+	if (count > 0)
+		terminal_paragraph(page->terminal, STYLE_PLAIN, "%s is the same code as %s.", name,
+				   others->str);
+}
 
 void section_functions(const Page *page)
 {
@@ -30,4 +63,6 @@ void section_functions(const Page *page)
 	}
 	page_print_table(page, table);
 	page_print_rest(page, functions, offsetof(FunctionView, self), count, "function");
+	for (guint i = 0; i < count; i++)
+		print_aliases(page, g_ptr_array_index(functions, i));
 }
