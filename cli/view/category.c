@@ -84,8 +84,9 @@ TimeCategory category_of(const FunctionView *function)
 
 	if (module->row->kind == MODULE_KERNEL || module->row->kind == MODULE_VDSO)
 		return CATEGORY_SYSTEM;
+	/* Code with a perf map is the program's own, compiled as it ran. */
 	if (module->row->kind != MODULE_FILE)
-		return CATEGORY_OTHERS;
+		return *module->row->path == '/' ? CATEGORY_BINARY : CATEGORY_OTHERS;
 	if (!g_str_has_suffix(module->name, ".so") && !strstr(module->name, ".so."))
 		return apply(linked_rules, G_N_ELEMENTS(linked_rules), name, CATEGORY_BINARY);
 	if (matches(runtime_modules, module->name))

@@ -135,6 +135,7 @@ static void ask_next(ReaderLink *link)
 void reader_link_ask(ReaderLink *link, const Question *question)
 {
 	const HeldFile *file = question->file;
+	bool is_urgent = question->kind == QUESTION_UNWINDING || held_file_is_compiled(file);
 	Queued *queued = g_new(Queued, 1);
 
 	queued->question = *question;
@@ -143,7 +144,7 @@ void reader_link_ask(ReaderLink *link, const Question *question)
 		file->modified_ns, file->path,
 		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, question->offsets,
 					  question->offset_count, sizeof(FileOffset))));
-	g_queue_push_nth(&link->queue, queued, question->kind == QUESTION_UNWINDING ? 0 : -1);
+	g_queue_push_nth(&link->queue, queued, is_urgent ? 0 : -1);
 	ask_next(link);
 }
 

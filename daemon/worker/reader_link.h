@@ -27,6 +27,6 @@ ReaderLink *reader_link_create(void);
 void reader_link_destroy(ReaderLink *link);
 
 /* The handler is called later, from the main loop, once. Questions about unwinding go first, since
- * copies of stacks pile up while they wait. */
+ * copies of stacks pile up while they wait; so do those about compiled code, which may vanish. */
 void reader_link_ask(ReaderLink *link, const Question *question);
 bool reader_link_is_busy(const ReaderLink *link);
