@@ -76,8 +76,10 @@ typedef struct {
 void body_init(Body *body, const Uarch *uarch, const LoopFacts *facts);
 void body_deinit(Body *body);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `value` is a name that it declares. */
 #define BODY_FOR_EACH(value, body)                                                                 \
 	for (const Value *value = (body)->values; value < (body)->values + (body)->count; value++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* What an explicit operand reads, counted from the last one back; NULL if the path does not
  * write it, or it is no register. */

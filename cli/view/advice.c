@@ -233,9 +233,10 @@ static void advise_on_level(const View *view, GArray *tips)
 	if (build.below_o2 < LEAST_SHARE_BELOW_O2)
 		return;
 	Tip tip = { .kind = "optimize",
-		    .text = g_strdup_printf("%.0f%% of the time is in code that was built with less "
-					    "than -O2. Build it with -O2 or -O3 before you tune it.",
-					    100 * build.below_o2),
+		    .text = g_strdup_printf(
+			    "%.0f%% of the time is in code that was built with less "
+			    "than -O2. Build it with -O2 or -O3 before you tune it.",
+			    100 * build.below_o2),
 		    .is_for_build = true };
 
 	g_array_prepend_val(tips, tip);

@@ -69,9 +69,10 @@ static bool is_in_team(const View *view, const ThreadView *thread, const Load *l
 {
 	const ThreadView *longest = g_ptr_array_index(view->threads, 0);
 
-	return thread->row->tid &&
-	       ((double)load->shared_samples >= LEAST_SHARED_FRACTION * (double)thread->self.samples ||
-		(double)load->waiting_samples >= LEAST_WAITING_FRACTION * (double)longest->self.samples);
+	return thread->row->tid && ((double)load->shared_samples >=
+					    LEAST_SHARED_FRACTION * (double)thread->self.samples ||
+				    (double)load->waiting_samples >=
+					    LEAST_WAITING_FRACTION * (double)longest->self.samples);
 }
 
 Balance balance_of(const View *view)

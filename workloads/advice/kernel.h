@@ -10,7 +10,11 @@
 #define PASSES 1000
 
 /* The compiler may assume nothing about a kernel's arguments. */
+#if __has_attribute(noipa)
 #define OPAQUE __attribute__((noipa))
+#else
+#define OPAQUE __attribute__((noinline))
+#endif
 
 void prepare(void);
 /* A few milliseconds of work. Returns a checksum. */
