@@ -1,9 +1,9 @@
 # `make lint` checks what has changed since it last passed; `make lint FILES='a.c b.h'`, only those.
 
-FILES ?= $(shell find $(wildcard $(LAYERS) bpf tests tools workloads scripts systemd .ci) -type f)
+FILES ?= $(shell find $(wildcard $(LAYERS) bpf tests tools workloads scripts systemd completion .ci) -type f)
 LINT_C := $(filter %.c %.cpp %.h,$(FILES))
 LINT_PYTHON := $(filter %.py,$(FILES))
-LINT_SHELL := $(filter-out %.py %.pyc,$(filter scripts/% .ci/% %.sh,$(FILES)))
+LINT_SHELL := $(filter-out %.py %.pyc,$(filter scripts/% .ci/% %.sh %.bash,$(FILES)))
 LINT_STAMPS := $(LINT_C:%=$(BUILD)/lint/%.format) \
 	$(patsubst %,$(BUILD)/lint/%.tidy,$(filter-out %.h,$(LINT_C)))
 

@@ -69,7 +69,7 @@ static int profile(const SessionChoices *choices, Launch *launch, GError **error
 	const SessionRow *session = worker_session(worker);
 	bool shows_progress = isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp();
 
-	session_choices_check_rate(choices, session);
+	session_choices_announce(choices, worker_sampling(worker));
 	bool complete = worker_run(worker, shows_progress ? show_progress : NULL, error);
 	if (shows_progress)
 		fputs("\033[K", stderr);

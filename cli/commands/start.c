@@ -24,7 +24,7 @@ static int run_worker(const SessionChoices *choices, Fd *started, GError **error
 
 	if (!worker || !worker_publish(worker, error))
 		return EXIT_FAILURE;
-	session_choices_check_rate(choices, worker_session(worker));
+	session_choices_announce(choices, worker_sampling(worker));
 	if (choices->json)
 		session_print_json(worker_session(worker), worker_path(worker), true);
 	else

@@ -1,5 +1,7 @@
 #include "cli/session/options.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/session/quantity.h"
@@ -182,11 +184,16 @@ guint session_choices_count_targets(const SessionChoices *choices)
 	       worker->all;
 }
 
-void session_choices_check_rate(const SessionChoices *choices, const SessionRow *session)
+void session_choices_announce(const SessionChoices *choices, const Sampling *sampling)
 {
-	if (session->rate_hz < choices->worker.wish.frequency_hz)
+	if (sampling->rate_hz < choices->worker.wish.frequency_hz)
 		fprintf(stderr,
 			"perfd: sampling at %.0f Hz, the limit that "
 			"kernel.perf_event_max_sample_rate sets\n",
-			session->rate_hz);
+			sampling->rate_hz);
+	/* Anyone else expects no more. */
+	if (sampling->why_no_bpf[0] && geteuid() == 0)
+		fprintf(stderr,
+			"perfd: sampling without BPF, which misses time in the kernel (%s)\n",
+			sampling->why_no_bpf);
 }

@@ -23,5 +23,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SessionChoices, session_choices_deinit)
 /* How many of --pid, --cgroup, --unit, --job and --all were given. */
 guint session_choices_count_targets(const SessionChoices *choices);
 
-/* Says so on standard error where the session could not have the rate that was asked for. */
-void session_choices_check_rate(const SessionChoices *choices, const SessionRow *session);
+/* Says so on standard error where the session is not sampled as was asked, or expected. */
+void session_choices_announce(const SessionChoices *choices, const Sampling *sampling);

@@ -21,6 +21,7 @@
 
 struct Worker {
 	SessionRow session; /* What each period begins with. */
+	Sampling sampling;
 	Destination destination;
 	bool from_exec;
 	double rotate_seconds;
@@ -106,6 +107,7 @@ static void note_sampling(Worker *worker, const Sampling *sampling)
 {
 	SessionRow *session = &worker->session;
 
+	worker->sampling = *sampling;
 	session->event = sampling->source;
 	session->precise = sampling->precise;
 	session->rate_hz = sampling->rate_hz;
@@ -318,6 +320,11 @@ bool worker_run(Worker *worker, ProgressFunc *progress, GError **error)
 	recording_abandon(worker->current, worker->failure->message);
 	g_propagate_error(error, g_steal_pointer(&worker->failure));
 	return false;
+}
+
+const Sampling *worker_sampling(const Worker *worker)
+{
+	return &worker->sampling;
 }
 
 const SessionRow *worker_session(const Worker *worker)

@@ -49,6 +49,7 @@ void worker_detach(void);
  * `progress` may be NULL. */
 bool worker_run(Worker *worker, ProgressFunc *progress, GError **error);
 
+const Sampling *worker_sampling(const Worker *worker);
 const SessionRow *worker_session(const Worker *worker);
 const char *worker_path(const Worker *worker);
 /* The signal that ended the session, or 0. */

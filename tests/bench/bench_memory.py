@@ -5,7 +5,7 @@ from typing import Iterator
 
 import jobs
 from harness import Bench, BenchError, Figure, Word
-from processes import family_memory_bytes
+from processes import family, memory_bytes
 from profilers import perf_attached, perfd_daemon
 
 LIMIT_BYTES = 64e6
@@ -18,8 +18,7 @@ def peak_bytes_during(bench: Bench, service: int, *argv: Word) -> int:
     deadline_s = time.monotonic() + 120 * max(1, bench.scale)
     with bench.spawn(*argv) as command:
         while command.poll() is None and time.monotonic() < deadline_s:
-            peak_bytes = max(peak_bytes,
-                             family_memory_bytes(service) + family_memory_bytes(command.pid))
+            peak_bytes = max(peak_bytes, memory_bytes(family(service, command.pid)))
             time.sleep(POLL_S)
     if command.returncode != 0:
         raise BenchError(f"`{argv[0]} {argv[1]}` exited with {command.returncode}")

@@ -16,7 +16,7 @@ PERF_QUICK_EXIT = ("--no-bpf-event", "--no-buildid", "--no-buildid-cache")
 
 @contextlib.contextmanager
 def perfd_daemon(bench: Bench) -> Iterator[int]:
-    """Gives the pid of a daemon, whose workers and readers are its descendants."""
+    """Gives the pid of a daemon, whose family has the workers and readers."""
     if os.geteuid() != 0:
         raise BenchError("it needs root; run `sudo make bench`")
     with bench.spawn("perfd", "daemon") as daemon:

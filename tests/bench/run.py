@@ -1,4 +1,4 @@
-"""Runs benchmarks and prints their figures. A missed target is a result, not a failure."""
+"""Runs benchmarks and prints their figures. A missed target is a result; a failed trial is not."""
 
 import argparse
 import importlib
@@ -7,7 +7,9 @@ import sys
 import tempfile
 import textwrap
 from pathlib import Path
+from typing import Callable, Iterator
 
+import stress
 from harness import Bench, BenchError, Figure
 
 VERDICTS = {True: "met", False: "MISSED", None: ""}
@@ -23,26 +25,30 @@ def print_figure(figure: Figure) -> None:
         print(f"    {line}", flush=True)
 
 
-def run_benchmark(name: str, build: Path, scale: float) -> bool:
+def run_benchmark(name: str, run: Callable[[Bench], Iterator[Figure]], build: Path,
+                  scale: float) -> bool:
     with tempfile.TemporaryDirectory(prefix="perfd-bench-", ignore_cleanup_errors=True) as scratch:
         try:
-            module = importlib.import_module(f"bench_{name}")
-            for figure in module.run(Bench(build, Path(scratch), scale)):
+            held = True
+            for figure in run(Bench(build, Path(scratch), scale)):
                 print_figure(figure)
+                held &= figure.met is not False or name not in stress.TRIALS
         except BenchError as error:
             print(f"{name} failed: {error}", file=sys.stderr, flush=True)
             return False
-    return True
+    return held
 
 
 def main() -> int:
-    known = sorted(path.stem.removeprefix("bench_")
-                   for path in Path(__file__).parent.glob("bench_*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="the build folder")
     parser.add_argument("--scale", type=float, default=1, help="how many times longer to run")
     parser.add_argument("names", nargs="*", help="the benchmarks to run; by default, all")
+    parser.add_argument("--stress", action="store_true", help="run the stress trials instead")
     options = parser.parse_args()
+    known = stress.TRIALS if options.stress else {
+        path.stem.removeprefix("bench_"): importlib.import_module(path.stem).run
+        for path in sorted(Path(__file__).parent.glob("bench_*.py"))}
     for name in options.names:
         if name not in known:
             parser.error(f"there is no benchmark '{name}'; choose from {', '.join(known)}")
@@ -53,7 +59,7 @@ def main() -> int:
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     print_row("Figure", "perfd", "Peer", "Target", "")
-    results = [run_benchmark(name, options.build.resolve(), options.scale)
+    results = [run_benchmark(name, known[name], options.build.resolve(), options.scale)
                for name in options.names or known]
     return 0 if all(results) else 1
 

@@ -4,6 +4,7 @@
  * prints one figure, and waits for the next number.
  *
  *   victim spin       the fraction of its time that interrupts took
+ *   victim deep       the median length of an interrupt, with 20 frames on its stack
  *   victim pingpong   the CPU seconds that two processes need to trade a byte through pipes
  */
 #include <err.h>
@@ -87,6 +88,27 @@ static int compare_doubles(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
+/* With main and the C library's start, there are 20 frames. */
+#define LEVELS 16
+
+__attribute__((noinline)) static double watch_gaps(double length_s, int levels)
+{
+	g_autoptr(GArray) gaps_s = g_array_new(FALSE, FALSE, sizeof(double));
+	double end_s = read_clock_s(CLOCK_MONOTONIC) + length_s;
+
+	if (levels > 1)
+		return watch_gaps(length_s, levels - 1);
+	for (double last_s = read_clock_s(CLOCK_MONOTONIC); last_s < end_s;) {
+		double gap_s = read_clock_s(CLOCK_MONOTONIC) - last_s;
+
+		last_s += gap_s;
+		if (gap_s > 2 * MIN_INTERRUPT_S)
+			g_array_append_val(gaps_s, gap_s);
+	}
+	g_array_sort(gaps_s, compare_doubles);
+	return gaps_s->len > 0 ? g_array_index(gaps_s, double, gaps_s->len / 2) : 0;
+}
+
 static double ping_pong(const Partner *partner, double length_s)
 {
 	g_autoptr(GArray) batches_s = g_array_new(FALSE, FALSE, sizeof(double));
@@ -120,10 +142,11 @@ static void stay_on_this_cpu(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2 || !g_strv_contains((const char *[]){ "spin", "pingpong", NULL }, argv[1]))
-		errx(2, "usage: victim (spin | pingpong)");
+	if (argc != 2 || !g_strv_contains((const char *[]){ "spin", "deep", "pingpong", NULL }, argv[1]))
+		errx(2, "usage: victim (spin | deep | pingpong)");
 
-	gboolean spins = g_str_equal(argv[1], "spin");
+	gboolean is_deep = g_str_equal(argv[1], "deep");
+	gboolean spins = is_deep || g_str_equal(argv[1], "spin");
 	char line[64];
 
 	stay_on_this_cpu();
@@ -131,7 +154,7 @@ int main(int argc, char **argv)
 	while (fgets(line, sizeof(line), stdin)) {
 		double length_s = strtod(line, NULL);
 
-		printf("%g\n", spins ? spin(length_s) : ping_pong(&partner, length_s));
+		printf("%g\n", is_deep ? watch_gaps(length_s, LEVELS) : spins ? spin(length_s) : ping_pong(&partner, length_s));
 		fflush(stdout);
 	}
 	return EXIT_SUCCESS;

@@ -1,0 +1,8 @@
+# `make test-cluster` profiles LAMMPS under Open MPI and under a Slurm of its own, on loopback.
+
+.PHONY: test-cluster
+test-cluster:
+	@$(call provide_packages,$(CLUSTER_PACKAGES))
+	+@$(MAKE_FOR_CALLER) all
+	PATH='$(abspath $(BUILD))':"$$PATH":/usr/sbin PYTHONPATH=tests/ecosystem python3 -B -m unittest \
+		discover --verbose --start-directory tests/cluster
