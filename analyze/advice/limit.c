@@ -6,11 +6,32 @@
  * one by itself. */
 #define NARROW_GAP 1.3
 #define WIDE_GAP 2.0
+/* Bad alignment alone can cost a tiny loop a cycle. */
+#define WIDE_GAP_CYCLES 1.5
+/* Even a busy machine's memory streams faster, so something else is wrong. */
+#define LEAST_BYTES_PER_CYCLE 0.25
 /* Of the model's bound. */
 #define BEATEN_FRACTION 0.85
 #define FEW_TRIPS 8
+/* A mispredicted exit and a little work; a cache miss would take longer. */
+#define MOST_SHORT_RUN_CYCLES 60
 #define LEAST_PATH_SHARE 0.5
 #define LONG_PATH 24
+
+static bool has_wide_gap(const Case *loop)
+{
+	return loop->gap >= WIDE_GAP &&
+	       loop->facts->measured_cycles * (1 - 1 / loop->gap) >= WIDE_GAP_CYCLES;
+}
+
+static bool streams_too_slowly(const Case *loop)
+{
+	const Metrics *metrics = &loop->facts->path->metrics;
+
+	return access_pattern(&loop->body, loop->culprit) == PATTERN_DENSE &&
+	       metrics->bytes_loaded + metrics->bytes_stored <
+		       LEAST_BYTES_PER_CYCLE * loop->facts->measured_cycles;
+}
 
 static bool beats_model(const Case *loop)
 {
@@ -40,7 +61,7 @@ static bool find_memory_wait(Case *loop)
 
 	BODY_FOR_EACH (value, &loop->body) {
 		if (!value_moves(value) || value->share <= 0 ||
-		    (loop->gap < WIDE_GAP && is_slow_anyway(loop, value)))
+		    (!has_wide_gap(loop) && is_slow_anyway(loop, value)))
 			continue;
 		moving += value->share;
 		shares[access_pattern(&loop->body, value)] += value->share;
@@ -51,8 +72,8 @@ static bool find_memory_wait(Case *loop)
 
 	loop->waiting_share = moving;
 	loop->is_in_doubt = loop->gap <= 0 && moving >= 0.6;
-	if (loop->gap >= WIDE_GAP)
-		return moving >= 0.4;
+	if (has_wide_gap(loop))
+		return loop->culprit && moving >= 0.4 && !streams_too_slowly(loop);
 	/* The rest of a long path takes cycles to retire, and this takes many times as long. */
 	if (loop->gap <= 0 && loop->body.count >= LONG_PATH && loop->culprit &&
 	    loop->culprit->share >= 0.7)
@@ -122,8 +143,7 @@ static bool find_branch_wait(Case *loop)
 	double even_share = (double)g_hash_table_size(counted) / loop->body.count;
 
 	loop->waiting_share = sum;
-	return loop->gap >= WIDE_GAP ? sum >= MAX(0.2, even_share)
-				     : sum >= MAX(0.4, 2 * even_share);
+	return has_wide_gap(loop) ? sum >= MAX(0.2, even_share) : sum >= MAX(0.4, 2 * even_share);
 }
 
 static Limit modelled_limit(const Case *loop)
@@ -153,6 +173,9 @@ static Limit find_limit(Case *loop)
 		return LIMIT_CALLS;
 	if (may_wait && find_branch_wait(loop))
 		return LIMIT_BRANCHES;
+	if (has_wide_gap(loop) && facts->trips > 0 && facts->trips < FEW_TRIPS &&
+	    facts->measured_cycles * facts->trips < MOST_SHORT_RUN_CYCLES)
+		return LIMIT_SHORT_TRIPS;
 	if (may_wait && find_memory_wait(loop))
 		return LIMIT_MEMORY;
 	if (facts->enters_inner_loops)
@@ -163,9 +186,8 @@ static Limit find_limit(Case *loop)
 		return LIMIT_MANY_PATHS;
 	if (beats_model(loop))
 		return LIMIT_MODEL_WRONG;
-	if (loop->gap >= WIDE_GAP)
-		return facts->trips > 0 && facts->trips < FEW_TRIPS ? LIMIT_SHORT_TRIPS
-								    : LIMIT_UNEXPLAINED;
+	if (has_wide_gap(loop))
+		return LIMIT_UNEXPLAINED;
 	return modelled_limit(loop);
 }
 

@@ -182,6 +182,7 @@ Test(advice, follows_the_gap_between_measurement_and_model)
 			   "  return v; }\n");
 	expect_diagnosis(1, LIMIT_RECURRENCE, "fma");
 	expect_diagnosis(3, LIMIT_MEMORY, "locality");
+	expect_diagnosis(30, LIMIT_UNEXPLAINED, "");
 	expect_diagnosis(0.5, LIMIT_MODEL_WRONG, "");
 }
 

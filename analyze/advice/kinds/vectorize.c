@@ -97,9 +97,13 @@ void advise_vectorize(Case *loop)
 	widen_scale(loop, lanes, USUAL_VECTOR_BITS);
 	g_autofree char *change = describe_change(loop, &survey);
 
-	case_advise(
+	Advice *advice = case_advise(
 		loop, case_gain(loop), survey.first->instruction->address,
 		"The work at %s is scalar, though no iteration seems to need another's result, and "
 		"vectors would do %u at once. %s",
 		value_place(loop, survey.first).text, lanes, change);
+
+	if (advice)
+		advice->is_for_build = loop->build.has_options && !loop->build.vectorizes &&
+				       !survey.has_float_reduction && !survey.has_root;
 }
