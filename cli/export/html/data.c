@@ -44,9 +44,10 @@ json_t *html_convert_recording(Terminal *terminal)
 	return list;
 }
 
-static json_t *record_sections(const ExportRequest *request, SectionFunc *const *sections)
+static json_t *record_sections(const ExportRequest *request, guint width,
+			       SectionFunc *const *sections)
 {
-	Page page = { request->view, request->options, terminal_create_recorder(ANY_WIDTH) };
+	Page page = { request->view, request->options, terminal_create_recorder(width) };
 
 	for (; *sections; sections++)
 		(*sections)(&page);
@@ -177,11 +178,14 @@ json_t *html_gather_data(const ExportRequest *request, guint *quoted_file_count)
 	json_put(data, "started", json_from_bytes(started));
 	json_put(data, "core", json_from_bytes(core));
 	json_put(data, "heading",
-		 record_sections(request, (SectionFunc *[]){ section_header, NULL }));
+		 record_sections(request, ANY_WIDTH, (SectionFunc *[]){ section_header, NULL }));
 	json_put(data, "notes",
-		 record_sections(request, (SectionFunc *[]){ section_notes, section_stack_ends,
-							     section_skid, NULL }));
-	json_put(data, "ranks", record_sections(request, (SectionFunc *[]){ section_ranks, NULL }));
+		 record_sections(request, ANY_WIDTH,
+				 (SectionFunc *[]){ section_notes, section_stack_ends, section_skid,
+						    NULL }));
+	json_put(data, "ranks",
+		 record_sections(request, HTML_TEXT_WIDTH,
+				 (SectionFunc *[]){ section_ranks, NULL }));
 	put_report(data, request, quoted_files);
 	json_put(data, "stacks", json_from_hot_stacks(view, tree, LEAST_FRAME_SHARE));
 	json_put(data, "time", html_convert_time(view));

@@ -9,6 +9,9 @@
 #include "cli/json/parts.h"
 #include "cli/text/terminal.h"
 
+/* The columns of the text tables that the page shows as they are. */
+#define HTML_TEXT_WIDTH 150
+
 /* Also tells how many source files it quotes. */
 json_t *html_gather_data(const ExportRequest *request, guint *quoted_file_count);
 

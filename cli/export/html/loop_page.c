@@ -4,8 +4,6 @@
 #include "cli/text/code/code_page.h"
 #include "cli/view/loop_graph.h"
 
-#define TEXT_WIDTH 150
-
 static json_t *convert_bits(guint64 bits)
 {
 	json_t *list = json_array();
@@ -62,7 +60,7 @@ static json_t *record_analysis(const ExportRequest *request, const LoopView *loo
 	SubjectOptions options = { 0 };
 	g_autoptr(Subject) subject =
 		subject_create(request->view, loop->function, loop, &options, NULL);
-	Page page = { request->view, request->options, terminal_create_recorder(TEXT_WIDTH) };
+	Page page = { request->view, request->options, terminal_create_recorder(HTML_TEXT_WIDTH) };
 
 	if (subject && subject->body->path_count) {
 		code_section_paths(&page, subject);
