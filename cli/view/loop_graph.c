@@ -85,11 +85,11 @@ static void add_block(const Drawing *drawing, guint index, LoopGraphNode *node)
 	node->instructions += block->instruction_count;
 	for (guint i = 0; i < block->successor_count; i++) {
 		guint next = function_successor(drawing->code, block, i);
+		gint target = node_of(drawing, next);
 
 		node->exits |= drawing->leaders[next] == NO_INDEX;
-		if (node_of(drawing, next) != NO_INDEX &&
-		    !(node->inner && drawing->leaders[next] == (gint)leader))
-			node->successors |= G_GUINT64_CONSTANT(1) << node_of(drawing, next);
+		if (target >= 0 && !(node->inner && drawing->leaders[next] == (gint)leader))
+			node->successors |= G_GUINT64_CONSTANT(1) << target;
 	}
 }
 
