@@ -150,19 +150,17 @@ static void time_round(Subject *loop, guint round)
 
 static void report(Model *model, Subject *loop)
 {
-	const guint repeats = 50;
 	ModelPath path = { (const Instruction *)loop->path->data, loop->path->len, true };
+	/* Only the first call is timed: the model remembers a loop that it has seen. */
+	clock_t start = clock();
 	g_autoptr(Prediction) prediction = model_predict(model, &path);
+	double predict_ns = 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC;
 	double iterations = JITTERS * (LONG_BYTES - SHORT_BYTES) * loop->iterations_per_byte;
 	double cycles = stopwatch_best(loop->long_cycles, ROUNDS) -
 			stopwatch_best(loop->short_cycles, ROUNDS);
-	clock_t start = clock();
 
-	for (guint i = 0; i < repeats; i++)
-		prediction_destroy(model_predict(model, &path));
 	printf("%s %.3f %.3f %.3f %.0f ", loop->name, cycles / iterations, prediction->cycles,
-	       prediction->bounds.overall,
-	       1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / repeats);
+	       prediction->bounds.overall, predict_ns);
 	for (guint i = 0; i < path.count; i++)
 		for (guint byte = 0; byte < path.instructions[i].info.length; byte++)
 			printf("%02x", ((const guint8 *)path.instructions[i].address.value)[byte]);
