@@ -11,6 +11,11 @@
 #define BURST_MAX_HITS 1024 /* Of all points together. */
 #define BURST_MAX_HOLD_MS 1000
 #define BURST_MAX_STACK_BYTES 512
+#define BURST_MIN_RUN_US 100
+/* All code in the same line of the cache as a breakpoint runs slower, hit or not: on Zen 3, by 13
+ * cycles for each pass. The factor is that of a tight loop. */
+#define BURST_LINE_BYTES 64
+#define BURST_LINE_SLOWING 4
 /* Credit that is not used is kept for this much of the job's time. */
 #define BURST_SAVINGS_NS 5e9
 /* No session gets the samples of this much time around each hit, in hits' costs. */
@@ -24,14 +29,16 @@ typedef struct {
 typedef struct {
 	guint32 pid;
 	guint32 tid;
-	guint32 hold_ms;
+	guint32 hold_ms; /* The daemon ends it after this long. */
+	guint32 run_us;	 /* The kernel ends it once the thread has run this long. */
+	guint32 unused;
 	guint32 stack_bytes; /* To copy at each hit, from the stack pointer up; a multiple of 8. */
 	/* Unless the size is 0, the burst waits until the thread has just been sampled in here. */
 	guint64 near_process_addr;
 	guint64 near_size_bytes;
 	guint32 serial; /* For the report to repeat. */
 	guint32 point_count;
-	/* The first point's last hit ends the burst. Another point's ends only that point. */
+	/* The kernel ends each at its limit, and the daemon all when the first has ended. */
 	BurstPoint points[BURST_MAX_POINTS];
 } BurstRequest;
 
@@ -66,6 +73,12 @@ typedef struct {
 	double session_cost;
 	double allowance;
 } BurstReport;
+
+/* The part of a burst's run that is lost, if its lines held this share of the time before. */
+static inline double burst_slowed_share(double line_share)
+{
+	return MIN(line_share * BURST_LINE_SLOWING, 1);
+}
 
 static inline gsize burst_hit_bytes(guint stack_bytes)
 {

@@ -321,3 +321,11 @@ LoopCounts estimate_loop(const Estimate *estimate, guint function, guint loop)
 						      entries_term(member, loop)));
 	return counts;
 }
+
+bool estimate_enters_loop(const Estimate *estimate, BlockId block, guint loop)
+{
+	const Member *member = find_member(estimate, block.function);
+
+	return member && member->network.entries[loop] != NO_INDEX &&
+	       member->network.entries[loop] == member->network.blocks[block.block];
+}

@@ -11,9 +11,9 @@
 
 /* Costs in hits, since both grow with the price of leaving a virtual machine. Opening and closing
  * interrupt the thread four times, and twice more for each breakpoint. */
-#define HITS_FOR_OPENING 6
+#define HITS_FOR_OPENING 8
 #define HITS_FOR_EACH_POINT 2
-#define HITS_FOR_A_SWITCH 0.25
+#define HITS_FOR_A_SWITCH 1
 /* A foresight only: the daemon's own time is charged as measured. */
 #define HITS_FOR_THE_DAEMON 40
 
@@ -31,8 +31,14 @@ struct Burst {
 	guint64 switches; /* As last seen. */
 	double switches_per_ms;
 
+	/* Of the thread's samples while the burst waits. */
+	guint near_samples;
+	guint line_samples;
+	guint64 near_ns;
+
 	Breakpoints *breakpoints;
 	guint64 begun_ns;
+	guint64 over_ns; /* When the kernel, or else the daemon, ended it. */
 	guint64 ended_ns;
 	guint64 switches_when_begun;
 	guint64 running_ns;
@@ -44,6 +50,7 @@ bool burst_request_is_sound(const BurstRequest *request)
 {
 	if (request->point_count == 0 || request->point_count > BURST_MAX_POINTS ||
 	    request->hold_ms == 0 || request->hold_ms > BURST_MAX_HOLD_MS ||
+	    request->run_us < BURST_MIN_RUN_US || request->run_us > BURST_MAX_HOLD_MS * 1000 ||
 	    request->stack_bytes > BURST_MAX_STACK_BYTES || request->stack_bytes % 8 != 0)
 		return false;
 	for (guint i = 0; i < request->point_count; i++) {
@@ -136,10 +143,42 @@ static double job_cost_ns(const Burst *burst, double hits, double switches)
 				     HITS_FOR_EACH_POINT * (double)burst->request.point_count);
 }
 
+static bool shares_a_line(const Burst *burst, guint64 process_addr)
+{
+	for (guint i = 0; i < burst->request.point_count; i++)
+		if ((burst->request.points[i].process_addr ^ process_addr) < BURST_LINE_BYTES)
+			return true;
+	return false;
+}
+
+void burst_note_sample(Burst *burst, const SampleRecord *sample)
+{
+	const BurstRequest *request = &burst->request;
+
+	if (sample->tid != request->tid)
+		return;
+	burst->line_samples += !sample->in_kernel && shares_a_line(burst, sample->process_addr);
+	if (request->near_size_bytes == 0 ||
+	    sample->process_addr - request->near_process_addr < request->near_size_bytes) {
+		burst->near_samples++;
+		burst->near_ns = sample->header.time_ns;
+	}
+}
+
+guint64 burst_near_ns(const Burst *burst)
+{
+	return burst->near_ns;
+}
+
 double burst_worst_cost_ns(const Burst *burst)
 {
+	double run_ms = burst->request.run_us / 1e3;
+	/* A single sample does not make a line hot. */
+	double line_share = (double)(MAX(burst->line_samples, 1) - 1) / MAX(burst->near_samples, 1);
+
 	return job_cost_ns(burst, (double)burst_request_hits(&burst->request) + HITS_FOR_THE_DAEMON,
-			   burst->switches_per_ms * burst->request.hold_ms);
+			   burst->switches_per_ms * run_ms) +
+	       burst_slowed_share(line_share) * run_ms * 1e6;
 }
 
 /* A hit costs more on a busy host than it did in the trial. Where hits come back to back, the
@@ -204,12 +243,8 @@ Fd burst_wakeup_fd(const Burst *burst)
 
 bool burst_is_over(Burst *burst)
 {
-	guint leader_hits = 0;
-
 	breakpoints_drain(burst->breakpoints, burst->hits);
-	for (guint i = 0; i < hit_count(burst); i++)
-		leader_hits += hit_at(burst, i)->point == 0;
-	return leader_hits >= burst->request.points[0].hit_limit;
+	return breakpoints_over_ns(burst->breakpoints) != 0;
 }
 
 void burst_end(Burst *burst)
@@ -220,6 +255,7 @@ void burst_end(Burst *burst)
 		return;
 	burst->running_ns = breakpoints_disarm(burst->breakpoints);
 	breakpoints_drain(burst->breakpoints, burst->hits);
+	burst->over_ns = breakpoints_over_ns(burst->breakpoints) ?: clock_now_ns();
 	g_clear_pointer(&burst->breakpoints, breakpoints_destroy);
 	read_status(burst);
 	burst->ended_ns = clock_now_ns();
@@ -231,7 +267,7 @@ guint64 burst_ended_ns(const Burst *burst)
 	return burst->ended_ns;
 }
 
-bool burst_disturbed(Burst *burst, guint64 time_ns)
+static bool is_in_trap(Burst *burst, guint64 time_ns)
 {
 	guint64 from_ns = time_ns - (guint64)(DISTURBED_HITS_AFTER * burst->hit_cost_ns);
 	guint64 until_ns = time_ns + (guint64)(DISTURBED_HITS_BEFORE * burst->hit_cost_ns);
@@ -244,6 +280,29 @@ bool burst_disturbed(Burst *burst, guint64 time_ns)
 	return false;
 }
 
+/* The daemon may close a burst long after the kernel has ended it. */
+static bool is_armed_at(const Burst *burst, guint64 time_ns)
+{
+	guint64 over_ns =
+		burst->breakpoints ? breakpoints_over_ns(burst->breakpoints) : burst->over_ns;
+
+	return over_ns == 0 || time_ns < over_ns;
+}
+
+Disturbance burst_judge_sample(Burst *burst, const SampleRecord *sample)
+{
+	guint64 time_ns = sample->header.time_ns;
+
+	if (sample->tid != burst->request.tid || time_ns < burst->begun_ns)
+		return UNDISTURBED;
+	if (is_in_trap(burst, time_ns))
+		return IN_TRAP;
+	return !sample->in_kernel && shares_a_line(burst, sample->process_addr) &&
+			       is_armed_at(burst, time_ns)
+		       ? IN_SLOWED_CODE
+		       : UNDISTURBED;
+}
+
 GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 {
 	GByteArray *message = g_byte_array_new();
@@ -252,7 +311,7 @@ GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 	report.stack_bytes = burst->request.stack_bytes;
 	report.serial = burst->request.serial;
 	report.begun_ns = burst->begun_ns;
-	report.ended_ns = burst->ended_ns;
+	report.ended_ns = burst->over_ns;
 	report.running_ns = burst->running_ns;
 	g_byte_array_append(message, (const guint8 *)&report, sizeof(report));
 	if (report.hit_count > 0)

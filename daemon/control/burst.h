@@ -20,6 +20,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Burst, burst_destroy)
 
 const BurstRequest *burst_request(const Burst *burst);
 
+/* While it waits, the samples tell where its thread is, and how much its breakpoints would slow. */
+void burst_note_sample(Burst *burst, const SampleRecord *sample);
+/* When the thread was last sampled where the request wants it; 0 if never. */
+guint64 burst_near_ns(const Burst *burst);
+
 /* The most that it can cost, to the job and to the daemon. */
 double burst_worst_cost_ns(const Burst *burst);
 /* What it has cost so far. */
@@ -33,15 +38,20 @@ BurstOutcome burst_check_thread(Burst *burst);
 BurstOutcome burst_begin(Burst *burst, const struct ucred *owner);
 /* When it is readable, the burst may be over; when it is hung up, the thread has ended. */
 Fd burst_wakeup_fd(const Burst *burst);
-/* Whether the first point has had its last hit. */
+/* Whether its time is up, or its first point has had its last hit. */
 bool burst_is_over(Burst *burst);
 /* Frees the debug registers. */
 void burst_end(Burst *burst);
 /* When that was; 0 until then. */
 guint64 burst_ended_ns(const Burst *burst);
 
-/* Whether the thread was handling a hit at that time, or about to. */
-bool burst_disturbed(Burst *burst, guint64 time_ns);
+typedef enum {
+	UNDISTURBED,
+	IN_TRAP,
+	IN_SLOWED_CODE, /* Beside a breakpoint. That time is no part of burst_cost_ns. */
+} Disturbance;
+
+Disturbance burst_judge_sample(Burst *burst, const SampleRecord *sample);
 
 /* Fills in the rest of a report, and appends the hits. The caller frees the array. */
 GByteArray *burst_pack_report(const Burst *burst, BurstReport report);

@@ -25,7 +25,6 @@ struct BurstAccount {
 	guint sampled_pid;
 
 	Burst *waiting;
-	guint64 near_ns;
 	guint64 payable_ns;
 
 	Burst *running;
@@ -117,14 +116,19 @@ static BurstReport report_of(const BurstAccount *account, BurstOutcome outcome)
 			      .allowance = allowance_of(account) };
 }
 
+static void charge(BurstAccount *account, double cost_ns)
+{
+	account->credit_ns -= cost_ns;
+	account->spent_ns += cost_ns;
+}
+
 static void finish(BurstAccount *account, BurstOutcome outcome)
 {
 	g_autoptr(Burst) unbegun = g_steal_pointer(&account->waiting);
 	const Burst *burst = unbegun ?: account->running;
 
 	stop_running(account);
-	account->credit_ns -= burst_cost_ns(burst);
-	account->spent_ns += burst_cost_ns(burst);
+	charge(account, burst_cost_ns(burst));
 
 	g_autoptr(GByteArray) report = burst_pack_report(burst, report_of(account, outcome));
 	channel_send(account->options->worker, MESSAGE_HITS, report->data, report->len);
@@ -156,7 +160,7 @@ static BurstOutcome admit(BurstAccount *account, const Message *message)
 	    !session_has_process(account->session, request->pid))
 		return BURST_REFUSED;
 	account->waiting = burst_create(request, bursts->hit_cost_ns);
-	account->near_ns = account->payable_ns = 0;
+	account->payable_ns = 0;
 	return account->waiting ? BURST_DONE : BURST_MISSED;
 }
 
@@ -174,20 +178,24 @@ void bursts_take_request(BurstAccount *account, const Message *message)
 bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample)
 {
 	const GPtrArray *begun = account->bursts->begun;
-	const BurstRequest *request = account->waiting ? burst_request(account->waiting) : NULL;
-	double clock_hz = account->options->plan.sampling.clock_hz;
+	double ns_per_weight[SOURCE_COUNT] = {
+		[SOURCE_CPU_CLOCK] = 1,
+		[SOURCE_CYCLES] = NS_PER_SECOND / account->options->plan.sampling.clock_hz,
+	};
+	double sample_ns = (double)sample->weight * ns_per_weight[sample->source];
 
-	for (guint i = 0; i < begun->len; i++)
-		if (burst_request(begun->pdata[i])->tid == sample->tid &&
-		    burst_disturbed(begun->pdata[i], sample->header.time_ns))
+	for (guint i = 0; i < begun->len; i++) {
+		Disturbance disturbance = burst_judge_sample(begun->pdata[i], sample);
+
+		if (disturbance == IN_SLOWED_CODE)
+			charge(account, sample_ns);
+		if (disturbance != UNDISTURBED)
 			return false;
-	if (sample->source != SOURCE_INSTRUCTIONS)
-		account->ran_ns += (double)sample->weight *
-				   (sample->source == SOURCE_CYCLES ? NS_PER_SECOND / clock_hz : 1);
+	}
+	account->ran_ns += sample_ns;
 	account->sampled_pid = sample->header.pid;
-	if (request && request->tid == sample->tid &&
-	    sample->process_addr - request->near_process_addr < request->near_size_bytes)
-		account->near_ns = sample->header.time_ns;
+	if (account->waiting)
+		burst_note_sample(account->waiting, sample);
 	return true;
 }
 
@@ -251,7 +259,7 @@ static void consider_beginning(BurstAccount *account, guint64 now_ns)
 	} else if (worst_ns <= account->credit_ns) {
 		account->payable_ns = account->payable_ns ?: now_ns;
 		if (request->near_size_bytes == 0 ||
-		    (double)(now_ns - account->near_ns) < NEAR_PERIODS * period_ns)
+		    (double)(now_ns - burst_near_ns(account->waiting)) < NEAR_PERIODS * period_ns)
 			begin(account);
 		else if (now_ns - account->payable_ns > PATIENCE_NS)
 			finish(account, BURST_MISSED);

@@ -13,7 +13,10 @@
 struct Breakpoints {
 	BurstRequest request;
 	Fd events[BURST_MAX_POINTS];
-	PerfRing *ring; /* It owns the first event, which leads the group. */
+	Fd clock;	/* It leads the group, so its first tick ends them all. */
+	PerfRing *ring; /* It owns the clock. */
+	guint64 first_point_hits;
+	guint64 over_ns;
 };
 
 /* What the kernel writes for a hit. With a stack, its size, bytes and valid size follow. */
@@ -26,41 +29,60 @@ typedef struct {
 	guint64 stack[];
 } HitRecord;
 
-static struct perf_event_attr describe(const BurstRequest *request, guint index)
+static struct perf_event_attr describe_any(void)
 {
-	bool leads = index == 0;
+	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
+					 .exclude_kernel = true,
+					 .exclude_hv = true,
+					 .remove_on_exec = true,
+					 .use_clockid = true,
+					 .clockid = CLOCK_MONOTONIC };
+}
 
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = PERF_TYPE_BREAKPOINT,
-		.bp_type = HW_BREAKPOINT_X,
-		.bp_addr = request->points[index].process_addr,
-		.bp_len = sizeof(long),
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
-			       (request->stack_bytes ? PERF_SAMPLE_STACK_USER : 0),
-		.sample_regs_user = PERF_REGISTERS,
-		.sample_stack_user = request->stack_bytes,
-		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
-		/* The others wait for their leader, so enabling them costs no interrupt. */
-		.disabled = leads,
-		.wakeup_events = leads ? request->points[0].hit_limit : 0,
-		.exclude_kernel = true,
-		.exclude_hv = true,
-		.remove_on_exec = true,
-		.use_clockid = true,
-		.clockid = CLOCK_MONOTONIC,
-	};
+static struct perf_event_attr describe_clock(const BurstRequest *request)
+{
+	struct perf_event_attr attr = describe_any();
+
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	attr.sample_period = request->run_us * 1000ULL;
+	attr.sample_type = PERF_SAMPLE_TIME;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.disabled = true;
+	attr.wakeup_events = 1;
+	return attr;
+}
+
+/* It is enabled, and so waits only for its leader: that saves the thread an interrupt. */
+static struct perf_event_attr describe_point(const BurstRequest *request, guint index)
+{
+	struct perf_event_attr attr = describe_any();
+
+	attr.type = PERF_TYPE_BREAKPOINT;
+	attr.bp_type = HW_BREAKPOINT_X;
+	attr.bp_addr = request->points[index].process_addr;
+	attr.bp_len = sizeof(long);
+	attr.sample_period = 1;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
+			   (request->stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
+	attr.sample_regs_user = PERF_REGISTERS;
+	attr.sample_stack_user = request->stack_bytes;
+	attr.wakeup_events = index == 0 ? request->points[0].hit_limit : 0;
+	return attr;
 }
 
 /* The ring holds every hit that the limits allow, so none is ever lost. */
-static bool map_ring(Breakpoints *breakpoints)
+static bool open_clock(Breakpoints *breakpoints)
 {
 	const BurstRequest *request = &breakpoints->request;
+	struct perf_event_attr attr = describe_clock(request);
 	gsize hit_bytes = sizeof(HitRecord) + request->stack_bytes + 2 * sizeof(guint64);
-	gsize size_bytes = (gsize)1 << g_bit_storage(burst_request_hits(request) * hit_bytes);
+	gsize size_bytes = (gsize)1 << g_bit_storage((burst_request_hits(request) + 1) * hit_bytes);
 
-	breakpoints->ring = perf_ring_create(breakpoints->events[0], size_bytes, NULL);
+	breakpoints->clock = perf_event_open(&attr, (int)request->tid, -1, NULL);
+	if (breakpoints->clock < 0)
+		return false;
+	breakpoints->ring = perf_ring_create(breakpoints->clock, size_bytes, NULL);
 	errno = ENOMEM;
 	return breakpoints->ring && perf_ring_size_bytes(breakpoints->ring) >= size_bytes;
 }
@@ -68,16 +90,11 @@ static bool map_ring(Breakpoints *breakpoints)
 static bool open_point(Breakpoints *breakpoints, guint index)
 {
 	const BurstRequest *request = &breakpoints->request;
-	struct perf_event_attr attr = describe(request, index);
-	Fd leader = breakpoints->events[0];
-	Fd event = perf_event_open_in_group(&attr, (int)request->tid, leader, NULL);
+	struct perf_event_attr attr = describe_point(request, index);
+	Fd event = perf_event_open_in_group(&attr, (int)request->tid, breakpoints->clock, NULL);
 
 	breakpoints->events[index] = event;
-	if (event < 0)
-		return false;
-	if (index == 0)
-		return map_ring(breakpoints);
-	return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, leader) == 0 &&
+	return event >= 0 && ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, breakpoints->clock) == 0 &&
 	       ioctl(event, PERF_EVENT_IOC_REFRESH, (int)request->points[index].hit_limit) == 0;
 }
 
@@ -88,14 +105,15 @@ Breakpoints *breakpoints_create(const BurstRequest *request)
 	breakpoints->request = *request;
 	for (guint i = 0; i < BURST_MAX_POINTS; i++)
 		breakpoints->events[i] = -1;
-	for (guint i = 0; i < request->point_count; i++) {
-		if (!open_point(breakpoints, i)) {
-			int cause = errno;
 
-			breakpoints_destroy(breakpoints);
-			errno = cause;
-			return NULL;
-		}
+	bool is_open = open_clock(breakpoints);
+	for (guint i = 0; is_open && i < request->point_count; i++)
+		is_open = open_point(breakpoints, i);
+	if (!is_open) {
+		int cause = errno;
+
+		g_clear_pointer(&breakpoints, breakpoints_destroy);
+		errno = cause;
 	}
 	return breakpoints;
 }
@@ -103,7 +121,7 @@ Breakpoints *breakpoints_create(const BurstRequest *request)
 void breakpoints_destroy(Breakpoints *breakpoints)
 {
 	/* The leader goes last: without it, the others would run on their own. */
-	for (guint i = 1; i < BURST_MAX_POINTS; i++)
+	for (guint i = 0; i < BURST_MAX_POINTS; i++)
 		fd_clear(&breakpoints->events[i]);
 	g_clear_pointer(&breakpoints->ring, perf_ring_destroy);
 	g_free(breakpoints);
@@ -111,45 +129,52 @@ void breakpoints_destroy(Breakpoints *breakpoints)
 
 bool breakpoints_arm(Breakpoints *breakpoints)
 {
-	return ioctl(breakpoints->events[0], PERF_EVENT_IOC_REFRESH,
-		     (int)breakpoints->request.points[0].hit_limit) == 0;
+	return ioctl(breakpoints->clock, PERF_EVENT_IOC_REFRESH, 1) == 0;
 }
 
 guint64 breakpoints_disarm(Breakpoints *breakpoints)
 {
 	struct {
-		guint64 hits;
+		guint64 count;
 		guint64 running_ns;
 	} total = { 0 };
 
-	ioctl(breakpoints->events[0], PERF_EVENT_IOC_DISABLE, 0);
-	return read(breakpoints->events[0], &total, sizeof(total)) > 0 ? total.running_ns : 0;
+	ioctl(breakpoints->clock, PERF_EVENT_IOC_DISABLE, 0);
+	return read(breakpoints->clock, &total, sizeof(total)) > 0 ? total.running_ns : 0;
 }
 
 Fd breakpoints_wakeup_fd(const Breakpoints *breakpoints)
 {
-	return breakpoints->events[0];
+	return breakpoints->clock;
 }
 
 typedef struct {
-	const BurstRequest *request;
+	Breakpoints *breakpoints;
 	GByteArray *hits;
 } Draining;
 
 static void take_record(const struct perf_event_header *header, void *context)
 {
 	const Draining *draining = context;
-	const BurstRequest *request = draining->request;
+	const BurstRequest *request = &draining->breakpoints->request;
 	const HitRecord *record = (const HitRecord *)header;
 	guint8 stack[BURST_MAX_STACK_BYTES] = { 0 };
 
-	if (header->type != PERF_RECORD_SAMPLE || header->size < sizeof(*record))
+	if (header->type != PERF_RECORD_SAMPLE)
 		return;
+	if (header->size < sizeof(*record)) {
+		draining->breakpoints->over_ns =
+			draining->breakpoints->over_ns ?: *(const guint64 *)(header + 1);
+		return;
+	}
 
 	BurstHit hit = { .time_ns = record->time_ns };
 	while (hit.point + 1 < request->point_count &&
 	       request->points[hit.point].process_addr != record->process_addr)
 		hit.point++;
+	if (hit.point == 0 &&
+	    ++draining->breakpoints->first_point_hits == request->points[0].hit_limit)
+		draining->breakpoints->over_ns = hit.time_ns;
 	perf_record_read_registers(record->registers, hit.registers);
 	if (request->stack_bytes > 0 && record->stack[0] > 0)
 		memcpy(stack, &record->stack[1],
@@ -160,7 +185,12 @@ static void take_record(const struct perf_event_header *header, void *context)
 
 void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits)
 {
-	perf_ring_drain(breakpoints->ring, take_record, &(Draining){ &breakpoints->request, hits });
+	perf_ring_drain(breakpoints->ring, take_record, &(Draining){ breakpoints, hits });
+}
+
+guint64 breakpoints_over_ns(const Breakpoints *breakpoints)
+{
+	return breakpoints->over_ns;
 }
 
 #ifdef __x86_64__
@@ -179,7 +209,8 @@ static int compare_gaps(const void *left, const void *right)
 double breakpoints_measure_hit_ns(void)
 {
 	void (*volatile target)(void) = trial_target;
-	BurstRequest request = { .point_count = 1,
+	BurstRequest request = { .run_us = G_USEC_PER_SEC,
+				 .point_count = 1,
 				 .points = { { (guintptr)trial_target, TRIAL_HITS } } };
 	g_autoptr(Breakpoints) breakpoints = breakpoints_create(&request);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();

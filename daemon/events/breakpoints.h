@@ -1,8 +1,8 @@
 /* daemon/events/breakpoints.h
  *
  * A group of hardware execute breakpoints on one thread. The kernel holds each to its own limit of
- * hits, so the thread never depends on this process to get back to full speed. A hit writes a
- * record to a ring, and sends no signal.
+ * hits, and all to a limit of the thread's CPU time, so the thread never depends on this process
+ * to get back to full speed. A hit writes a record to a ring, and sends no signal.
  */
 #pragma once
 
@@ -23,12 +23,14 @@ bool breakpoints_arm(Breakpoints *breakpoints);
 /* Returns the thread's CPU time while they were armed. */
 guint64 breakpoints_disarm(Breakpoints *breakpoints);
 
-/* Readable at the first point's last hit, and also when the ring is half full. Hung up once the
- * thread has ended. */
+/* Readable when they are over, and also when the ring is half full. Hung up once the thread has
+ * ended. */
 Fd breakpoints_wakeup_fd(const Breakpoints *breakpoints);
 
 /* Appends the new BurstHits. */
 void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits);
+/* As of the last drain: when the time was up or the first point had its last hit; or 0. */
+guint64 breakpoints_over_ns(const Breakpoints *breakpoints);
 
 /* What a hit costs a thread here, by trial on this one; 0 if breakpoints do not work. */
 double breakpoints_measure_hit_ns(void);

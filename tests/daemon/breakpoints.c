@@ -81,7 +81,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Worker, worker_deinit)
 static BurstRequest request_marks(Puppet *job, const guint limits[BURST_MAX_POINTS])
 {
 	g_autofree char *addresses = puppet_ask(job, "where");
-	BurstRequest request = { job->pid, job->pid, .hold_ms = BURST_MAX_HOLD_MS, .serial = 7 };
+	BurstRequest request = { job->pid, job->pid, .hold_ms = BURST_MAX_HOLD_MS, .run_us = 500000,
+				 .serial = 7 };
 	char *at = addresses;
 
 	for (guint i = 0; i < BURST_MAX_POINTS && limits[i] > 0; i++)
@@ -90,11 +91,13 @@ static BurstRequest request_marks(Puppet *job, const guint limits[BURST_MAX_POIN
 	return request;
 }
 
-static guint start_background(Puppet *job)
+/* To a thread that hits the marks without end. They slow it, so the run must be short. */
+static void move_to_background(Puppet *job, BurstRequest *request)
 {
 	g_autofree char *tid = puppet_ask(job, "background");
 
-	return g_ascii_strtoull(tid, NULL, 10);
+	request->tid = g_ascii_strtoull(tid, NULL, 10);
+	request->run_us = 20000;
 }
 
 static void send_request(Worker *worker, const BurstRequest *request)
@@ -138,7 +141,7 @@ static void arm(Worker *worker, Puppet *job, const BurstRequest *request)
 	guint before = count_events(daemon);
 
 	send_request(worker, request);
-	while (count_events(daemon) < before + request->point_count || !is_asleep(daemon))
+	while (count_events(daemon) < before + 1 + request->point_count || !is_asleep(daemon))
 		puppet_order(job, "spin 10");
 }
 
@@ -151,7 +154,7 @@ static guint count_hits(const BurstReport *report, guint point)
 	return count;
 }
 
-Test(breakpoints, hits_come_in_order_with_their_registers_until_the_first_points_last)
+Test(breakpoints, hits_come_in_order_with_their_registers)
 {
 	g_auto(Puppet) job = puppet_start("./marks");
 	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
@@ -164,8 +167,8 @@ Test(breakpoints, hits_come_in_order_with_their_registers_until_the_first_points
 	const BurstReport *report = await_report(&worker);
 	cr_assert_eq(report->outcome, BURST_DONE);
 	cr_expect_eq(report->serial, request.serial);
-	cr_assert_eq(report->hit_count, 4 * 3 + 1);
-	for (guint i = 0; i < report->hit_count; i++) {
+	cr_assert_eq(count_hits(report, 0), 5);
+	for (guint i = 0; i < 4 * 3 + 1; i++) {
 		const BurstHit *hit = burst_report_hit(report, i);
 		gint64 to_caller =
 			(gint64)(*(const guint64 *)(hit + 1) - request.points[0].process_addr);
@@ -195,13 +198,42 @@ Test(breakpoints, the_kernel_ends_each_breakpoint_while_the_daemon_is_stopped)
 		cr_expect_eq(count_hits(report, i), request.points[i].hit_limit);
 }
 
+Test(breakpoints, the_kernel_ends_breakpoints_that_are_not_hit)
+{
+	g_auto(Puppet) job = puppet_start("./marks");
+	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
+	BurstRequest request = request_marks(&job, (guint[]){ 1, 50, 0, 0 });
+	int daemon = perfd_process("perfd-daemon");
+
+	request.run_us = 100000;
+	arm(&worker, &job, &request);
+	kill(daemon, SIGSTOP);
+	puppet_order(&job, "spin 120");
+	puppet_order(&job, "pattern 10");
+	kill(daemon, SIGCONT);
+	cr_expect_eq(await_report(&worker)->hit_count, 0);
+}
+
+Test(breakpoints, a_long_burst_beside_hot_code_is_refused)
+{
+	g_auto(Puppet) job = puppet_start("./marks");
+	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = 0.02 });
+	BurstRequest request = request_marks(&job, (guint[]){ 1, 1, 1, 1 });
+
+	move_to_background(&job, &request);
+	puppet_order(&job, "spin 100");
+	request.run_us = 1000000;
+	request.near_size_bytes = G_MAXUINT64;
+	cr_expect_eq(try_request(&worker, request), BURST_TOO_DEAR);
+}
+
 Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 {
 	g_auto(Puppet) job = puppet_start("./marks");
 	g_auto(Puppet) stranger = puppet_start("./marks");
 	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
 	BurstRequest sound = request_marks(&job, (guint[]){ 5, 5, 0, 0 });
-	BurstRequest bad[] = { sound, sound, sound, sound, sound, sound, sound, sound };
+	BurstRequest bad[] = { sound, sound, sound, sound, sound, sound, sound, sound, sound };
 
 	bad[0].pid = bad[0].tid = stranger.pid;
 	bad[1].points[1].process_addr = 0xffffffff81000000;
@@ -210,6 +242,7 @@ Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 	bad[4].points[1].process_addr = sound.points[0].process_addr;
 	bad[5].point_count = BURST_MAX_POINTS + 1;
 	bad[6].hold_ms = BURST_MAX_HOLD_MS + 1;
+	bad[8].run_us = 0;
 	bad[7].stack_bytes = BURST_MAX_STACK_BYTES + 8;
 	for (guint i = 0; i < G_N_ELEMENTS(bad); i++)
 		cr_expect_eq(try_request(&worker, bad[i]), BURST_REFUSED, "case %u", i);
@@ -257,13 +290,14 @@ Test(breakpoints, greedy_sessions_on_one_job_share_one_budget)
 	BurstRequest request = request_marks(&job, (guint[]){ 600, 0, 0, 0 });
 	double hits_ns = 0;
 
-	request.tid = start_background(&job);
+	move_to_background(&job, &request);
+	request.run_us = 4000;
 	send_request(&first, &request);
 	send_request(&second, &request);
 	for (guint i = 0; i < 6; i++) {
 		const BurstReport *report = await_report(workers[i % 2]);
 
-		cr_assert_eq(report->hit_count, 600);
+		cr_assert_gt(report->hit_count, 0);
 		cr_expect_lt(report->session_cost, wish.budget);
 		hits_ns += report->hit_count * report->hit_cost_ns;
 		send_request(workers[i % 2], &request);
@@ -279,13 +313,13 @@ Test(breakpoints, no_sample_falls_in_the_handling_of_a_hit)
 	BurstRequest request = request_marks(&job, (guint[]){ BURST_MAX_HITS, 0, 0, 0 });
 	guint inside = 0;
 
-	request.tid = start_background(&job);
+	move_to_background(&job, &request);
 	cr_assert_eq(try_request(&worker, request), BURST_DONE);
 	channel_send(worker.daemon, MESSAGE_FINISH, NULL, 0);
 	await(&worker, MESSAGE_END);
 
 	const BurstReport *report = g_bytes_get_data(worker.report, NULL);
-	cr_assert_eq(report->hit_count, BURST_MAX_HITS);
+	cr_assert_gt(report->hit_count, 100);
 	cr_assert_gt(worker.sample_times_ns->len, 20);
 	for (guint i = 0; i < worker.sample_times_ns->len; i++)
 		for (guint j = 0; j < report->hit_count; j++)
@@ -301,7 +335,7 @@ Test(breakpoints, a_burst_is_skipped_while_the_debug_registers_are_taken)
 	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
 	BurstRequest request = request_marks(&job, (guint[]){ 1, 1, 1, 1 });
 
-	request.tid = start_background(&job);
+	move_to_background(&job, &request);
 
 	Breakpoints *taken = breakpoints_create(&request);
 	cr_assert(taken);

@@ -59,7 +59,7 @@ static void *run_in_background(void *started)
 	return NULL;
 }
 
-static void carry_out(const char *verb, long number)
+__attribute__((aligned(64), noinline)) static void carry_out(const char *verb, long number)
 {
 	static sem_t started;
 	long begin_ms = cpu_ms();
@@ -70,7 +70,8 @@ static void carry_out(const char *verb, long number)
 		       (void *)mark_3);
 	} else if (strcmp(verb, "spin") == 0) {
 		while (cpu_ms() < begin_ms + number)
-			continue;
+			for (volatile int turn = 0; turn < 100000; turn++)
+				continue;
 	} else if (strcmp(verb, "pattern") == 0) {
 		run_pattern(number);
 	} else if (strcmp(verb, "others") == 0) {

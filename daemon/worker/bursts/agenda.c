@@ -7,6 +7,7 @@
 #define LEAST_LOOP_SHARE 0.03
 #define LEAST_BRANCH_SHARE 0.02
 #define GOOD_ERROR 0.03
+#define ROUGH_ERROR 0.2
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.2
@@ -15,8 +16,6 @@
 /* The time between two hits that is worth timing, and the least that will do, in hits' costs. */
 #define GOOD_GAP_HITS 30
 #define LEAST_GAP_HITS 5
-/* A loop with no meter whose runs take longer than this has too many trips to count one by one. */
-#define LONGEST_COUNTED_RUN_NS 50e3
 #define MOST_EXCESS_CUTS 2
 #define SURVEY_AGAIN_NS (10 * NS_PER_SECOND)
 
@@ -148,12 +147,32 @@ static Gauge *rate_of(const Climb *climb, guint rung)
 	return gauges_find_rate(climb->agenda->gauges, &climb->nest->rungs[rung]);
 }
 
-/* Of the rung below to this one; NULL across a call, which flow follows by itself. */
+static bool has_trips(const Agenda *agenda, const Rung *inner, const Rung *outer)
+{
+	if (!rung_heads_loop(inner))
+		return false;
+
+	guint loop = (guint)rung_loop(inner);
+	Measure trips = estimate_loop(agenda->unaided, inner->id.function, loop).trips;
+	return measure_is_known(trips) && trips.error <= GOOD_ERROR &&
+	       estimate_enters_loop(agenda->unaided, outer->id, loop);
+}
+
+/* Of the rung below to this one; NULL where flow needs no help, as across a call. */
 static Gauge *link_to(const Climb *climb, guint rung)
 {
 	const Rung *outer = &climb->nest->rungs[rung];
 
-	return outer->calls ? NULL : gauges_find_ratio(climb->agenda->gauges, outer - 1, outer);
+	return outer->calls || has_trips(climb->agenda, outer - 1, outer)
+		       ? NULL
+		       : gauges_find_ratio(climb->agenda->gauges, outer - 1, outer);
+}
+
+/* A breakpoint that slows the loop would spoil the timing. */
+static bool can_time(const Climb *climb, guint rung)
+{
+	return rung_find_quiet_addr(&climb->nest->rungs[rung],
+				    counting_census(climb->agenda->counting)) != 0;
 }
 
 static bool needs_survey(const Gauge *rate)
@@ -177,13 +196,9 @@ static bool can_reach(const Climb *climb, guint rung)
 		return false;
 	if (!link)
 		return true;
-	if (isinf(rate_of(climb, rung)->gap_ns))
+	if (link->is_too_dear || isinf(rate_of(climb, rung)->gap_ns))
 		return false;
-	if (link->meter || !link->is_loop)
-		return true;
-	return ratio_excess_cuts(link->ratio) < MOST_EXCESS_CUTS &&
-	       rate_of(climb, rung)->gap_ns <
-		       MAX(LONGEST_COUNTED_RUN_NS, 100 * rate_of(climb, rung - 1)->gap_ns);
+	return link->meter || !link->is_loop || ratio_excess_cuts(link->ratio) < MOST_EXCESS_CUTS;
 }
 
 static void want_links(Climb *climb, guint top, double importance)
@@ -208,6 +223,7 @@ static void want_rate(Climb *climb, ErrandKind kind, guint rung, double importan
 static void want_count(Climb *climb, double share)
 {
 	gint timed = NO_INDEX;
+	guint roughly_counted = 0;
 	guint rung = 0;
 
 	for (; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung)); rung++) {
@@ -217,6 +233,11 @@ static void want_count(Climb *climb, double share)
 			want_links(climb, rung, share);
 			return;
 		}
+		if (roughly_counted == 0 &&
+		    has_count(climb->agenda, climb->nest->rungs[rung].id, ROUGH_ERROR))
+			roughly_counted = rung;
+		if (!can_time(climb, rung))
+			continue;
 		if (needs_survey(rate)) {
 			want_rate(climb, ERRAND_SURVEY, rung, share);
 			return;
@@ -228,12 +249,14 @@ static void want_count(Climb *climb, double share)
 		if (spacing_ns(rate) >= GOOD_GAP_HITS * climb->hit_cost_ns)
 			break;
 	}
-	if (timed == NO_INDEX) {
+	if (timed != NO_INDEX) {
+		want_links(climb, (guint)timed, share);
+		want_rate(climb, ERRAND_WINDOW, (guint)timed, share);
+	} else if (roughly_counted > 0) {
+		want_links(climb, roughly_counted, share);
+	} else {
 		want_links(climb, rung > 1, share * TRIPS_IMPORTANCE);
-		return;
 	}
-	want_links(climb, (guint)timed, share);
-	want_rate(climb, ERRAND_WINDOW, (guint)timed, share);
 }
 
 static void want_branches(Climb *climb, const HotLoop *loop)
@@ -274,7 +297,8 @@ static void fill_up(Errand *errand, const Climb *climb, const Want *first)
 	     first->kind == ERRAND_SURVEY && rung < first->nest->count &&
 	     errand->count < BURST_MAX_POINTS;
 	     rung++)
-		add_block(errand, &first->nest->rungs[rung], rate_of(climb, rung));
+		if (can_time(climb, rung))
+			add_block(errand, &first->nest->rungs[rung], rate_of(climb, rung));
 	for (guint i = 1;
 	     first->kind == ERRAND_ROUNDS && first->outer == 0 && i < climb->wants->len; i++) {
 		const Want *other = &g_array_index(climb->wants, Want, i);

@@ -12,6 +12,7 @@
 #define LEAST_ERROR 0.04
 /* How far a hit's cost to the job may be from what is allowed for it, as a part of the trial's. */
 #define HIT_COST_ERROR 0.5
+#define MOST_DOUBT 0.04
 
 struct Gauges {
 	Ledger *ledger;
@@ -84,6 +85,18 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 
 	EvidenceSums per_round = ratio_per_round(gauge->ratio);
 	EvidenceSums per_entry = ratio_per_entry(gauge->ratio);
+	double doubt = gauge->meter ? meter_points(gauge->meter)->doubt_trips /
+					      MAX(ratio_typical(gauge->ratio), 1)
+				    : 0;
+	if (doubt > MOST_DOUBT) {
+		/* So short a loop is better counted hit by hit. */
+		g_clear_pointer(&gauge->meter, meter_destroy);
+		ratio_destroy(gauge->ratio);
+		gauge->ratio = ratio_create();
+		per_round = per_entry = (EvidenceSums){ 0 };
+	}
+	sums_widen(&per_round, doubt);
+	sums_widen(&per_entry, doubt);
 	ledger_set(gauges->ledger, gauge->key, &per_round);
 	if (gauge->is_loop)
 		ledger_set(gauges->ledger,

@@ -20,6 +20,8 @@ typedef struct {
 	Ratio *ratio;
 	Meter *meter; /* Or NULL. */
 	bool is_loop;
+	double round_ns; /* How long a round takes in a burst, without its hits; 0 if unknown. */
+	bool is_too_dear;
 
 	/* For a rate. */
 	EvidenceSums timed;

@@ -1,12 +1,14 @@
 #include "daemon/worker/bursts/meter.h"
 
 #include "analyze/affine.h"
+#include "analyze/flow/graph.h"
 #include "daemon/worker/bursts/nest.h"
 
 /* Variables are the general registers, as Zydis numbers them, and then slots of the stack. */
 #define REGISTERS 16
 #define MAX_VARIABLES (REGISTERS + 16)
 #define MAX_VISITS 2048
+#define MAX_WAYS_OUT 4
 #define MAX_TRIPS G_MAXINT32
 
 typedef struct {
@@ -31,7 +33,9 @@ struct Meter {
 	 * how far it has got beyond the last iteration's value at each exit. */
 	Affine first;
 	Affine step;
-	Affine beyond[METER_MAX_EXITS];
+	Affine beyond[MAX_WAYS_OUT];
+	guint way_count;
+	guint way_exits[MAX_WAYS_OUT]; /* Several edges may lead to one exit. */
 };
 
 typedef struct {
@@ -42,7 +46,8 @@ typedef struct {
 	State **starts; /* For each block, from the header's start. */
 	State entry;	/* At the header, from the entry point. */
 	State latch;
-	State exits[METER_MAX_EXITS];
+	State ways[MAX_WAYS_OUT];
+	Edge edges[MAX_WAYS_OUT];
 } Search;
 
 static Affine variable_value(guint variable)
@@ -181,27 +186,34 @@ static bool merge(State *into, const State *from)
 }
 
 /* NULL if the loop has too many. */
-static State *find_exit(Search *search, guint block)
+static State *find_way_out(Search *search, Edge edge)
 {
-	MeterPoints *points = &search->meter->points;
-	ElfVaddr address = function_block(search->code, block)->address;
+	Meter *meter = search->meter;
+	MeterPoints *points = &meter->points;
+	ElfVaddr address = function_block(search->code, edge.to)->address;
+	guint exit = 0;
 
-	for (guint i = 0; i < points->exit_count; i++)
-		if (points->exits[i].value == address.value)
-			return &search->exits[i];
-	if (points->exit_count == METER_MAX_EXITS)
+	for (guint i = 0; i < meter->way_count; i++)
+		if (search->edges[i].from == edge.from && search->edges[i].to == edge.to)
+			return &search->ways[i];
+	while (exit < points->exit_count && points->exits[exit].value != address.value)
+		exit++;
+	if (exit == METER_MAX_EXITS || meter->way_count == MAX_WAYS_OUT)
 		return NULL;
-	points->exits[points->exit_count] = address;
-	return &search->exits[points->exit_count++];
+	points->exits[exit] = address;
+	points->exit_count = MAX(points->exit_count, exit + 1);
+	meter->way_exits[meter->way_count] = exit;
+	search->edges[meter->way_count] = edge;
+	return &search->ways[meter->way_count++];
 }
 
 /* NULL for a way out that cannot be watched. */
-static State *state_at(Search *search, guint block)
+static State *state_at(Search *search, guint from, guint block)
 {
 	if (block == function_loop(search->code, search->loop)->header)
 		return &search->latch;
 	if (!in_loop(search, block))
-		return find_exit(search, block);
+		return find_way_out(search, (Edge){ from, block });
 	search->starts[block] = search->starts[block] ?: g_new0(State, 1);
 	return search->starts[block];
 }
@@ -231,7 +243,7 @@ static bool follow_iteration(Search *search)
 			if (function_block(code, next)->flags & BLOCK_NEVER_RETURNS)
 				continue;
 
-			State *state = state_at(search, next);
+			State *state = state_at(search, index, next);
 			if (!state)
 				return false;
 			if (merge(state, &after) && state == search->starts[next])
@@ -277,9 +289,15 @@ static bool try_counter(const Search *search, guint counter)
 	if (!(search->entry.known >> counter & 1) || is_unchanged(&search->latch, counter) ||
 	    !find_gain(search, &search->latch, counter, &meter->step))
 		return false;
-	for (guint i = 0; i < meter->points.exit_count; i++)
-		if (!find_gain(search, &search->exits[i], counter, &meter->beyond[i]))
+	meter->points.doubt_trips = 0;
+	for (guint i = 0; i < meter->way_count; i++) {
+		if (!find_gain(search, &search->ways[i], counter, &meter->beyond[i]))
 			return false;
+		for (guint j = 0; j < i; j++)
+			if (meter->way_exits[j] == meter->way_exits[i] &&
+			    !affine_equal(meter->beyond[j], meter->beyond[i]))
+				meter->points.doubt_trips = 0.5;
+	}
 	if (counter >= REGISTERS || uses_slots(&meter->first))
 		meter->points.stack_bytes = BURST_MAX_STACK_BYTES;
 	return true;
@@ -378,12 +396,13 @@ static guint64 count_trips(gint64 distance, gint64 step)
 								   : 0;
 }
 
-guint64 meter_read(const Meter *meter, const BurstHit *entered, guint exit, const BurstHit *left)
+static guint64 read_way(const Meter *meter, const BurstHit *entered, guint way,
+			const BurstHit *left)
 {
 	bool is_sound = true;
 	guint64 step = read_value(meter, meter->step, entered, &is_sound);
 	guint64 distance = read_value(meter, variable_value(meter->counter), left, &is_sound) -
-			   read_value(meter, meter->beyond[exit], entered, &is_sound) -
+			   read_value(meter, meter->beyond[way], entered, &is_sound) -
 			   read_value(meter, meter->first, entered, &is_sound);
 
 	if (!is_sound)
@@ -391,4 +410,19 @@ guint64 meter_read(const Meter *meter, const BurstHit *entered, guint exit, cons
 	/* A counter of 32 bits may have wrapped, or be negative. */
 	return count_trips((gint64)distance, (gint64)step)
 		       ?: count_trips((gint32)distance, (gint32)step);
+}
+
+double meter_read(const Meter *meter, const BurstHit *entered, guint exit, const BurstHit *left)
+{
+	guint64 least = G_MAXUINT64;
+	guint64 most = 0;
+
+	for (guint way = 0; way < meter->way_count; way++) {
+		guint64 trips =
+			meter->way_exits[way] == exit ? read_way(meter, entered, way, left) : 0;
+
+		least = MIN(least, trips ?: G_MAXUINT64);
+		most = MAX(most, trips);
+	}
+	return most > 0 ? (double)(least + most) / 2 : 0;
 }

@@ -18,6 +18,9 @@ typedef struct {
 	guint exit_count;
 	ElfVaddr exits[METER_MAX_EXITS];
 	guint stack_bytes; /* What the hits must carry. */
+	/* How far a reading may be off, where edges before and after the counter's step lead to the
+	 * same exit. */
+	double doubt_trips;
 } MeterPoints;
 
 /* NULL unless the loop has a counter, one way in and few ways out. */
@@ -28,4 +31,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_destroy)
 const MeterPoints *meter_points(const Meter *meter);
 
 /* The executions of the header between two hits; 0 if the readings do not fit together. */
-guint64 meter_read(const Meter *meter, const BurstHit *entered, guint exit, const BurstHit *left);
+double meter_read(const Meter *meter, const BurstHit *entered, guint exit, const BurstHit *left);

@@ -1,5 +1,10 @@
 #include "daemon/worker/bursts/nest.h"
 
+#include "analyze/instruction.h"
+#include "daemon/burst_protocol.h"
+
+#define QUIET_LINE_SHARE 0.002
+
 guint64 rung_process_addr(const Rung *rung)
 {
 	return function_block(rung->code, rung->id.block)->address.value + rung->bias;
@@ -35,6 +40,44 @@ bool rung_region_contains(const Rung *rung, ProcessAddr address)
 	return block != NO_INDEX &&
 	       (rung_loop(rung) == NO_INDEX ||
 		loop_holds_block(rung->code, (guint)rung_loop(rung), (guint)block));
+}
+
+double rung_line_share(const Rung *rung, const Census *census, guint64 process_addr)
+{
+	const FunctionCensus *function = census_function(census, rung->id.function);
+	guint64 start = (process_addr & -(guint64)BURST_LINE_BYTES) - rung->bias;
+	double samples = 0;
+
+	for (guint i = 0; i < rung->code->blocks->len; i++) {
+		const Block *block = function_block(rung->code, i);
+		guint64 from = MAX(start, block->address.value);
+		guint64 to =
+			MIN(start + BURST_LINE_BYTES, block->address.value + block->size_bytes);
+
+		if (from < to)
+			samples +=
+				function->time[i].samples * (double)(to - from) / block->size_bytes;
+	}
+	return MAX(samples - 1, 0) / MAX(rung_region(rung, census)->total.samples, 1);
+}
+
+guint64 rung_find_quiet_addr(const Rung *rung, const Census *census)
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	guint64 tried = 0;
+
+	instruction_decode_block(rung->code, function_block(rung->code, rung->id.block),
+				 instructions);
+	for (guint i = 0; i < instructions->len; i++) {
+		guint64 address =
+			g_array_index(instructions, Instruction, i).address.value + rung->bias;
+
+		if ((address ^ tried) >= BURST_LINE_BYTES &&
+		    rung_line_share(rung, census, address) <= QUIET_LINE_SHARE)
+			return address;
+		tried = address;
+	}
+	return 0;
 }
 
 ElfRange rung_loop_span(const Rung *rung)

@@ -12,14 +12,18 @@
 #define MOST_OF_SAVINGS 0.6
 
 #define SURVEY_HITS 6
-#define SURVEY_HOLD_MS 300
-#define SHORTEST_HOLD_MS 30
-#define LONGEST_HOLD_MS 400
+#define SURVEY_RUN_NS 250e6
+#define LONGEST_RUN_NS 400e6
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
 #define FEWEST_WINDOW_HITS 8
 #define FEWEST_ROUNDS 2
-/* Of the hits that a block is expected to take, so many times are allowed. */
-#define HEADROOM 2.5
+/* A burst's limits allow for so many standard deviations of its hits, and times its rounds' time.
+ */
+#define SPARE_DEVIATIONS 2.5
+#define SPARE_TIME 2
+/* The thread may have to share its CPU. */
+#define HOLD_FOR_RUN 4
+#define SPARE_HOLD_MS 50
 
 static double usual_hits(const Means *means)
 {
@@ -34,31 +38,27 @@ static double most_hits(const Means *means)
 	return CLAMP(saved, FEWEST_HITS, BURST_MAX_HITS - 2 * ROUNDS_MAX);
 }
 
-static guint hold_ms(double wanted_ns)
+/* Each of these returns the time that the burst may run. */
+static double ask_for_survey(const Errand *errand, const Census *census, BurstRequest *request)
 {
-	return (guint)CLAMP(wanted_ns / 1e6, SHORTEST_HOLD_MS, LONGEST_HOLD_MS);
-}
-
-static void ask_for_survey(const Errand *errand, BurstRequest *request)
-{
-	request->hold_ms = SURVEY_HOLD_MS;
 	request->point_count = errand->count;
 	for (guint i = 0; i < errand->count; i++)
 		request->points[errand->count - 1 - i] =
-			(BurstPoint){ rung_process_addr(&errand->blocks[i]), SURVEY_HITS };
+			(BurstPoint){ rung_find_quiet_addr(&errand->blocks[i], census),
+				      SURVEY_HITS };
+	return SURVEY_RUN_NS;
 }
 
-static void ask_for_window(const Errand *errand, const Means *means, BurstRequest *request)
+static double ask_for_window(const Errand *errand, const Census *census, const Means *means,
+			     BurstRequest *request)
 {
 	double gap_ns = errand->gauges[0]->gap_ns;
 	double hits = usual_hits(means) / 2;
-	double length_ms =
-		MAX(MIN(hits * gap_ns / 1e6, LONGEST_HOLD_MS), FEWEST_WINDOW_HITS * gap_ns / 1e6);
 
-	request->hold_ms = (guint)CLAMP(length_ms, 2, BURST_MAX_HOLD_MS);
 	request->point_count = 1;
-	request->points[0] =
-		(BurstPoint){ rung_process_addr(&errand->blocks[0]), (guint64)(2 * hits) };
+	request->points[0] = (BurstPoint){ rung_find_quiet_addr(&errand->blocks[0], census),
+					   (guint64)(2 * hits) };
+	return MAX(MIN(hits * gap_ns, LONGEST_RUN_NS), FEWEST_WINDOW_HITS * gap_ns);
 }
 
 static double expect_hits_per_round(const Errand *errand, const Means *means)
@@ -74,52 +74,94 @@ static double expect_hits_per_round(const Errand *errand, const Means *means)
 	return 1 + ratio_typical(gauge->ratio);
 }
 
-static void ask_for_rounds(Outing *outing, Gauges *gauges, const Means *means)
+/* The daemon may be slow to end the burst, so what is allowed may well be spent. */
+static guint limit_loop_hits(const Errand *errand, const Means *means, guint rounds)
 {
-	const Errand *errand = &outing->errand;
+	double spare =
+		SPARE_DEVIATIONS * ratio_variation(errand->gauges[0]->ratio) / sqrt(rounds + 1);
+
+	return (guint)MIN(expect_hits_per_round(errand, means) * (rounds + 1) * (1 + spare),
+			  most_hits(means));
+}
+
+static RoundsPlan plan_rounds(const Errand *errand, const Means *means, guint rounds)
+{
 	const Rung *outer = &errand->nest.rungs[errand->outer];
 	const Gauge *gauge = errand->gauges[0];
 	const MeterPoints *meter = gauge->meter ? meter_points(gauge->meter) : NULL;
-	double gap_ns = gauges_find_rate(gauges, outer)->gap_ns;
-	double per_round = expect_hits_per_round(errand, means);
-	double wanted = usual_hits(means) / per_round;
+	bool enters_in_outer = meter && meter->entry_block == outer->id.block;
+	RoundsPlan plan = rounds_plan(enters_in_outer ? meter->entry.value + outer->bias
+						      : rung_process_addr(outer),
+				      rounds);
+
+	if (meter)
+		rounds_plan_add_meter(&plan, gauge->meter, outer->bias);
+	for (guint i = 0; !meter && i < errand->count; i++)
+		rounds_plan_add_block(&plan, rung_process_addr(&errand->blocks[i]),
+				      gauge->is_loop ? limit_loop_hits(errand, means, rounds)
+						     : rounds + 2);
+	rounds_plan_add_doorstep(&plan, nest_find_doorstep(&errand->nest, errand->outer));
+	return plan;
+}
+
+static double find_slowed_share(const BurstRequest *request, const Rung *outer,
+				const Census *census)
+{
+	double line_share = 0;
+
+	for (guint i = 0; i < request->point_count; i++)
+		line_share += rung_line_share(outer, census, request->points[i].process_addr);
+	return burst_slowed_share(line_share);
+}
+
+static double ask_for_rounds(Outing *outing, const Census *census, const Means *means)
+{
+	const Errand *errand = &outing->errand;
+	Gauge *gauge = errand->gauges[0];
+	RoundsPlan trial = plan_rounds(errand, means, FEWEST_ROUNDS);
+	double slowed =
+		find_slowed_share(&trial.request, &errand->nest.rungs[errand->outer], census);
+	double slowed_hits = slowed * gauge->round_ns / means->hit_cost_ns;
+	double wanted = usual_hits(means) / (expect_hits_per_round(errand, means) + slowed_hits);
 
 	if (ratio_is_constant(gauge->ratio))
 		wanted /= 4;
-	if (gap_ns > 0)
-		wanted = MIN(wanted, LONGEST_HOLD_MS * 1e6 / gap_ns / 2);
+	wanted = MIN(wanted, LONGEST_RUN_NS / SPARE_TIME / MAX(gauge->round_ns, 1));
 
 	guint rounds = (guint)CLAMP(wanted, FEWEST_ROUNDS, ROUNDS_MAX);
-	double limit = MIN(HEADROOM * per_round * (rounds + 1), most_hits(means));
-	bool enters_in_outer = meter && meter->entry_block == outer->id.block;
+	outing->plan = plan_rounds(errand, means, rounds);
 
-	outing->plan = rounds_plan(enters_in_outer ? meter->entry.value + outer->bias
-						   : rung_process_addr(outer),
-				   rounds);
-	if (meter)
-		rounds_plan_add_meter(&outing->plan, gauge->meter, outer->bias);
-	for (guint i = 0; !meter && i < errand->count; i++)
-		rounds_plan_add_block(&outing->plan, rung_process_addr(&errand->blocks[i]),
-				      gauge->is_loop ? (guint)limit : rounds + 2);
-	rounds_plan_add_doorstep(&outing->plan, nest_find_doorstep(&errand->nest, errand->outer));
-	outing->plan.request.hold_ms = hold_ms(gap_ns > 0 ? 4 * gap_ns * (rounds + 1) : INFINITY);
+	double hits = (double)burst_request_hits(&outing->plan.request);
+	double wanted_ns = gauge->round_ns > 0
+				   ? SPARE_TIME * gauge->round_ns * (rounds + 1)
+				   : usual_hits(means) * means->hit_cost_ns / MAX(slowed, 1e-9);
+	double affordable_ns = most_hits(means) * means->hit_cost_ns / MAX(slowed, 1e-9);
+
+	gauge->is_too_dear =
+		gauge->round_ns * (FEWEST_ROUNDS + 1) > MIN(affordable_ns, 2 * LONGEST_RUN_NS);
+	return MIN(MIN(wanted_ns, 2 * LONGEST_RUN_NS) + 1.5 * hits * means->hit_cost_ns,
+		   affordable_ns);
 }
 
-void outing_init(Outing *outing, const Errand *errand, Gauges *gauges, const Means *means)
+void outing_init(Outing *outing, const Errand *errand, const Census *census, const Means *means)
 {
 	BurstRequest *request = &outing->plan.request;
 	const Rung *sampled = &errand->nest.rungs[0];
+	double run_ns = 0;
 
 	*outing = (Outing){ .errand = *errand };
 	if (errand->kind == ERRAND_SURVEY)
-		ask_for_survey(errand, request);
+		run_ns = ask_for_survey(errand, census, request);
 	else if (errand->kind == ERRAND_WINDOW)
-		ask_for_window(errand, means, request);
+		run_ns = ask_for_window(errand, census, means, request);
 	else
-		ask_for_rounds(outing, gauges, means);
+		run_ns = ask_for_rounds(outing, census, means);
 	request->pid = errand->nest.pid;
 	request->tid = errand->nest.tid;
-	request->hold_ms = (guint)ceil(request->hold_ms * means->hold_scale);
+	request->run_us = (guint)CLAMP(run_ns * means->run_scale / 1e3, BURST_MIN_RUN_US,
+				       BURST_MAX_HOLD_MS * 1e3);
+	request->hold_ms =
+		MIN(HOLD_FOR_RUN * request->run_us / 1000 + SPARE_HOLD_MS, BURST_MAX_HOLD_MS);
 
 	/* A window must be as likely to begin just before a hit as just after one. */
 	if (errand->kind != ERRAND_WINDOW) {
@@ -136,15 +178,15 @@ static int compare_gaps(const void *left, const void *right)
 	       (*(const double *)left < *(const double *)right);
 }
 
-/* The median time from one hit of a point to the next, without that of the traps; 0 if the thread
- * ran too little to tell. */
-static double survey_gap_ns(const BurstReport *report, guint point)
+/* The median time from one hit of a point to the next, without that of the traps; 0 if there are
+ * not two. */
+static double find_gap_ns(const BurstReport *report, guint point)
 {
-	double gaps_ns[SURVEY_HITS];
+	double gaps_ns[ROUNDS_MAX];
 	guint count = 0;
 	gint last = NO_INDEX;
 
-	for (guint i = 0; i < report->hit_count && count < SURVEY_HITS; i++) {
+	for (guint i = 0; i < report->hit_count && count < ROUNDS_MAX; i++) {
 		if (burst_report_hit(report, i)->point != point)
 			continue;
 		if (last != NO_INDEX)
@@ -155,9 +197,30 @@ static double survey_gap_ns(const BurstReport *report, guint point)
 		last = (gint)i;
 	}
 	if (count == 0)
-		return (double)report->running_ns > SURVEY_HOLD_MS * 1e6 / 4 ? INFINITY : 0;
+		return 0;
 	qsort(gaps_ns, count, sizeof(gaps_ns[0]), compare_gaps);
 	return MAX(gaps_ns[(count - 1) / 2], 1);
+}
+
+static void take_survey(Gauge *gauge, const BurstReport *report, guint point)
+{
+	bool ran_long = (double)report->running_ns > SURVEY_RUN_NS / 4;
+
+	gauge->gap_ns = find_gap_ns(report, point) ?: (ran_long ? INFINITY : 0);
+	gauge->surveyed_ns = clock_now_ns();
+}
+
+/* A burst that ran out of time may only have begun outside the nest, so one such does not make
+ * rounds that were seen to be short much longer. */
+static void note_round_time(Gauge *gauge, const BurstReport *report)
+{
+	double seen_ns = find_gap_ns(report, 0);
+	double idle_ns = (double)report->running_ns - report->hit_count * report->hit_cost_ns;
+
+	if (seen_ns > 0)
+		gauge->round_ns = gauge->round_ns > 0 ? (gauge->round_ns + seen_ns) / 2 : seen_ns;
+	else if (ratio_is_empty(gauge->ratio))
+		gauge->round_ns = MAX(gauge->round_ns, idle_ns / 2);
 }
 
 static double find_time_share(const Rung *block, const Rung *outer, const Census *census)
@@ -179,8 +242,7 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 
 		gauge->spent_hits += (double)report->hit_count / errand->count;
 		if (errand->kind == ERRAND_SURVEY) {
-			gauge->gap_ns = survey_gap_ns(report, errand->count - 1 - i);
-			gauge->surveyed_ns = clock_now_ns();
+			take_survey(gauge, report, errand->count - 1 - i);
 		} else if (errand->kind == ERRAND_WINDOW) {
 			double gap_ns = (double)report->running_ns / MAX(report->hit_count, 1);
 
@@ -188,6 +250,7 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 		} else {
 			Rounds rounds = rounds_read(&outing->plan, i, report);
 
+			note_round_time(gauge, report);
 			gauges_add_rounds(gauges, gauge, &rounds,
 					  find_time_share(&errand->blocks[i],
 							  &errand->nest.rungs[errand->outer],

@@ -10,7 +10,7 @@
 typedef struct {
 	double hit_cost_ns;
 	double allowance;
-	double hold_scale; /* Up to 1. Less for a thread that pays for many switches. */
+	double run_scale; /* Up to 1. Less for a thread that pays for many switches. */
 } Means;
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 	RoundsPlan plan; /* Of the other kinds, only its request. */
 } Outing;
 
-void outing_init(Outing *outing, const Errand *errand, Gauges *gauges, const Means *means);
+void outing_init(Outing *outing, const Errand *errand, const Census *census, const Means *means);
 
 /* For a report of BURST_DONE. */
 void outing_take_report(const Outing *outing, const BurstReport *report, Gauges *gauges,

@@ -7,11 +7,11 @@
 #define SIGHTINGS 256
 #define FRESH_NS NS_PER_SECOND
 #define PAUSE_NS (NS_PER_SECOND / 2)
-#define LEAST_HOLD_SCALE 0.01
+#define LEAST_RUN_SCALE 0.01
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
 	{                                                                                          \
-		.hit_cost_ns = 8000, .allowance = 0.002, .hold_scale = 1                           \
+		.hit_cost_ns = 8000, .allowance = 0.002, .run_scale = 1                            \
 	}
 
 /* Where a thread was lately sampled. */
@@ -154,7 +154,9 @@ static void ask(Planner *planner)
 		planner->window = window_create(&errand.blocks[0], errand.nest.tid);
 		planner->window_gauge = errand.gauges[0];
 	}
-	outing_init(&planner->outing, &errand, planner->gauges, &planner->means);
+	outing_init(&planner->outing, &errand, counting_census(planner->counting), &planner->means);
+	if (errand.gauges[0]->is_too_dear)
+		return;
 	request->serial = g_random_int() | 1;
 	planner->is_out = true;
 	channel_send(planner->daemon, MESSAGE_BURST, request, sizeof(*request));
@@ -195,8 +197,8 @@ static void note_outcome(Planner *planner, const BurstReport *report)
 	}
 	if (report->outcome != BURST_DONE && report->outcome != BURST_MISSED)
 		planner->paused_until_ns = clock_now_ns() + PAUSE_NS;
-	means->hold_scale *= report->outcome == BURST_TOO_DEAR ? 0.25 : 1.1;
-	means->hold_scale = CLAMP(means->hold_scale, LEAST_HOLD_SCALE, 1);
+	means->run_scale *= report->outcome == BURST_TOO_DEAR ? 0.5 : 1.5;
+	means->run_scale = CLAMP(means->run_scale, LEAST_RUN_SCALE, 1);
 	means->hit_cost_ns = report->hit_cost_ns;
 	means->allowance = report->allowance;
 }

@@ -171,6 +171,14 @@ bool ratio_is_constant(const Ratio *ratio)
 	return ratio->whole_count > 1 && evidence_spread(&ratio->all.per_round) == 0;
 }
 
+double ratio_variation(const Ratio *ratio)
+{
+	const EvidenceSums *sums = &ratio->all.per_round;
+
+	return ratio->whole_count > 1 && sums->y > 0 ? evidence_spread(sums) * sums->x / sums->y
+						     : 1;
+}
+
 double ratio_typical(const Ratio *ratio)
 {
 	return ratio->typical_sum / MAX(ratio->cut_count + ratio->whole_count, 1);

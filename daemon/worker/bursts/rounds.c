@@ -79,9 +79,9 @@ static void take_exit(Reading *reading, const BurstHit *hit)
 		if (hit->point != counted->exits[i])
 			continue;
 
-		guint64 trips =
+		double trips =
 			meter_read(counted->meter, g_steal_pointer(&reading->entered), i, hit);
-		reading->executions += (double)trips;
+		reading->executions += trips;
 		reading->is_spoilt |= trips == 0;
 	}
 }
@@ -124,6 +124,8 @@ static bool take_hit(Reading *reading, const BurstHit *hit)
 	else if (hit->point == reading->plan->doorstep)
 		take_doorstep(reading);
 	reading->hits[hit->point]++;
+	if (reading->hits[OUTER] == reading->plan->request.points[OUTER].hit_limit)
+		return false;
 	if (hit->point != counted->point)
 		return true;
 	if (counted->meter) {

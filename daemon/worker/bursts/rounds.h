@@ -1,7 +1,7 @@
 /* daemon/worker/bursts/rounds.h
  *
  * A burst that counts blocks for each execution of one around them. A round lasts from one hit of
- * that block to the next. The kernel ends the burst after a set number of rounds, not of hits, so
+ * that block to the next. The burst is read up to a set number of rounds, not of hits, so
  * that long rounds are as likely to be seen whole as short ones.
  */
 #pragma once
