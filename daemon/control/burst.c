@@ -17,6 +17,10 @@
 /* A foresight only: the daemon's own time is charged as measured. */
 #define HITS_FOR_THE_DAEMON 40
 
+/* A long burst waits for the samples that show whether it would slow hot code. */
+#define SHORT_RUN_US 5000
+#define SAMPLES_BEFORE_LONG_RUN 16
+
 /* A trap begins before its time is taken, and a tick that it held back comes after its end. */
 #define DISTURBED_HITS_BEFORE 1.0
 #define DISTURBED_HITS_AFTER (BURST_DROPPED_HITS - DISTURBED_HITS_BEFORE)
@@ -165,9 +169,12 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 	}
 }
 
-guint64 burst_near_ns(const Burst *burst)
+bool burst_is_due(const Burst *burst, guint64 since_ns)
 {
-	return burst->near_ns;
+	const BurstRequest *request = &burst->request;
+
+	return (request->near_size_bytes == 0 || burst->near_ns >= since_ns) &&
+	       (request->run_us <= SHORT_RUN_US || burst->near_samples >= SAMPLES_BEFORE_LONG_RUN);
 }
 
 double burst_worst_cost_ns(const Burst *burst)

@@ -22,8 +22,8 @@ const BurstRequest *burst_request(const Burst *burst);
 
 /* While it waits, the samples tell where its thread is, and how much its breakpoints would slow. */
 void burst_note_sample(Burst *burst, const SampleRecord *sample);
-/* When the thread was last sampled where the request wants it; 0 if never. */
-guint64 burst_near_ns(const Burst *burst);
+/* Whether they have told enough, and the thread was where the request wants it since then. */
+bool burst_is_due(const Burst *burst, guint64 since_ns);
 
 /* The most that it can cost, to the job and to the daemon. */
 double burst_worst_cost_ns(const Burst *burst);

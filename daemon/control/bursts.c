@@ -8,7 +8,7 @@
 /* The rest is for the steady work of the daemon and the worker. */
 #define SHARE_FOR_SAMPLES_AND_BURSTS 0.85
 /* How long a request that can be paid for waits for its thread to come near. */
-#define PATIENCE_NS (NS_PER_SECOND / 2)
+#define PATIENCE_NS NS_PER_SECOND
 #define NEAR_PERIODS 4
 /* A worker that reads no refusals gets no more. */
 #define MAX_BACKLOG_BYTES (16 << 20)
@@ -258,8 +258,7 @@ static void consider_beginning(BurstAccount *account, guint64 now_ns)
 		finish(account, BURST_TOO_DEAR);
 	} else if (worst_ns <= account->credit_ns) {
 		account->payable_ns = account->payable_ns ?: now_ns;
-		if (request->near_size_bytes == 0 ||
-		    (double)(now_ns - burst_near_ns(account->waiting)) < NEAR_PERIODS * period_ns)
+		if (burst_is_due(account->waiting, now_ns - (guint64)(NEAR_PERIODS * period_ns)))
 			begin(account);
 		else if (now_ns - account->payable_ns > PATIENCE_NS)
 			finish(account, BURST_MISSED);

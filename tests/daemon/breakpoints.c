@@ -221,9 +221,8 @@ Test(breakpoints, a_long_burst_beside_hot_code_is_refused)
 	BurstRequest request = request_marks(&job, (guint[]){ 1, 1, 1, 1 });
 
 	move_to_background(&job, &request);
-	puppet_order(&job, "spin 100");
 	request.run_us = 1000000;
-	request.near_size_bytes = G_MAXUINT64;
+
 	cr_expect_eq(try_request(&worker, request), BURST_TOO_DEAR);
 }
 
