@@ -100,7 +100,7 @@ BurstOutcome burst_check_thread(Burst *burst)
 	return outcome;
 }
 
-Burst *burst_create(const BurstRequest *request, double hit_cost_ns)
+Burst *burst_create(const BurstRequest *request, double hit_cost_ns, BurstOutcome *outcome)
 {
 	g_autofree char *path =
 		g_strdup_printf("/proc/%u/task/%u/status", request->pid, request->tid);
@@ -111,7 +111,8 @@ Burst *burst_create(const BurstRequest *request, double hit_cost_ns)
 	burst->hits = g_byte_array_new();
 	burst->created_ns = clock_now_ns();
 	burst->status = open(path, O_RDONLY | O_CLOEXEC);
-	if (read_status(burst) == BURST_MISSED)
+	*outcome = read_status(burst);
+	if (*outcome != BURST_DONE)
 		return NULL;
 	burst->first_switches = burst->switches;
 	return g_steal_pointer(&burst);

@@ -13,8 +13,8 @@ typedef struct Burst Burst;
 
 bool burst_request_is_sound(const BurstRequest *request);
 
-/* NULL if the process has no such thread. */
-Burst *burst_create(const BurstRequest *request, double hit_cost_ns);
+/* NULL, with the cause, if the process has no such thread or it is traced. */
+Burst *burst_create(const BurstRequest *request, double hit_cost_ns, BurstOutcome *outcome);
 void burst_destroy(Burst *burst);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Burst, burst_destroy)
 

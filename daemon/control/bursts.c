@@ -148,6 +148,7 @@ static BurstOutcome admit(BurstAccount *account, const Message *message)
 {
 	Bursts *bursts = account->bursts;
 	const BurstRequest *request = message->data;
+	BurstOutcome outcome = BURST_DONE;
 
 	if (account->options->burst_budget == 0)
 		return BURST_UNAVAILABLE;
@@ -159,9 +160,9 @@ static BurstOutcome admit(BurstAccount *account, const Message *message)
 	    !burst_request_is_sound(request) ||
 	    !session_has_process(account->session, request->pid))
 		return BURST_REFUSED;
-	account->waiting = burst_create(request, bursts->hit_cost_ns);
+	account->waiting = burst_create(request, bursts->hit_cost_ns, &outcome);
 	account->payable_ns = 0;
-	return account->waiting ? BURST_DONE : BURST_MISSED;
+	return outcome;
 }
 
 void bursts_take_request(BurstAccount *account, const Message *message)
