@@ -39,7 +39,14 @@ struct signal_struct {
 	atomic_t live;
 };
 
+struct sched_info {
+	unsigned long long run_delay;
+};
+
 struct task_struct {
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	struct sched_info sched_info;
 	unsigned int flags;
 	int pid;
 	int tgid;

@@ -76,6 +76,7 @@ typedef struct {
 
 	__u8 has_registers : 1;	 /* Only for time samples of x86-64 code. */
 	__u8 lacks_red_zone : 1; /* That part of each copy is only zeros. */
+	__u8 has_waits : 1;	 /* `waited_ns` and `sleeps` are set. */
 	__u8 stack_end;
 	__u16 top_bytes;
 	__u16 frame_count;
@@ -83,6 +84,8 @@ typedef struct {
 	__u32 rank_number; /* The daemon's to fill in, as ThreadRow has it. */
 	__u32 unused;
 	__u64 space_as_of_ns; /* That of the CodeSpace that the walk used. */
+	__u64 waited_ns;      /* All the time that the thread was ready, and without a CPU. */
+	__u64 sleeps;	      /* How often it left its CPU for a time that is not part of that. */
 	__u64 registers[REGISTER_COUNT];
 } SampleRecord;
 

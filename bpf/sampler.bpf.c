@@ -104,6 +104,17 @@ static __always_inline void take_user_state(SampleRecord *sample, struct task_st
 	sample->has_registers &= sample->source != SOURCE_INSTRUCTIONS;
 }
 
+/* With these, the time between two samples can be told from the time that the thread ran. */
+static __always_inline void take_waits(SampleRecord *sample, struct task_struct *task)
+{
+	sample->has_waits = true;
+	sample->sleeps = task->nvcsw;
+	if (bpf_core_field_exists(task->sched_info.run_delay))
+		sample->waited_ns = task->sched_info.run_delay;
+	else
+		sample->sleeps += task->nivcsw;
+}
+
 static __always_inline void take_sample(struct bpf_perf_event_data *context, __u8 source,
 					__u64 weight, __u64 missed_ns)
 {
@@ -131,6 +142,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, __u
 	};
 	bpf_get_current_comm(sample->thread_name, sizeof(sample->thread_name));
 	take_user_state(sample, task, context);
+	take_waits(sample, task);
 
 	__u64 quarter_bytes = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
 	__u64 used_bytes = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);

@@ -17,6 +17,18 @@ Place place_find(const Function *code, guint function, ElfVaddr address)
 				 : (Place){ code, { function, (guint)block }, address };
 }
 
+bool place_calls(Place caller, const Function *callee)
+{
+	const char *name = NULL;
+
+	/* A call that names its target has 5 bytes, or 6 with a prefix or through the GOT. */
+	for (guint back = 4; back <= 5 && !name; back++)
+		name = function_find_callee(caller.code, (ElfVaddr){ caller.address.value - back });
+	return name &&
+	       (g_str_equal(name, callee->name) || g_strcmp0(name, callee->linkage_name) == 0 ||
+		g_strv_contains((const char *const *)callee->aliases, name));
+}
+
 static void function_census_destroy(void *pointer)
 {
 	FunctionCensus *function = pointer;

@@ -16,6 +16,9 @@ typedef struct {
 } Place;
 
 Place place_find(const Function *code, guint function, ElfVaddr address);
+/* Whether a caller's place, the last byte of a call, names this function. Through a pointer or a
+ * tail call, the same instruction may lead to others too. */
+bool place_calls(Place caller, const Function *callee);
 
 typedef struct {
 	double samples;

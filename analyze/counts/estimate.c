@@ -185,26 +185,6 @@ static void take_pmu(Estimate *estimate, const Member *member)
 	}
 }
 
-static bool is_named(const Function *code, const char *name)
-{
-	return name && (g_str_equal(name, code->name) || g_strcmp0(name, code->linkage_name) == 0 ||
-			g_strv_contains((const char *const *)code->aliases, name));
-}
-
-/* Through a pointer or a tail call, the same instruction may lead to other functions too. */
-static bool calls_directly(const Place *caller, const Function *callee)
-{
-	const GArray *marks = caller->code->callees;
-	const Mark *nearest = NULL;
-
-	for (guint i = 0; i < marks->len; i++)
-		if (g_array_index(marks, Mark, i).address.value <= caller->address.value)
-			nearest = &g_array_index(marks, Mark, i);
-	/* The place is the call's last byte, and no call that names its target has more than 7. */
-	return nearest && caller->address.value - nearest->address.value < 7 &&
-	       is_named(callee, function_string(caller->code, (gint)nearest->index));
-}
-
 static void take_calls(Estimate *estimate, const Member *member)
 {
 	const FunctionCensus *census = member->census;
@@ -218,7 +198,7 @@ static void take_calls(Estimate *estimate, const Member *member)
 		const Member *calling = find_member(estimate, caller->id.function);
 		gint site = calling ? calling->network.blocks[caller->id.block] : NO_INDEX;
 
-		if (site == NO_INDEX || !calls_directly(caller, member->code))
+		if (site == NO_INDEX || !place_calls(*caller, member->code))
 			return;
 		g_array_append_val(sites, site);
 	}

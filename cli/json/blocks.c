@@ -1,5 +1,6 @@
 #include "cli/json/documents.h"
 #include "cli/json/parts.h"
+#include "cli/view/counts.h"
 
 static json_t *convert_block(const View *view, const void *item)
 {
@@ -13,7 +14,9 @@ static json_t *convert_block(const View *view, const void *item)
 	json_put(object, "instructions", json_integer(block->block->instruction_count));
 	json_put(object, "bytes", json_integer(block->block->size_bytes));
 	json_put(object, "self", json_from_share(view, block->self));
-	json_put(object, "executions", json_null());
+	json_put(object, "executions", json_from_measure(block->executions));
+	json_put(object, "ipc",
+		 json_from_measure(counts_ipc(view, block->instructions, block->self)));
 	return object;
 }
 

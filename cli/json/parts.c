@@ -1,6 +1,8 @@
 #include "cli/json/parts.h"
 
+#include "cli/json/counts.h"
 #include "cli/json/paths.h"
+#include "cli/view/counts.h"
 
 json_t *json_start_document(const View *view)
 {
@@ -73,6 +75,9 @@ json_t *json_from_function(const View *view, const void *item)
 
 	json_put(object, "samples", json_integer((json_int_t)function->self.samples));
 	json_put(object, "self", json_from_share(view, function->self));
+	json_put(object, "calls", json_from_measure(function->calls));
+	json_put(object, "ipc",
+		 json_from_measure(counts_ipc(view, function->instructions, function->self)));
 	json_put(object, "total", json_from_total(view, function->total));
 	return object;
 }
@@ -103,9 +108,7 @@ json_t *json_from_loop(const View *view, const void *item)
 	json_put(object, "self", json_from_share(view, loop->self));
 	json_put(object, "nest", json_from_share(view, loop->nest));
 	json_put(object, "total", json_from_total(view, loop->total));
-	json_put(object, "iterations", json_null());
-	json_put(object, "trips", json_null());
-	json_put(object, "cycles_per_iteration", json_null());
+	json_put_loop_counts(object, view, loop);
 	json_put_loop_analysis(object, view, loop);
 	return object;
 }

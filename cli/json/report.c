@@ -2,6 +2,7 @@
 #include "cli/json/documents.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
+#include "cli/view/counts.h"
 
 static json_t *convert_session(const View *view)
 {
@@ -57,6 +58,8 @@ static json_t *convert_line(const View *view, const void *item)
 	json_put(object, "file", json_from_bytes(line->file));
 	json_put(object, "line", json_from_nonzero(line->line));
 	json_put(object, "self", json_from_share(view, line->self));
+	json_put(object, "ipc",
+		 json_from_measure(counts_ipc(view, line->instructions, line->self)));
 	return object;
 }
 

@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "analyze/counts/errors.h"
+#include "cli/view/ipc.h"
 
 /* Without a PMU, cycles come from a clock that was measured once, and that varies with load. */
 #define CLOCK_ERROR 0.02
+#define LARGEST_IPC_ERROR 0.5
 #define NANOSECONDS_PER_SECOND 1e9
 
 static guint function_id(const View *view, const FunctionView *function)
@@ -174,6 +176,7 @@ void counts_fill(View *view)
 	g_autoptr(GArray) evidence = select_evidence(view, census);
 
 	take_samples(view, census);
+	ipc_charge_instructions(view);
 	view->estimate = estimate_create(census, evidence);
 	for (guint i = 0; i < view->function_count; i++)
 		fill_function(view, &view->all_functions[i], census_function(census, i));
@@ -189,4 +192,14 @@ void counts_fill(View *view)
 Measure counts_executions(const View *view, const FunctionView *function, guint block)
 {
 	return estimate_executions(view->estimate, (BlockId){ function_id(view, function), block });
+}
+
+Measure counts_ipc(const View *view, Tally instructions, Tally time)
+{
+	Amount sampled = { (double)instructions.samples, (double)instructions.weight };
+	Measure cycles = cycles_for_each(view, time, errors_judge_pmu(sampled, 1, sampled));
+
+	return cycles.error < LARGEST_IPC_ERROR
+		       ? measure_divide((Measure){ 1, 0, MEASURE_PMU }, cycles)
+		       : (Measure){ 0 };
 }

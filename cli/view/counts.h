@@ -11,3 +11,6 @@ void counts_fill(View *view);
 
 /* For any block of a function, whether it has time or not. */
 Measure counts_executions(const View *view, const FunctionView *function, guint block);
+
+/* Instructions for each cycle; unknown without a PMU, or with too few samples. */
+Measure counts_ipc(const View *view, Tally instructions, Tally time);

@@ -62,6 +62,7 @@ struct FunctionView {
 	GArray *charges;    /* Charge, by address, of the instructions that have time. */
 	LoopView *loops;    /* One for each of code->loops. */
 	Measure calls;
+	Tally instructions; /* The PMU's samples of them in `self`, here and below. */
 };
 
 struct LoopView {
@@ -79,6 +80,7 @@ struct LoopView {
 	Tally self;
 	Tally nest;
 	Tally total; /* The nest with its callees. */
+	Tally instructions;
 	LoopCounts counts;
 	Measure cycles_per_iteration; /* Of `nest`: with inner loops, without callees. */
 };
@@ -88,6 +90,7 @@ typedef struct {
 	const Block *block;
 	const LoopView *loop; /* NULL outside loops. */
 	Measure executions;
+	Tally instructions;
 	Tally self;
 } BlockView;
 
@@ -120,6 +123,7 @@ typedef struct {
 	const char *file; /* NULL if unknown. */
 	guint line;	  /* 0 for code that has none. */
 	Tally self;
+	Tally instructions;
 } LineView;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "cli/text/annotate/sheet.h"
 
 #include "base/text.h"
+#include "cli/text/counts.h"
 
 #define MAX_LANES 8
 #define MAX_NAMED_LOOPS 4
@@ -224,6 +225,8 @@ static char *describe_loops(const Layout *layout, const Bracket *bracket)
 			g_string_append_printf(
 				text, ": %s",
 				format_share(view_share(layout->page->view, loop->total)).text);
+		if (bracket->end - bracket->start == 1)
+			loop_append_counts(text, loop);
 	}
 	if (end < bracket->end)
 		g_string_append_printf(text, ", %u more", bracket->end - end);

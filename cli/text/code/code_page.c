@@ -7,9 +7,9 @@
 #define MAX_EXACT_COUNT 1e12
 
 static CodeSection *const sections[] = {
-	code_section_title,    code_section_verdict,	 code_section_tree,
-	code_section_source,   code_section_assembly,	 code_section_paths,
-	code_section_timeline, code_section_assumptions,
+	code_section_title, code_section_verdict,  code_section_counts,
+	code_section_tree,  code_section_source,   code_section_assembly,
+	code_section_paths, code_section_timeline, code_section_assumptions,
 };
 
 void code_page_print(const Page *page, const Subject *subject)

@@ -14,6 +14,8 @@ typedef void CodeSection(const Page *page, const Subject *subject);
 CodeSection code_section_title;
 /* What limits the subject. */
 CodeSection code_section_verdict;
+/* Iterations, trips, cycles and calls, as they were measured. */
+CodeSection code_section_counts;
 /* The loops around it and inside it. */
 CodeSection code_section_tree;
 CodeSection code_section_source;

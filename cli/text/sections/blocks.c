@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cli/text/counts.h"
 #include "cli/text/page.h"
 #include "cli/view/name.h"
 
@@ -11,6 +12,8 @@ static const Column columns[] = {
 	{ "Sum", .right_aligned = true },
 	{ "Address", .right_aligned = true },
 	{ "Instr", .right_aligned = true },
+	{ "Executions", .right_aligned = true },
+	{ "IPC", .right_aligned = true },
 	{ "Loop", .right_aligned = true },
 	{ "Function", .shorten = name_shorten },
 	{ "Source", .shorten = text_cut_start },
@@ -26,6 +29,10 @@ static void add_row(Table *table, const View *view, const BlockView *block, Tall
 	table_add(table, "%s", format_share(view_share(view, sum)).text);
 	table_add(table, "0x%" PRIx64, block->block->address.value);
 	table_add(table, "%u", block->block->instruction_count);
+	table_add(table, "%s",
+		  measure_is_known(block->executions) ? format_measure(block->executions).text
+						      : "");
+	counts_add_ipc(table, view, block->instructions, block->self);
 	if (block->loop)
 		table_add(table, "%u", block->loop->id);
 	else

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/text/counts.h"
 #include "cli/text/page.h"
 #include "cli/view/name.h"
 
@@ -11,6 +12,7 @@ static const Column columns[] = {
 	{ "Total", .right_aligned = true },
 	{ "Function", .shorten = name_shorten },
 	{ "Module", .shorten = text_cut_end },
+	{ "IPC", .right_aligned = true },
 	{ "Source", .shorten = text_cut_start, .optional = true },
 };
 
@@ -59,6 +61,7 @@ void section_functions(const Page *page)
 		format_add_total(table, page->view, function->total);
 		table_add(table, "%s", function->name);
 		table_add(table, "%s", function->module->name);
+		counts_add_ipc(table, page->view, function->instructions, function->self);
 		table_add(table, "%s", place);
 	}
 	page_print_table(page, table);

@@ -1,5 +1,6 @@
 /* The loop tree: the hottest loops, each under the loops around it. */
 #include "base/text.h"
+#include "cli/text/counts.h"
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/outline.h"
@@ -64,7 +65,10 @@ static const LoopColumn loop_columns[] = {
 	{ { "Source", .shorten = text_cut_start }, add_source },
 	{ { "Function", .shorten = name_shorten }, add_function },
 	{ { "Vector", .right_aligned = true }, loop_add_vector },
+	{ { "Trips", .right_aligned = true, .optional = true }, loop_add_trips },
+	{ { "Cycles/iter", .right_aligned = true }, loop_add_cycles },
 	{ { "Bound", .optional = true }, loop_add_bound },
+	{ { "IPC", .right_aligned = true, .optional = true }, loop_add_ipc },
 	{ { "Level", .optional = true }, add_level },
 };
 

@@ -1,8 +1,13 @@
 #include "daemon/worker/counts/counting.h"
 
+#include "daemon/worker/counts/mileage.h"
+
 /* Sites are looked up once a second, or when this many samples have met one that is unknown. The
  * number grows, since some never become known. */
 #define FIRST_PATIENCE_SAMPLES 4
+/* A function is analysed once it has been in this many stacks, and up to a limit on memory. */
+#define HOT_SAMPLES 6
+#define MAX_ANALYSED_BLOCKS (48 << 10)
 
 struct Counting {
 	ProfileWriter *writer;
@@ -10,9 +15,18 @@ struct Counting {
 	Unwinder *unwinder;
 	Ledger *ledger;
 	Census *census;
+	Mileage *mileage;
+	GHashTable *odometers; /* By Function; NULL for one that cannot have any. */
+	guint analysed_blocks;
 	guint64 unknown_samples;
 	guint64 patience_samples;
 };
+
+static void destroy_odometers(void *odometers)
+{
+	if (odometers)
+		odometers_destroy(odometers);
+}
 
 Counting *counting_create(ProfileWriter *writer, Resolver *resolver, Unwinder *unwinder)
 {
@@ -23,11 +37,15 @@ Counting *counting_create(ProfileWriter *writer, Resolver *resolver, Unwinder *u
 			      .census = census_create(),
 			      .patience_samples = FIRST_PATIENCE_SAMPLES };
 
+	counting.mileage = mileage_create(counting.ledger);
+	counting.odometers = g_hash_table_new_full(NULL, NULL, NULL, destroy_odometers);
 	return g_memdup2(&counting, sizeof(counting));
 }
 
 void counting_destroy(Counting *counting)
 {
+	g_hash_table_unref(counting->odometers);
+	mileage_destroy(counting->mileage);
 	ledger_destroy(counting->ledger);
 	census_destroy(counting->census);
 	g_free(counting);
@@ -45,6 +63,68 @@ static void hurry_look_up(Counting *counting)
 		return;
 	counting->patience_samples += counting->patience_samples / 4 + 1;
 	resolver_look_up(counting->resolver);
+}
+
+static Odometers *find_odometers(Counting *counting, Place place)
+{
+	void *odometers = NULL;
+
+	if (!place.code ||
+	    g_hash_table_lookup_extended(counting->odometers, place.code, NULL, &odometers))
+		return odometers;
+	if (census_function(counting->census, place.id.function)->whole.total.samples <
+		    HOT_SAMPLES ||
+	    counting->analysed_blocks > MAX_ANALYSED_BLOCKS)
+		return NULL;
+	odometers = odometers_create(place.code);
+	counting->analysed_blocks += odometers ? place.code->blocks->len : 0;
+	g_hash_table_insert(counting->odometers, (void *)place.code, odometers);
+	return odometers;
+}
+
+static FrameState describe_frame(const SampleRecord *sample, const UnwindState *state)
+{
+	StackCopy top = unwinder_stack_top(sample);
+	gsize skipped_bytes = sample->lacks_red_zone ? MIN(RED_ZONE_BYTES, top.size_bytes) : 0;
+	FrameState frame = { .known = state->known,
+			     .stack = top.bytes + skipped_bytes,
+			     .stack_start = { top.start.value + skipped_bytes },
+			     .stack_bytes = top.size_bytes - skipped_bytes };
+
+	memcpy(frame.registers, state->registers, sizeof(frame.registers));
+	return frame;
+}
+
+/* A compiler that has seen a callee may keep its own counters in any register that that leaves. */
+static void keep_untouched_registers(const MileageFrame *callee, FrameState *caller)
+{
+	if (callee->odometers)
+		caller->known |=
+			callee->state.known & odometers_untouched_registers(callee->odometers);
+}
+
+static void read_odometers(Counting *counting, const SampleRecord *sample, const GArray *space,
+			   const Stack *stack, const Place *places)
+{
+	MileageFrame frames[MILEAGE_FRAMES];
+	UnwindState state = unwinder_first_frame(sample);
+	guint count = 0;
+
+	for (bool more = sample->has_registers; more; count++) {
+		bool guessed = false;
+
+		frames[count] =
+			(MileageFrame){ places[count], find_odometers(counting, places[count]),
+					describe_frame(sample, &state) };
+		if (count > 0 && places[count].code && places[count - 1].code &&
+		    place_calls(places[count], places[count - 1].code))
+			keep_untouched_registers(&frames[count - 1], &frames[count].state);
+		more = count < stack->count && count + 1 < MILEAGE_FRAMES &&
+		       unwinder_step(counting->unwinder, space, unwinder_stack_top(sample), &state,
+				     &guessed) == STACK_GOES_ON &&
+		       state.address == stack->callers[count].value;
+	}
+	mileage_take(counting->mileage, sample, frames, count);
 }
 
 void counting_take(Counting *counting, const SampleRecord *sample, const GArray *space,
@@ -67,12 +147,14 @@ void counting_take(Counting *counting, const SampleRecord *sample, const GArray 
 		places[i + 1] = find_place(counting, space, stack->callers[i]);
 	census_add_time(counting->census, places - sample->in_kernel,
 			stack->count + 1 + sample->in_kernel, amount);
+	read_odometers(counting, sample, space, stack, places);
 	if (!places->code)
 		hurry_look_up(counting);
 }
 
 void counting_flush(Counting *counting)
 {
+	mileage_settle(counting->mileage);
 	ledger_flush(counting->ledger, counting->writer);
 }
 
@@ -88,6 +170,7 @@ const Census *counting_census(const Counting *counting)
 
 Estimate *counting_estimate(Counting *counting)
 {
+	mileage_settle(counting->mileage);
 	return estimate_create(counting->census, ledger_rows(counting->ledger));
 }
 

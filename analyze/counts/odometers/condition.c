@@ -1,0 +1,82 @@
+#include "analyze/counts/odometers/condition.h"
+
+#include <math.h>
+
+#define ANY_ORDER (CONDITION_LESS | CONDITION_EQUAL | CONDITION_GREATER)
+/* No run is as long: such a bound stands for "until something else happens". */
+#define MOST_TESTS 1e14
+
+gint64 number_signed(Number number)
+{
+	return number.narrow ? (gint32)number.bits : (gint64)number.bits;
+}
+
+static Condition condition_when_taken(ZydisMnemonic jump)
+{
+	switch (jump) {
+	case ZYDIS_MNEMONIC_JZ:
+		return CONDITION_EQUAL;
+	case ZYDIS_MNEMONIC_JNZ:
+		return CONDITION_LESS | CONDITION_GREATER;
+	case ZYDIS_MNEMONIC_JL:
+	case ZYDIS_MNEMONIC_JS:
+		return CONDITION_LESS;
+	case ZYDIS_MNEMONIC_JLE:
+		return CONDITION_LESS | CONDITION_EQUAL;
+	case ZYDIS_MNEMONIC_JNL:
+	case ZYDIS_MNEMONIC_JNS:
+		return CONDITION_GREATER | CONDITION_EQUAL;
+	case ZYDIS_MNEMONIC_JNLE:
+		return CONDITION_GREATER;
+	case ZYDIS_MNEMONIC_JB:
+		return CONDITION_UNSIGNED | CONDITION_LESS;
+	case ZYDIS_MNEMONIC_JBE:
+		return CONDITION_UNSIGNED | CONDITION_LESS | CONDITION_EQUAL;
+	case ZYDIS_MNEMONIC_JNB:
+		return CONDITION_UNSIGNED | CONDITION_GREATER | CONDITION_EQUAL;
+	case ZYDIS_MNEMONIC_JNBE:
+		return CONDITION_UNSIGNED | CONDITION_GREATER;
+	default:
+		return 0;
+	}
+}
+
+Condition condition_of_jump(ZydisMnemonic jump, const Comparison *flags, bool taken)
+{
+	Condition condition = condition_when_taken(jump);
+
+	if (!condition || !flags->known || (condition & CONDITION_UNSIGNED && !flags->has_carry))
+		return 0;
+	return taken ? condition : condition ^ ANY_ORDER;
+}
+
+bool condition_holds(Condition condition, Number left, Number right)
+{
+	left.narrow = right.narrow = left.narrow || right.narrow;
+
+	gint64 a = number_signed(left);
+	gint64 b = number_signed(right);
+	bool less = condition & CONDITION_UNSIGNED ? (guint64)a < (guint64)b : a < b;
+	return condition & (a == b ? CONDITION_EQUAL : less ? CONDITION_LESS : CONDITION_GREATER);
+}
+
+double condition_count_tests(Condition condition, Number gap, Number step)
+{
+	bool rises = number_signed(step) > 0;
+	double pace = fabs((double)number_signed(step));
+	Condition before = rises ? CONDITION_LESS : CONDITION_GREATER;
+	Condition after = rises ? CONDITION_GREATER : CONDITION_LESS;
+	double steps = 0;
+
+	if (!gap.known || !step.known || pace == 0 || !(condition & before))
+		return 0;
+	gap.bits = rises ? -gap.bits : gap.bits;
+	if (condition & after) {
+		/* Only hitting the bound ends it, which a 32-bit counter may do after it wraps. */
+		steps = (double)(gap.narrow ? (guint32)gap.bits : gap.bits) / pace;
+		return steps == floor(steps) && steps < MOST_TESTS ? steps + 1 : 0;
+	}
+	steps = ceil(((double)number_signed(gap) + !!(condition & CONDITION_EQUAL)) / pace);
+	/* Far past the bound at the start: the distance did not fit in a signed number. */
+	return steps > -2 && steps < MOST_TESTS ? MAX(steps, 0) + 1 : 0;
+}

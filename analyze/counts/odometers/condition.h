@@ -1,0 +1,33 @@
+/* analyze/counts/odometers/condition.h
+ *
+ * The conditions of branches, and how long one holds while a counter moves.
+ */
+#pragma once
+
+#include "analyze/counts/odometers/machine.h"
+
+/* A condition is a set of these: the ways of comparing in which it holds. 0 is an unknown one. */
+enum {
+	CONDITION_LESS = 1 << 0,
+	CONDITION_EQUAL = 1 << 1,
+	CONDITION_GREATER = 1 << 2,
+	CONDITION_UNSIGNED = 1 << 3,
+};
+typedef guint Condition;
+
+/* A number read from a sample. */
+typedef struct {
+	bool known;
+	bool narrow; /* Only its low 32 bits are right. */
+	guint64 bits;
+} Number;
+
+gint64 number_signed(Number number);
+
+/* When a conditional jump is `taken`, or when it is not. */
+Condition condition_of_jump(ZydisMnemonic jump, const Comparison *flags, bool taken);
+bool condition_holds(Condition condition, Number left, Number right);
+
+/* How often a test is made, the one that fails included, if left minus right is `gap` at first and
+ * then moves by `step`. 0 if that cannot be told. */
+double condition_count_tests(Condition condition, Number gap, Number step);

@@ -1,0 +1,204 @@
+#include "analyze/counts/odometers/dataflow.h"
+
+/* Real code settles in about six. */
+#define MAX_PASSES 24
+#define MAX_CODE_BYTES (64 << 10)
+
+static bool can_follow(const Function *code)
+{
+	if (code->blocks->len == 0 || code->blocks->len > MACHINE_MAX_BLOCKS ||
+	    code->code->len > MAX_CODE_BYTES || function_find_block(code, code->entry) == NO_INDEX)
+		return false;
+	for (guint i = 0; i < code->blocks->len; i++)
+		if (function_block(code, i)->flags & BLOCK_UNRESOLVED_JUMP ||
+		    function_block(code, i)->instruction_count > MACHINE_MAX_BLOCK_INSTRUCTIONS)
+			return false;
+	return true;
+}
+
+static bool differ(const Machine *machine, const Cells *a, const Cells *b, guint cell)
+{
+	if (a->values[cell] == b->values[cell])
+		return false;
+
+	Value left = machine_value(machine, a, cell);
+	Value right = machine_value(machine, b, cell);
+	return !value_equals(&left, &right);
+}
+
+/* A cell gets a symbol of its own where the paths disagree. `first` is for the entry block. */
+static Run join(Dataflow *dataflow, guint block, const Cells *first)
+{
+	const Graph *predecessors = dataflow->predecessors;
+	guint cell_count = machine_cell_count(dataflow->machine);
+	CellSet fresh = dataflow->blocks[block].varying;
+	guint32 doubtful = dataflow->blocks[block].start.doubtful;
+
+	for (guint i = predecessors->first[block]; i < predecessors->first[block + 1]; i++) {
+		const BlockFlow *from = &dataflow->blocks[predecessors->targets[i]];
+
+		if (!from->reached)
+			continue;
+		first = first ?: &from->end.cells;
+		doubtful |= from->end.cells.doubtful;
+		for (guint cell = 0; cell < cell_count; cell++)
+			if (differ(dataflow->machine, first, &from->end.cells, cell))
+				fresh |= cell_bit(cell);
+	}
+
+	Run run = { .block = block };
+	if (first)
+		run.cells = *first;
+	for (guint cell = 0; cell < cell_count; cell++)
+		if (fresh & cell_bit(cell))
+			machine_forget(dataflow->machine, &run, cell);
+	run.cells.doubtful = doubtful;
+	run.written = 0;
+	return run;
+}
+
+/* Runs a block's instructions up to the one that holds `stop`, and leaves the last one decoded. */
+static void run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *instruction)
+{
+	const Block *block = function_block(dataflow->code, run->block);
+	gsize size_bytes = 0;
+	const guint8 *bytes = function_code(dataflow->code, block->address, &size_bytes);
+
+	size_bytes = bytes ? MIN(size_bytes, block->size_bytes) : 0;
+	for (gsize at = 0; at < size_bytes; at += instruction->info.length) {
+		ElfVaddr address = { block->address.value + at };
+
+		if (!instruction_decode(instruction, address, bytes + at, size_bytes - at) ||
+		    stop.value - address.value < instruction->info.length)
+			return;
+		machine_run(dataflow->machine, run, instruction);
+	}
+}
+
+static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
+{
+	BlockFlow *flow = &dataflow->blocks[block];
+	Instruction last = { 0 };
+	ZyanU64 target = 0;
+
+	flow->end = join(dataflow, block, on_entry);
+	flow->start = flow->end.cells;
+	run_block(dataflow, &flow->end, (ElfVaddr){ G_MAXUINT64 }, &last);
+	flow->reached = true;
+	flow->last = last.info.mnemonic;
+	flow->taken = NO_INDEX;
+	if (last.info.meta.category == ZYDIS_CATEGORY_COND_BR &&
+	    ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&last.info, last.operands, last.address.value,
+						  &target)))
+		flow->taken = function_find_block(dataflow->code, (ElfVaddr){ target });
+}
+
+/* Each pass hopes that an edge back to a block changes nothing. True if it has to think again. */
+static bool learn_from_edge(Dataflow *dataflow, const BlockFlow *from, BlockFlow *to)
+{
+	CellSet varying = to->varying;
+	guint32 doubtful = to->start.doubtful;
+
+	for (guint cell = 0; cell < machine_cell_count(dataflow->machine); cell++)
+		if (differ(dataflow->machine, &to->start, &from->end.cells, cell))
+			to->varying |= cell_bit(cell);
+	to->start.doubtful |= from->end.cells.doubtful;
+	return varying != to->varying || doubtful != to->start.doubtful;
+}
+
+static bool run_pass(Dataflow *dataflow, const GraphSearch *search)
+{
+	const Graph *graph = search->graph;
+	guint version = machine_slot_version(dataflow->machine);
+	Cells on_entry = machine_restart(dataflow->machine);
+	g_autoptr(GArray) back_edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+	bool again = false;
+
+	for (guint i = 0; i < graph->node_count; i++)
+		dataflow->blocks[i].reached = false;
+	for (guint i = search->count; i-- > 0;) {
+		guint block = search->postorder[i];
+
+		flow_through(dataflow, block, i + 1 == search->count ? &on_entry : NULL);
+		for (guint j = graph->first[block]; j < graph->first[block + 1]; j++)
+			if (dataflow->blocks[graph->targets[j]].reached)
+				edges_add(back_edges, block, graph->targets[j]);
+	}
+	for (guint i = 0; i < back_edges->len; i++) {
+		Edge edge = g_array_index(back_edges, Edge, i);
+
+		again |= learn_from_edge(dataflow, &dataflow->blocks[edge.from],
+					 &dataflow->blocks[edge.to]);
+	}
+	return again || version != machine_slot_version(dataflow->machine);
+}
+
+Dataflow *dataflow_create(const Function *code)
+{
+	if (!can_follow(code))
+		return NULL;
+
+	guint entry = (guint)function_find_block(code, code->entry);
+	g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+	for (guint i = 0; i < code->blocks->len; i++)
+		for (guint j = 0; j < function_block(code, i)->successor_count; j++)
+			edges_add(edges, i, function_successor(code, function_block(code, i), j));
+
+	g_autoptr(Graph) successors = graph_create(code->blocks->len, edges);
+	g_autoptr(GraphSearch) search = graph_search_create(successors);
+	Dataflow *dataflow = g_new0(Dataflow, 1);
+	*dataflow = (Dataflow){ code, machine_create(), g_new0(BlockFlow, code->blocks->len),
+				graph_create_reversed(code->blocks->len, edges), NULL };
+	dataflow->dominators = graph_find_dominators(successors, dataflow->predecessors, entry);
+	graph_search_visit(search, entry);
+	for (guint pass = 0; pass < MAX_PASSES; pass++)
+		if (!run_pass(dataflow, search))
+			return dataflow;
+	dataflow_destroy(dataflow);
+	return NULL;
+}
+
+void dataflow_destroy(Dataflow *dataflow)
+{
+	machine_destroy(dataflow->machine);
+	graph_destroy(dataflow->predecessors);
+	g_free(dataflow->dominators);
+	g_free(dataflow->blocks);
+	g_free(dataflow);
+}
+
+bool dataflow_find_cells(Dataflow *dataflow, guint block, ElfVaddr address, Cells *cells)
+{
+	Run run = { .cells = dataflow->blocks[block].start, .block = block };
+	Instruction instruction;
+
+	if (!dataflow->blocks[block].reached)
+		return false;
+	run_block(dataflow, &run, address, &instruction);
+	*cells = run.cells;
+	return true;
+}
+
+bool dataflow_dominates(const Dataflow *dataflow, guint block, guint other)
+{
+	gint at = (gint)other;
+
+	while (at != NO_INDEX && at != (gint)block)
+		at = dataflow->dominators[at];
+	return at != NO_INDEX;
+}
+
+bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint loop)
+{
+	const Function *code = dataflow->code;
+
+	for (guint i = 0; i < AFFINE_MAX_TERMS && value->sum.symbols[i]; i++) {
+		guint block = symbol_block(value->sum.symbols[i]);
+
+		if (block != MACHINE_ON_ENTRY &&
+		    (loop == NO_INDEX ||
+		     function_loop_contains(code, (guint)loop, function_block(code, block)->loop)))
+			return false;
+	}
+	return true;
+}

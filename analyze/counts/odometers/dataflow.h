@@ -1,0 +1,36 @@
+/* analyze/counts/odometers/dataflow.h
+ *
+ * What each register and stack slot holds, in symbols, at every instruction of a function.
+ */
+#pragma once
+
+#include "analyze/counts/odometers/machine.h"
+#include "analyze/flow/graph.h"
+
+typedef struct {
+	bool reached;
+	Cells start;
+	Run end;
+	ZydisMnemonic last; /* Of its last instruction. */
+	gint taken;	    /* The block that a conditional branch there goes to, or NO_INDEX. */
+	CellSet varying;    /* At a loop's head: the cells that an iteration may change. */
+} BlockFlow;
+
+typedef struct {
+	const Function *code;
+	Machine *machine;
+	BlockFlow *blocks;
+	Graph *predecessors;
+	gint32 *dominators;
+} Dataflow;
+
+/* Borrows the Function. NULL if it is too large, or its flow of control is not all known. */
+Dataflow *dataflow_create(const Function *code);
+void dataflow_destroy(Dataflow *dataflow);
+
+/* The cells before the instruction that holds an address. False if no path leads there. */
+bool dataflow_find_cells(Dataflow *dataflow, guint block, ElfVaddr address, Cells *cells);
+
+bool dataflow_dominates(const Dataflow *dataflow, guint block, guint other);
+/* Whether it stays the same during a run of a loop; for NO_INDEX, during a call. */
+bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint loop);

@@ -1,0 +1,220 @@
+#include "analyze/counts/odometers/induction.h"
+
+#define MAX_GUARDS 24
+
+static bool is_in_loop(const Function *code, guint loop, guint block)
+{
+	return function_loop_contains(code, loop, function_block(code, block)->loop);
+}
+
+/* What a cell holds on all edges to the header from inside the loop, or on all from outside. */
+static bool find_arriving(const Dataflow *dataflow, guint loop, guint cell, bool inside,
+			  Value *value)
+{
+	const Function *code = dataflow->code;
+	const Graph *predecessors = dataflow->predecessors;
+	guint header = function_loop(code, loop)->header;
+	bool found = !inside && function_find_block(code, code->entry) == (gint)header;
+
+	*value = value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 0, cell));
+	for (guint i = predecessors->first[header]; i < predecessors->first[header + 1]; i++) {
+		guint from = predecessors->targets[i];
+
+		if (!dataflow->blocks[from].reached || is_in_loop(code, loop, from) != inside)
+			continue;
+
+		Value arriving =
+			machine_value(dataflow->machine, &dataflow->blocks[from].end.cells, cell);
+		if (found && !value_equals(value, &arriving))
+			return false;
+		*value = arriving;
+		found = true;
+	}
+	return found;
+}
+
+static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters)
+{
+	guint header = function_loop(dataflow->code, loop)->header;
+
+	for (guint cell = 0; cell < machine_cell_count(dataflow->machine); cell++) {
+		Counter counter = { .symbol = symbol_make(header, 0, cell) };
+		Value before = value_of_symbol(counter.symbol);
+
+		if (!(dataflow->blocks[header].varying & cell_bit(cell)) ||
+		    !find_arriving(dataflow, loop, cell, true, &counter.step) ||
+		    !value_add(&counter.step, &before, -1) ||
+		    !dataflow_is_invariant(dataflow, &counter.step, (gint)loop) ||
+		    (value_is_constant(&counter.step) && (guint32)counter.step.sum.constant == 0))
+			continue;
+		counter.has_start = find_arriving(dataflow, loop, cell, false, &counter.start);
+		g_array_append_val(counters, counter);
+	}
+}
+
+/* Splits a value into what it is in the loop's first iteration, and what each one adds. */
+static bool split_by_iteration(const Dataflow *dataflow, guint loop, const GArray *counters,
+			       const Value *value, Value *first, Value *step)
+{
+	*first = *value;
+	*step = (Value){ .narrow = value->narrow };
+	for (guint i = 0; i < counters->len; i++) {
+		const Counter *counter = &g_array_index(counters, Counter, i);
+		Value now = value_of_symbol(counter->symbol);
+		guint64 factor = value_factor(value, counter->symbol);
+
+		if (factor && !(counter->has_start && value_add(first, &now, -factor) &&
+				value_add(first, &counter->start, factor) &&
+				value_add(step, &counter->step, factor)))
+			return false;
+	}
+	first->narrow |= step->narrow;
+	return dataflow_is_invariant(dataflow, first, (gint)loop);
+}
+
+/* The block with the loop's only way out, bar error exits; or NO_INDEX. */
+static gint find_only_exit(const Function *code, guint loop)
+{
+	gint exit = NO_INDEX;
+
+	for (guint i = 0; i < code->blocks->len; i++) {
+		const Block *block = function_block(code, i);
+
+		if (!is_in_loop(code, loop, i))
+			continue;
+		if (block->flags & BLOCK_TAIL_CALLS)
+			return NO_INDEX;
+		for (guint j = 0; j < block->successor_count; j++) {
+			guint to = function_successor(code, block, j);
+
+			if (is_in_loop(code, loop, to) ||
+			    function_block(code, to)->flags & BLOCK_NEVER_RETURNS)
+				continue;
+			if (exit != NO_INDEX)
+				return NO_INDEX;
+			exit = (gint)i;
+		}
+	}
+	return exit;
+}
+
+static bool runs_once_each_iteration(const Dataflow *dataflow, guint loop, guint block)
+{
+	const Graph *predecessors = dataflow->predecessors;
+	guint header = function_loop(dataflow->code, loop)->header;
+
+	for (guint i = predecessors->first[header]; i < predecessors->first[header + 1]; i++)
+		if (is_in_loop(dataflow->code, loop, predecessors->targets[i]) &&
+		    !dataflow_dominates(dataflow, block, predecessors->targets[i]))
+			return false;
+	return function_block(dataflow->code, block)->loop == (gint)loop;
+}
+
+static void find_bound(const Dataflow *dataflow, guint loop, Induction *induction)
+{
+	gint exit = find_only_exit(dataflow->code, loop);
+	const BlockFlow *flow = exit == NO_INDEX ? NULL : &dataflow->blocks[exit];
+
+	if (!flow || !flow->reached || flow->taken == NO_INDEX ||
+	    !runs_once_each_iteration(dataflow, loop, (guint)exit))
+		return;
+
+	Value gap = flow->end.flags.left;
+	if (value_add(&gap, &flow->end.flags.right, -1) &&
+	    split_by_iteration(dataflow, loop, induction->counters, &gap, &induction->first_gap,
+			       &induction->gap_step))
+		induction->goes_on =
+			condition_of_jump(flow->last, &flow->end.flags,
+					  is_in_loop(dataflow->code, loop, (guint)flow->taken));
+}
+
+static void find_slope(const Dataflow *dataflow, guint parent, const Induction *outer,
+		       Induction *inner)
+{
+	Value slope;
+
+	if (inner->goes_on &&
+	    split_by_iteration(dataflow, parent, outer->counters, &inner->first_gap,
+			       &inner->earliest_gap, &slope) &&
+	    value_is_constant(&slope))
+		inner->gap_slope =
+			number_signed((Number){ true, slope.narrow, slope.sum.constant });
+}
+
+static void find_guard(const Dataflow *dataflow, guint index, GArray *guards)
+{
+	const Block *block = function_block(dataflow->code, index);
+	const BlockFlow *flow = &dataflow->blocks[index];
+	const Comparison *flags = &flow->end.flags;
+
+	if (flow->taken == NO_INDEX || block->successor_count != 2 || guards->len == MAX_GUARDS)
+		return;
+
+	guint first = function_successor(dataflow->code, block, 0);
+	Guard guard = { index,
+			(guint)flow->taken,
+			first == (guint)flow->taken ? function_successor(dataflow->code, block, 1)
+						    : first,
+			condition_of_jump(flow->last, flags, true),
+			flags->left,
+			flags->right };
+	if (guard.condition && dataflow_is_invariant(dataflow, &guard.left, block->loop) &&
+	    dataflow_is_invariant(dataflow, &guard.right, block->loop))
+		g_array_append_val(guards, guard);
+}
+
+static void note_block(const Dataflow *dataflow, guint block, Induction *inductions)
+{
+	const Function *code = dataflow->code;
+	const Run *end = &dataflow->blocks[block].end;
+	CellSet written = end->written | (end->has_called ? 0xffff & ~CELLS_CALLEE_SAVED : 0);
+	gint loop = function_block(code, block)->loop;
+
+	find_guard(dataflow, block,
+		   inductions[loop == NO_INDEX ? code->loops->len : (guint)loop].guards);
+	for (;; loop = function_loop(code, (guint)loop)->parent) {
+		Induction *induction =
+			&inductions[loop == NO_INDEX ? code->loops->len : (guint)loop];
+
+		induction->untouched &= ~written;
+		induction->has_calls |= end->has_called;
+		if (loop == NO_INDEX)
+			return;
+	}
+}
+
+Induction *induction_find_all(const Dataflow *dataflow)
+{
+	const Function *code = dataflow->code;
+	Induction *inductions = g_new0(Induction, code->loops->len + 1);
+
+	for (guint i = 0; i <= code->loops->len; i++) {
+		inductions[i].counters = g_array_new(FALSE, FALSE, sizeof(Counter));
+		inductions[i].guards = g_array_new(FALSE, FALSE, sizeof(Guard));
+		inductions[i].untouched = ~(CellSet)0;
+	}
+	for (guint i = 0; i < code->blocks->len; i++)
+		if (dataflow->blocks[i].reached)
+			note_block(dataflow, i, inductions);
+	for (guint i = 0; i < code->loops->len; i++) {
+		const Loop *loop = function_loop(code, i);
+
+		if (loop->irreducible || !dataflow->blocks[loop->header].reached)
+			continue;
+		find_counters(dataflow, i, inductions[i].counters);
+		find_bound(dataflow, i, &inductions[i]);
+		if (loop->parent != NO_INDEX)
+			find_slope(dataflow, (guint)loop->parent, &inductions[loop->parent],
+				   &inductions[i]);
+	}
+	return inductions;
+}
+
+void induction_free_all(Induction *inductions, const Function *code)
+{
+	for (guint i = 0; i <= code->loops->len; i++) {
+		g_array_unref(inductions[i].counters);
+		g_array_unref(inductions[i].guards);
+	}
+	g_free(inductions);
+}

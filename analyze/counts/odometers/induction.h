@@ -1,0 +1,45 @@
+/* analyze/counts/odometers/induction.h
+ *
+ * What the data flow says about a loop: the counters that move by the same step in each iteration,
+ * the test that ends it, and the branches that go one way for all of a run.
+ */
+#pragma once
+
+#include "analyze/counts/odometers/condition.h"
+#include "analyze/counts/odometers/dataflow.h"
+
+typedef struct {
+	guint32 symbol; /* Its value when the current iteration began. */
+	Value step;
+	bool has_start;
+	Value start;
+} Counter;
+
+typedef struct {
+	guint block;
+	guint taken; /* Its two successors. */
+	guint not_taken;
+	Condition condition; /* For `taken`. */
+	Value left;
+	Value right;
+} Guard;
+
+typedef struct {
+	GArray *counters;
+	GArray *guards;
+	CellSet untouched; /* No instruction in it writes these, nor may a callee. */
+	bool has_calls;
+
+	/* The one test that ends it, made once in each iteration. */
+	Condition goes_on; /* 0 if there is none. */
+	Value first_gap;
+	Value gap_step;
+
+	/* In a triangular nest, `first_gap` moves by a constant with the loop around this one. */
+	gint64 gap_slope; /* 0 otherwise. */
+	Value earliest_gap;
+} Induction;
+
+/* One for each loop, and a last one with the guards outside loops. */
+Induction *induction_find_all(const Dataflow *dataflow);
+void induction_free_all(Induction *inductions, const Function *code);

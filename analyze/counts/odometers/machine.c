@@ -1,0 +1,385 @@
+#include "analyze/counts/odometers/machine.h"
+
+#define CELL_RAX 0
+#define CELL_RDX 1
+
+struct Machine {
+	GArray *values;
+	Slot slots[CELL_COUNT];
+	guint cell_count;
+	guint slot_version;
+};
+
+Value value_of_symbol(guint32 symbol)
+{
+	return (Value){ .sum = { .symbols = { symbol }, .factors = { 1 } } };
+}
+
+static Value value_of_constant(guint64 constant)
+{
+	return (Value){ .sum.constant = constant };
+}
+
+bool value_is_constant(const Value *value)
+{
+	return value->sum.symbols[0] == 0;
+}
+
+bool value_equals(const Value *a, const Value *b)
+{
+	return a->narrow == b->narrow && a->sum.constant == b->sum.constant &&
+	       affine_equal_terms(&a->sum, &b->sum);
+}
+
+bool value_add(Value *sum, const Value *term, guint64 factor)
+{
+	if (!affine_add(&sum->sum, &term->sum, factor))
+		return false;
+	sum->narrow |= term->narrow;
+	return true;
+}
+
+guint64 value_factor(const Value *value, guint32 symbol)
+{
+	for (guint i = 0; i < AFFINE_MAX_TERMS; i++)
+		if (value->sum.symbols[i] == symbol)
+			return value->sum.factors[i];
+	return 0;
+}
+
+Machine *machine_create(void)
+{
+	Machine *machine = g_new0(Machine, 1);
+
+	machine->values = g_array_new(FALSE, FALSE, sizeof(Value));
+	machine->cell_count = CELL_REGISTERS;
+	return machine;
+}
+
+void machine_destroy(Machine *machine)
+{
+	g_array_unref(machine->values);
+	g_free(machine);
+}
+
+static void set_cell(Machine *machine, Cells *cells, guint cell, Value value)
+{
+	cells->values[cell] = machine->values->len;
+	g_array_append_val(machine->values, value);
+}
+
+Cells machine_restart(Machine *machine)
+{
+	Cells cells = { 0 };
+
+	g_array_set_size(machine->values, 0);
+	for (guint cell = 0; cell < CELL_COUNT; cell++)
+		set_cell(machine, &cells, cell,
+			 value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 0, cell)));
+	return cells;
+}
+
+guint machine_slot_version(const Machine *machine)
+{
+	return machine->slot_version;
+}
+
+guint machine_cell_count(const Machine *machine)
+{
+	return machine->cell_count;
+}
+
+const Slot *machine_slot(const Machine *machine, guint cell)
+{
+	return &machine->slots[cell];
+}
+
+Value machine_value(const Machine *machine, const Cells *cells, guint cell)
+{
+	Value value = g_array_index(machine->values, Value, cells->values[cell]);
+
+	value.narrow |= cell >= CELL_REGISTERS && !machine->slots[cell].wide;
+	return value;
+}
+
+static void write_cell(Machine *machine, Run *run, guint cell, Value value)
+{
+	set_cell(machine, &run->cells, cell, value);
+	run->written |= cell_bit(cell);
+	if (cell < CELL_REGISTERS)
+		run->cells.doubtful &= ~(1U << cell);
+}
+
+void machine_forget(Machine *machine, Run *run, guint cell)
+{
+	write_cell(machine, run, cell,
+		   value_of_symbol(symbol_make(run->block, run->position, cell)));
+}
+
+static gint cell_of_register(ZydisRegister reg)
+{
+	static const guint8 cells[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
+		return NO_INDEX;
+	return cells[ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) -
+		     ZYDIS_REGISTER_RAX];
+}
+
+static bool add_register(const Machine *machine, Run *run, Value *sum, ZydisRegister reg,
+			 guint64 factor)
+{
+	gint cell = cell_of_register(reg);
+
+	if (cell == NO_INDEX)
+		return reg == ZYDIS_REGISTER_NONE;
+
+	Value value = machine_value(machine, &run->cells, (guint)cell);
+	run->cells.doubtful &= ~(1U << cell);
+	return value_add(sum, &value, factor);
+}
+
+/* The load address is a symbol that no cell holds: it cancels, or is never known. */
+static bool find_address(const Machine *machine, Run *run, const Instruction *instruction,
+			 const ZydisDecodedOperandMem *memory, Value *address)
+{
+	*address = value_of_constant(memory->disp.value);
+	if (memory->base == ZYDIS_REGISTER_RIP) {
+		Value image = value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 1, 0));
+
+		address->sum.constant += instruction->address.value + instruction->info.length;
+		return value_add(address, &image, 1);
+	}
+	address->narrow = instruction->info.address_width < 64;
+	return add_register(machine, run, address, memory->base, 1) &&
+	       add_register(machine, run, address, memory->index, memory->scale);
+}
+
+/* Where a memory operand lies in the frame; false if it is not known to. */
+static bool find_in_frame(const Machine *machine, const Run *run,
+			  const ZydisDecodedOperand *operand, Slot *place)
+{
+	const ZydisDecodedOperandMem *memory = &operand->mem;
+
+	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || memory->index != ZYDIS_REGISTER_NONE ||
+	    (memory->base != ZYDIS_REGISTER_RSP && memory->base != ZYDIS_REGISTER_RBP))
+		return false;
+
+	Value base = machine_value(machine, &run->cells, (guint)cell_of_register(memory->base));
+	*place = (Slot){ base.sum.symbols[0], (gint64)(base.sum.constant + memory->disp.value),
+			 operand->size == 64 };
+	return !base.narrow && base.sum.factors[0] == 1 && !base.sum.symbols[1] &&
+	       (memory->base == ZYDIS_REGISTER_RSP ||
+		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RSP));
+}
+
+static gint find_slot(Machine *machine, Slot place)
+{
+	guint cell = CELL_REGISTERS;
+
+	while (cell < machine->cell_count &&
+	       (machine->slots[cell].base != place.base ||
+		machine->slots[cell].offset_bytes != place.offset_bytes))
+		cell++;
+	if (cell == CELL_COUNT)
+		return NO_INDEX;
+	if (cell == machine->cell_count || (place.wide && !machine->slots[cell].wide)) {
+		machine->slots[cell] = place;
+		machine->cell_count = MAX(machine->cell_count, cell + 1);
+		machine->slot_version++;
+	}
+	return (gint)cell;
+}
+
+/* The cell that an operand of 32 or 64 bits is, or NO_INDEX. */
+static gint find_cell(Machine *machine, const Run *run, const ZydisDecodedOperand *operand)
+{
+	Slot place;
+
+	if (operand->size != 32 && operand->size != 64)
+		return NO_INDEX;
+	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+		return cell_of_register(operand->reg.value);
+	return find_in_frame(machine, run, operand, &place) ? find_slot(machine, place) : NO_INDEX;
+}
+
+static bool read_operand(Machine *machine, Run *run, const Instruction *instruction, guint index,
+			 Value *value)
+{
+	const ZydisDecodedOperand *operand = &instruction->operands[index];
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		*value = value_of_constant(operand->imm.value.u);
+		return true;
+	}
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	    operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+		return find_address(machine, run, instruction, &operand->mem, value);
+
+	gint cell = find_cell(machine, run, operand);
+	if (cell == NO_INDEX)
+		return false;
+	*value = machine_value(machine, &run->cells, (guint)cell);
+	value->narrow |= operand->size == 32;
+	if (cell < CELL_REGISTERS)
+		run->cells.doubtful &= ~(1U << cell);
+	return true;
+}
+
+static bool scale(Value *result, Value value, guint64 factor)
+{
+	*result = (Value){ 0 };
+	return value_add(result, &value, factor);
+}
+
+/* The new first operand of an instruction that is linear; false for any other. For a compare, that
+ * of the subtraction. */
+static bool compute(Machine *machine, Run *run, const Instruction *instruction, Value *result)
+{
+	const ZydisDecodedOperand *operands = instruction->operands;
+	ZydisMnemonic mnemonic = instruction->info.mnemonic;
+	guint count = instruction->info.operand_count_visible;
+	bool same_twice = count == 2 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			  operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			  operands[0].reg.value == operands[1].reg.value;
+	Value other = value_of_constant(1);
+
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_LEA:
+	case ZYDIS_MNEMONIC_MOV:
+		return read_operand(machine, run, instruction, 1, result);
+	case ZYDIS_MNEMONIC_MOVSXD:
+	case ZYDIS_MNEMONIC_CDQE:
+		if (!read_operand(machine, run, instruction, 1, result))
+			return false;
+		if (value_is_constant(result))
+			*result = value_of_constant((guint64)(gint32)result->sum.constant);
+		return true;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_CMP:
+		return read_operand(machine, run, instruction, 0, result) &&
+		       read_operand(machine, run, instruction, 1, &other) &&
+		       value_add(result, &other, mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1);
+	case ZYDIS_MNEMONIC_INC:
+	case ZYDIS_MNEMONIC_DEC:
+		return read_operand(machine, run, instruction, 0, result) &&
+		       value_add(result, &other, mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
+	case ZYDIS_MNEMONIC_NEG:
+		return read_operand(machine, run, instruction, 0, &other) &&
+		       scale(result, other, -1);
+	case ZYDIS_MNEMONIC_XOR:
+		*result = (Value){ 0 };
+		return same_twice;
+	case ZYDIS_MNEMONIC_TEST:
+		return same_twice && read_operand(machine, run, instruction, 0, result);
+	case ZYDIS_MNEMONIC_SHL:
+		return operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+		       read_operand(machine, run, instruction, 0, &other) &&
+		       scale(result, other, 1ULL << (operands[1].imm.value.u & 63));
+	case ZYDIS_MNEMONIC_IMUL:
+		return count == 3 && read_operand(machine, run, instruction, 1, &other) &&
+		       scale(result, other, operands[2].imm.value.u);
+	default:
+		return false;
+	}
+}
+
+static void set_flags(Machine *machine, Run *run, const Instruction *instruction,
+		      const Value *result)
+{
+	ZydisMnemonic mnemonic = instruction->info.mnemonic;
+	const ZydisAccessedFlags *effect = instruction->info.cpu_flags;
+	Comparison *flags = &run->flags;
+
+	if (!effect || !(effect->modified | effect->set_0 | effect->set_1 | effect->undefined))
+		return;
+	*flags = (Comparison){ 0 };
+	if (!result)
+		return;
+	if (mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_SUB) {
+		flags->has_carry = true;
+		flags->known = read_operand(machine, run, instruction, 0, &flags->left) &&
+			       read_operand(machine, run, instruction, 1, &flags->right);
+	} else if (mnemonic != ZYDIS_MNEMONIC_IMUL) {
+		flags->known = true;
+		flags->left = *result;
+	}
+}
+
+static void forget_slots(Machine *machine, Run *run, Slot place, gint64 size_bytes)
+{
+	for (guint cell = CELL_REGISTERS; cell < machine->cell_count; cell++) {
+		const Slot *slot = &machine->slots[cell];
+		gint64 apart = (gint64)((guint64)slot->offset_bytes - (guint64)place.offset_bytes);
+
+		if (slot->base == place.base && apart < size_bytes &&
+		    apart > (slot->wide ? -8 : -4))
+			machine_forget(machine, run, cell);
+	}
+}
+
+static void forget_written(Machine *machine, Run *run, const Instruction *instruction)
+{
+	ZydisInstructionCategory category = instruction->info.meta.category;
+	bool moves_stack = category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP ||
+			   category == ZYDIS_CATEGORY_CALL;
+
+	for (guint i = 0; i < instruction->info.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+		bool hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+		Slot place;
+
+		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
+		    (moves_stack && hidden))
+			continue;
+		if (find_in_frame(machine, run, operand, &place))
+			forget_slots(machine, run, place, operand->size / 8);
+		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			 cell_of_register(operand->reg.value) != NO_INDEX)
+			machine_forget(machine, run, (guint)cell_of_register(operand->reg.value));
+	}
+}
+
+static void run_stack_effects(Machine *machine, Run *run, const Instruction *instruction)
+{
+	ZydisInstructionCategory category = instruction->info.meta.category;
+	Value stack = machine_value(machine, &run->cells, CELL_RSP);
+
+	if (category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP) {
+		stack.sum.constant += category == ZYDIS_CATEGORY_POP ? 8 : -8;
+		write_cell(machine, run, CELL_RSP, stack);
+	}
+	if (category == ZYDIS_CATEGORY_PUSH)
+		forget_slots(machine, run,
+			     (Slot){ stack.sum.symbols[0], (gint64)stack.sum.constant, true }, 8);
+	if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_SYSCALL) {
+		machine_forget(machine, run, CELL_RAX);
+		machine_forget(machine, run, CELL_RDX);
+		run->cells.doubtful = ~CELLS_CALLEE_SAVED & ~(1U << CELL_RAX | 1U << CELL_RDX);
+		run->flags.known = false;
+		run->has_called = true;
+	}
+}
+
+void machine_run(Machine *machine, Run *run, const Instruction *instruction)
+{
+	const ZydisDecodedOperand *first = &instruction->operands[0];
+	Value result;
+	bool linear = compute(machine, run, instruction, &result);
+	gint target = linear && (first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			      ? find_cell(machine, run, first)
+			      : NO_INDEX;
+
+	run->position++;
+	set_flags(machine, run, instruction, linear ? &result : NULL);
+	forget_written(machine, run, instruction);
+	run_stack_effects(machine, run, instruction);
+	if (target == NO_INDEX)
+		return;
+	if (first->size == 32 && target < CELL_REGISTERS && value_is_constant(&result))
+		result = value_of_constant((guint32)result.sum.constant);
+	else
+		result.narrow |= first->size == 32;
+	write_cell(machine, run, (guint)target, result);
+}

@@ -1,0 +1,99 @@
+/* analyze/counts/odometers/machine.h
+ *
+ * Runs instructions on symbols. Each general register and stack slot, a cell, holds a constant plus
+ * multiples of symbols; a symbol is whatever was last put in a cell at some place in the function.
+ * Unlike affine.h's evaluator, which follows one path, it keeps what must be exact to be read from
+ * a real sample: widths, overlapping slots, and what a call may have overwritten.
+ */
+#pragma once
+
+#include "analyze/affine.h"
+
+/* Registers are numbered as in a sample, and slots follow them. */
+#define CELL_REGISTERS 16
+#define CELL_COUNT 128
+#define CELL_RBP 6
+#define CELL_RSP 7
+#define CELLS_CALLEE_SAVED 0xf0c8U
+
+#define MACHINE_MAX_BLOCKS 4094
+#define MACHINE_MAX_BLOCK_INSTRUCTIONS 8190
+/* In place of a block, for the symbols of what cells hold when the function is called. */
+#define MACHINE_ON_ENTRY 4095
+
+/* `position` is 0 at the block's start, where paths join, and N after N instructions. */
+static inline guint32 symbol_make(guint block, guint position, guint cell)
+{
+	return (block << 20 | position << 7 | cell) + 1;
+}
+
+static inline guint symbol_block(guint32 symbol)
+{
+	return (symbol - 1) >> 20;
+}
+
+typedef struct {
+	Affine sum;
+	bool narrow; /* It holds only for the low 32 bits. */
+} Value;
+
+Value value_of_symbol(guint32 symbol);
+bool value_is_constant(const Value *value);
+bool value_equals(const Value *a, const Value *b);
+/* Adds factor * term. False, with the sum unchanged, if that needs too many terms. */
+bool value_add(Value *sum, const Value *term, guint64 factor);
+guint64 value_factor(const Value *value, guint32 symbol);
+
+typedef unsigned __int128 CellSet;
+
+static inline CellSet cell_bit(guint cell)
+{
+	return (CellSet)1 << cell;
+}
+
+typedef struct {
+	guint32 values[CELL_COUNT]; /* For machine_value. */
+	/* Registers that a call may have overwritten since they were last used. Their values stand,
+	 * since a compiler that knows the callee may still count on them. */
+	guint32 doubtful;
+} Cells;
+
+typedef struct {
+	guint32 base; /* The symbol of a stack pointer. */
+	gint64 offset_bytes;
+	bool wide; /* It is used as 8 bytes, and not only as 4. */
+} Slot;
+
+/* What the flags say: how `left` compares with `right`. */
+typedef struct {
+	bool known;
+	bool has_carry; /* Unsigned conditions hold too. */
+	Value left;
+	Value right;
+} Comparison;
+
+typedef struct {
+	Cells cells;
+	Comparison flags;
+	CellSet written;
+	bool has_called;
+	guint block;
+	guint position;
+} Run;
+
+typedef struct Machine Machine;
+
+Machine *machine_create(void);
+void machine_destroy(Machine *machine);
+
+/* The cells when the function is called. Voids all other Cells, but keeps the slots found. */
+Cells machine_restart(Machine *machine);
+/* Changes whenever more is learnt about the slots, after which earlier runs must be repeated. */
+guint machine_slot_version(const Machine *machine);
+guint machine_cell_count(const Machine *machine);
+const Slot *machine_slot(const Machine *machine, guint cell);
+
+Value machine_value(const Machine *machine, const Cells *cells, guint cell);
+/* Gives a cell a new symbol. */
+void machine_forget(Machine *machine, Run *run, guint cell);
+void machine_run(Machine *machine, Run *run, const Instruction *instruction);

@@ -1,0 +1,268 @@
+#include "analyze/counts/odometers/odometers.h"
+
+#include "analyze/counts/odometers/induction.h"
+#include "base/ids.h"
+
+#define FIXED_SLOTS 16
+
+typedef struct {
+	guint loop;
+	Recipe positions[READING_COUNTERS];
+	Recipe steps[READING_COUNTERS];
+	Recipe first_gap;
+	Recipe gap_step;
+	Recipe earliest_gap;
+	Ingredient fixed_slots[FIXED_SLOTS];
+} LoopPlan;
+
+typedef struct {
+	const Guard *guard;
+	Recipe left;
+	Recipe right;
+} GuardPlan;
+
+typedef struct {
+	GArray *loops;
+	GArray *guards;
+	Recipe *arguments; /* NULL except at a call. */
+} Plan;
+
+struct Odometers {
+	const Function *code;
+	Dataflow *dataflow;
+	Induction *inductions;
+	Ids *plan_ids;
+	GArray *plans;
+	guint64 *first_compared; /* For each block, a hash; 0 until its guard has been read. */
+};
+
+static void plan_clear(void *pointer)
+{
+	Plan *plan = pointer;
+
+	g_array_unref(plan->loops);
+	g_array_unref(plan->guards);
+	g_free(plan->arguments);
+}
+
+Odometers *odometers_create(const Function *code)
+{
+	Dataflow *dataflow = dataflow_create(code);
+
+	if (!dataflow)
+		return NULL;
+
+	Odometers odometers = { code,
+				dataflow,
+				induction_find_all(dataflow),
+				ids_create(),
+				g_array_new(FALSE, FALSE, sizeof(Plan)),
+				g_new0(guint64, code->blocks->len) };
+	g_array_set_clear_func(odometers.plans, plan_clear);
+	return g_memdup2(&odometers, sizeof(odometers));
+}
+
+void odometers_destroy(Odometers *odometers)
+{
+	g_free(odometers->first_compared);
+	g_array_unref(odometers->plans);
+	ids_destroy(odometers->plan_ids);
+	induction_free_all(odometers->inductions, odometers->code);
+	dataflow_destroy(odometers->dataflow);
+	g_free(odometers);
+}
+
+guint32 odometers_untouched_registers(const Odometers *odometers)
+{
+	return odometers->inductions[odometers->code->loops->len].untouched & 0xffff;
+}
+
+static void plan_guards(Plan *plan, const Equations *equations, const GArray *guards)
+{
+	for (guint i = 0; i < guards->len && plan->guards->len < READING_GUARDS; i++) {
+		const Guard *guard = &g_array_index(guards, Guard, i);
+		GuardPlan guard_plan = { guard, equations_solve(equations, &guard->left),
+					 equations_solve(equations, &guard->right) };
+
+		if (guard_plan.left.known && guard_plan.right.known)
+			g_array_append_val(plan->guards, guard_plan);
+	}
+}
+
+static LoopPlan plan_loop(const Odometers *odometers, const Equations *equations, guint loop)
+{
+	const Induction *induction = &odometers->inductions[loop];
+	const Machine *machine = odometers->dataflow->machine;
+	LoopPlan plan = { .loop = loop };
+	guint slot_count = 0;
+
+	for (guint i = 0; i < MIN(induction->counters->len, READING_COUNTERS); i++) {
+		const Counter *counter = &g_array_index(induction->counters, Counter, i);
+		Value position = value_of_symbol(counter->symbol);
+
+		position.narrow = counter->step.narrow;
+		plan.positions[i] = equations_solve(equations, &position);
+		plan.steps[i] = equations_solve(equations, &counter->step);
+	}
+	if (induction->goes_on) {
+		plan.first_gap = equations_solve(equations, &induction->first_gap);
+		plan.gap_step = equations_solve(equations, &induction->gap_step);
+	}
+	if (induction->gap_slope)
+		plan.earliest_gap = equations_solve(equations, &induction->earliest_gap);
+	for (guint cell = CELL_REGISTERS; cell < machine_cell_count(machine); cell++)
+		if (induction->untouched & cell_bit(cell) && slot_count < FIXED_SLOTS &&
+		    equations_locate(equations, cell).kind)
+			plan.fixed_slots[slot_count++] = equations_locate(equations, cell);
+	return plan;
+}
+
+static Plan make_plan(Odometers *odometers, Place place, bool in_caller)
+{
+	const Function *code = odometers->code;
+	const Machine *machine = odometers->dataflow->machine;
+	Plan plan = { g_array_new(FALSE, FALSE, sizeof(LoopPlan)),
+		      g_array_new(FALSE, FALSE, sizeof(GuardPlan)), NULL };
+	Cells cells;
+
+	if (!dataflow_find_cells(odometers->dataflow, place.id.block, place.address, &cells))
+		return plan;
+
+	g_autoptr(Equations) equations = equations_create(machine, &cells, in_caller);
+	for (gint loop = function_block(code, place.id.block)->loop;
+	     loop != NO_INDEX && plan.loops->len < READING_LOOPS;
+	     loop = function_loop(code, (guint)loop)->parent) {
+		LoopPlan loop_plan = plan_loop(odometers, equations, (guint)loop);
+
+		g_array_append_val(plan.loops, loop_plan);
+		plan_guards(&plan, equations, odometers->inductions[loop].guards);
+	}
+	plan_guards(&plan, equations, odometers->inductions[code->loops->len].guards);
+	plan.arguments = in_caller ? g_new(Recipe, ARGUMENT_COUNT) : NULL;
+	for (guint i = 0; in_caller && i < ARGUMENT_COUNT; i++) {
+		Value argument = machine_value(machine, &cells, ARGUMENT_CELL(i));
+
+		plan.arguments[i] = equations_solve(equations, &argument);
+	}
+	return plan;
+}
+
+static const Plan *find_plan(Odometers *odometers, Place place, bool in_caller)
+{
+	guint id = 0;
+
+	if (ids_add(odometers->plan_ids, place.address.value, in_caller, &id)) {
+		Plan plan = make_plan(odometers, place, in_caller);
+
+		g_array_append_val(odometers->plans, plan);
+	}
+	return &g_array_index(odometers->plans, Plan, id);
+}
+
+static void read_trips(const Induction *induction, const LoopPlan *plan, const FrameState *frame,
+		       const LoopReading *outer, LoopReading *reading)
+{
+	Number step = recipe_follow(&plan->gap_step, frame);
+	Number gap = recipe_follow(&plan->earliest_gap, frame);
+	double runs = outer && outer->trips_variance == 0 ? outer->trips : 0;
+	double first = runs ? condition_count_tests(induction->goes_on, gap, step) : 0;
+
+	gap.bits += (guint64)induction->gap_slope * (guint64)MAX(runs - 1, 0);
+
+	double last = first ? condition_count_tests(induction->goes_on, gap, step) : 0;
+	if (last) {
+		reading->trips = (first + last) / 2;
+		reading->trips_variance = (last - first) * (last - first) / 12;
+	} else {
+		reading->trips = condition_count_tests(
+			induction->goes_on, recipe_follow(&plan->first_gap, frame), step);
+	}
+}
+
+static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
+			     const FrameState *frame, const LoopReading *outer)
+{
+	const Induction *induction = &odometers->inductions[plan->loop];
+	LoopReading reading = { .header = function_loop(odometers->code, plan->loop)->header,
+				.has_calls = induction->has_calls,
+				.has_counters = induction->counters->len > 0 };
+
+	read_trips(induction, plan, frame, outer, &reading);
+	if (!reading.has_counters)
+		return reading;
+	for (guint i = 0; i < READING_COUNTERS; i++)
+		reading.counters[i] = (CounterReading){ recipe_follow(&plan->positions[i], frame),
+							recipe_follow(&plan->steps[i], frame) };
+	for (guint cell = 0; cell < CELL_REGISTERS; cell++)
+		if (induction->untouched & frame->known & cell_bit(cell))
+			reading.fixed_registers =
+				odometers_hash(reading.fixed_registers, frame->registers[cell]);
+	/* The upper half may be a neighbour, which does change. */
+	for (guint i = 0; i < FIXED_SLOTS && plan->fixed_slots[i].kind; i++)
+		reading.fixed_slots =
+			odometers_hash(reading.fixed_slots,
+				       (guint32)ingredient_read(plan->fixed_slots[i], frame).bits);
+	return reading;
+}
+
+static void read_guard(Odometers *odometers, const GuardPlan *plan, const FrameState *frame,
+		       FrameReading *reading)
+{
+	const Guard *guard = plan->guard;
+	Number left = recipe_follow(&plan->left, frame);
+	Number right = recipe_follow(&plan->right, frame);
+	guint64 *first = &odometers->first_compared[guard->block];
+	guint64 compared = odometers_hash((guint32)left.bits, right.bits << 32) | 1;
+	bool taken = condition_holds(guard->condition, left, right);
+
+	if (!left.known || !right.known)
+		return;
+	*first = *first ?: compared;
+	reading->guards[reading->guard_count++] =
+		(GuardReading){ guard->block, taken ? guard->taken : guard->not_taken,
+				taken ? guard->not_taken : guard->taken,
+				*first == compared ||
+					function_block(odometers->code, guard->block)->loop !=
+						NO_INDEX };
+}
+
+void odometers_read(Odometers *odometers, Place place, bool in_caller, const FrameState *frame,
+		    FrameReading *reading)
+{
+	const Plan *plan = find_plan(odometers, place, in_caller);
+
+	reading->loop_count = plan->loops->len;
+	for (guint i = plan->loops->len; i-- > 0;)
+		reading->loops[i] =
+			read_loop(odometers, &g_array_index(plan->loops, LoopPlan, i), frame,
+				  i + 1 < plan->loops->len ? &reading->loops[i + 1] : NULL);
+	reading->guard_count = 0;
+	for (guint i = 0; i < plan->guards->len; i++)
+		read_guard(odometers, &g_array_index(plan->guards, GuardPlan, i), frame, reading);
+	for (guint i = 0; i < ARGUMENT_COUNT; i++)
+		reading->arguments[i] =
+			plan->arguments ? recipe_follow(&plan->arguments[i], frame) : (Number){ 0 };
+}
+
+bool odometers_distance(const LoopReading *before, const LoopReading *after, gint64 *iterations)
+{
+	bool found = false;
+
+	for (guint i = 0; i < READING_COUNTERS; i++) {
+		const CounterReading *from = &before->counters[i];
+		const CounterReading *to = &after->counters[i];
+		gint64 step = number_signed(to->step);
+		gint64 moved =
+			number_signed((Number){ true, from->position.narrow || to->position.narrow,
+						to->position.bits - from->position.bits });
+
+		if (!from->position.known || !to->position.known || !to->step.known || step == 0)
+			continue;
+		if (moved == G_MININT64 || moved % step != 0 ||
+		    (found && moved / step != *iterations))
+			return false;
+		*iterations = moved / step;
+		found = true;
+	}
+	return found;
+}

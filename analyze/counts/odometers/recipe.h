@@ -1,0 +1,55 @@
+/* analyze/counts/odometers/recipe.h
+ *
+ * At any instruction the cells are known twice: as sums of symbols, and as numbers in a sample.
+ * Solving those equations, once, gives a recipe for the number of any other sum of symbols.
+ */
+#pragma once
+
+#include "analyze/counts/odometers/condition.h"
+
+#define ARGUMENT_COUNT 6
+/* The cell of each integer argument. */
+#define ARGUMENT_CELL(index) ((guint)(0x982145U >> 4 * (index)&15))
+
+/* One frame of a sample. */
+typedef struct {
+	guint64 registers[CELL_REGISTERS];
+	guint32 known; /* A bit for each register. */
+	const guint8 *stack;
+	ProcessAddr stack_start;
+	gsize stack_bytes;
+	Number arguments[ARGUMENT_COUNT]; /* As they were at the call, from the caller's frame. */
+} FrameState;
+
+typedef struct {
+	enum {
+		FROM_NOWHERE,
+		FROM_REGISTER,
+		FROM_SLOT, /* At `offset_bytes` from the register. */
+		FROM_ARGUMENT
+	} kind : 8;
+	guint8 index;
+	gint32 offset_bytes;
+} Ingredient;
+
+typedef struct {
+	bool known;
+	bool narrow;
+	guint64 constant;
+	guint64 factors[AFFINE_MAX_TERMS];
+	Ingredient ingredients[AFFINE_MAX_TERMS];
+} Recipe;
+
+typedef struct Equations Equations;
+
+/* In a caller's frame, the cells that a callee must preserve are preferred. */
+Equations *equations_create(const Machine *machine, const Cells *cells, bool in_caller);
+void equations_destroy(Equations *equations);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Equations, equations_destroy)
+
+Recipe equations_solve(const Equations *equations, const Value *wanted);
+/* Where a cell is; FROM_NOWHERE if it cannot be found. */
+Ingredient equations_locate(const Equations *equations, guint cell);
+
+Number ingredient_read(Ingredient ingredient, const FrameState *frame);
+Number recipe_follow(const Recipe *recipe, const FrameState *frame);

@@ -1,0 +1,87 @@
+/* What was counted of a loop or a function, beside what the model allows. */
+#include "cli/text/counts.h"
+
+#include "cli/text/code/code_page.h"
+#include "cli/view/counts.h"
+#include "cli/view/speed.h"
+
+static void print_measure(const Page *page, const char *label, Measure measure, const char *more)
+{
+	if (measure_is_known(measure))
+		code_print_field(page, label, "%s (%s)%s", format_measure(measure).text,
+				 format_measure_origin(measure).text, more);
+	else
+		code_print_field(page, label, "unknown");
+}
+
+/* `factor` turns the figure for the binary's iterations into that for the source's. */
+static void append_in_source(GString *text, Measure measure, const Speed *speed, double factor)
+{
+	if (speed->source_iterations > 1)
+		g_string_append_printf(text, "; %s in source iterations",
+				       format_measure(measure_scale(measure, factor)).text);
+}
+
+static void print_counts(const Page *page, const LoopCounts *counts, const Speed *speed)
+{
+	g_autoptr(GString) iterations = g_string_new("");
+	g_autoptr(GString) trips = g_string_new("");
+
+	append_in_source(iterations, counts->iterations, speed, speed->source_iterations);
+	print_measure(page, "Iterations", counts->iterations, iterations->str);
+	if (counts->trips_spread > 0)
+		g_string_printf(trips, " on average, with a standard deviation of %.3g",
+				counts->trips_spread);
+	else if (counts->trips_spread == 0)
+		g_string_assign(trips, " in every run seen");
+	append_in_source(trips, counts->trips, speed, speed->source_iterations);
+	print_measure(page, "Trips", counts->trips, trips->str);
+	if (measure_is_known(counts->entries))
+		print_measure(page, "Entries", counts->entries, "");
+}
+
+static void print_speed(const Page *page, const LoopView *loop, const Speed *speed)
+{
+	Measure cycles = loop->cycles_per_iteration;
+	g_autoptr(GString) more =
+		g_string_new(loop_view_is_innermost(loop) ? "" : " with inner loops");
+
+	if (!measure_is_known(cycles))
+		return;
+	if (speed->bound_cycles > 0)
+		g_string_printf(more, " against a bound of %.2f", speed->bound_cycles);
+	append_in_source(more, cycles, speed, 1.0 / MAX(speed->source_iterations, 1));
+	print_measure(page, "Cycles/iter", cycles, more->str);
+	if (speed->gflop_per_second.value > 0)
+		print_measure(page, "GFLOP/s", speed->gflop_per_second, " on each core");
+	if (speed->gb_per_second.value > 0)
+		print_measure(page, "GB/s", speed->gb_per_second,
+			      " loaded and stored, on each core");
+	if (speed->beats_bound)
+		terminal_paragraph(
+			page->terminal, STYLE_HOT,
+			" The loop ran faster than its bound, so the model is wrong here: "
+			"trust the measurement.");
+}
+
+void code_section_counts(const Page *page, const Subject *subject)
+{
+	const LoopView *loop = subject->loop;
+	const FunctionView *function = subject->function;
+	Measure ipc = loop ? counts_ipc(page->view, loop->instructions, loop->self)
+			   : counts_ipc(page->view, function->instructions, function->self);
+
+	if (page->view->total.weight == 0)
+		return;
+	code_print_heading(page, "Measured");
+	if (loop) {
+		Speed speed = speed_of_loop(page->view, loop);
+
+		print_counts(page, &loop->counts, &speed);
+		print_speed(page, loop, &speed);
+	} else {
+		print_measure(page, "Calls", function->calls, "");
+	}
+	if (measure_is_known(ipc))
+		print_measure(page, "IPC", ipc, "");
+}
