@@ -27,19 +27,39 @@ static bool is_sparse(const Streams *streams, const MemoryAccess *access)
 	return 4 * touched_bytes <= line_bytes;
 }
 
-Pattern access_pattern(const Body *body, const Value *value)
+static bool is_link(const Body *body, const Value *value)
 {
 	const Input *input = NULL;
+
+	return value_moves(value) && value->access->loads && value->stream->kind == STEP_INDIRECT &&
+	       cycles_count_inputs(body, value, &input) && input->is_address;
+}
+
+/* Whichever field of a node is read first takes the miss. */
+static bool follows_links(const Body *body, const Value *value)
+{
+	const Input *address = NULL;
+	guint count = 0;
+
+	for (guint i = 0; i < value->input_count; i++) {
+		if (value->inputs[i].is_address) {
+			address = &value->inputs[i];
+			count++;
+		}
+	}
+	return is_link(body, value) ||
+	       (count == 1 && is_link(body, &body->values[address->producer]));
+}
+
+Pattern access_pattern(const Body *body, const Value *value)
+{
 
 	if (!value_moves(value))
 		return PATTERN_FIXED;
 	if (value->stream->kind == STEP_INVARIANT)
 		return PATTERN_VARIABLE;
 	if (value->stream->kind != STEP_CONSTANT)
-		return cycles_count_inputs(body, value, &input) && input->is_address &&
-				       value->access->loads && value->stream->kind == STEP_INDIRECT
-			       ? PATTERN_CHASE
-			       : PATTERN_INDIRECT;
+		return follows_links(body, value) ? PATTERN_CHASE : PATTERN_INDIRECT;
 	if (body->strides->classes[value->access->stream] == STRIDE_ONE)
 		return PATTERN_DENSE;
 	return is_sparse(body->streams, value->access) ? PATTERN_STRIDED : PATTERN_GAPPED;

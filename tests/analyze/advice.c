@@ -195,6 +195,15 @@ Test(advice, blames_an_indirect_load_only_if_it_is_slow)
 	expect_diagnosis(20, LIMIT_MEMORY, "indirect");
 }
 
+Test(advice, knows_a_list_by_any_field_of_its_nodes)
+{
+	compile("gcc -O2", "struct Node { struct Node *next; long value; };\n"
+			   "long kernel(struct Node *p, long n) { long sum = 0;\n"
+			   "  for (; n--; p = p->next) sum += p->value;\n"
+			   "  return sum; }\n");
+	expect_diagnosis(0, LIMIT_MEMORY, "indirect");
+}
+
 Test(build, reads_the_options_that_a_compiler_records)
 {
 	Build plain = build_parse("GNU C17 12.2.0 -mtune=generic -march=x86-64 -g");
