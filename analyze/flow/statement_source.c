@@ -254,11 +254,32 @@ static bool is_second_copy(const Fitter *fitter, const Match *match)
 	return find_share(fitter, match->anchor, line, line) < ONE_LINE_SHARE;
 }
 
+static bool is_in_body(const SourceLoop *loop, guint line)
+{
+	return source_loop_holds(loop, line) && !source_loop_steers(loop, line);
+}
+
+/* An inlined iterator may have all of a loop's branches, and most of its code. */
+static Match find_iterating_caller(const Fitter *fitter, gint anchor)
+{
+	while ((anchor = frame_of(fitter->function, anchor)) != NO_INDEX) {
+		Match match = match_in_frame(fitter, anchor);
+
+		if (is_free(fitter, &match) &&
+		    has_own_code(fitter, &match, ROLE_BODY, is_in_body) &&
+		    has_own_code(fitter, &match, ROLE_BODY, source_loop_steers))
+			return match;
+	}
+	return (Match){ 0 };
+}
+
 static Match find_match(const Fitter *fitter, gint statement)
 {
 	Match first = match_in_frame(fitter, statement);
-	Match match = first;
+	Match match = find_iterating_caller(fitter, statement);
 
+	if (!match.loop)
+		match = first;
 	/* A loop's whole body may be one inlined call. */
 	while (match.outline && !match.loop && frame_of(fitter->function, match.anchor) != NO_INDEX)
 		match = match_in_frame(fitter, frame_of(fitter->function, match.anchor));

@@ -33,7 +33,9 @@ static void add_functions(Summary *summary, const View *view)
 		summary->categories[category] += share;
 		if (!category_is_tunable(category) || !function->known)
 			continue;
-		add_build(&summary->build, function->code, share, summary->in_user_code <= 0);
+		if (function->module->row->kind == MODULE_FILE)
+			add_build(&summary->build, function->code, share,
+				  summary->in_user_code <= 0);
 		summary->in_user_code += share;
 	}
 }

@@ -22,6 +22,7 @@ struct Jit {
 	PerfMap *map;
 	Fd map_file; /* Kept, since a container's /tmp goes away with the job. */
 	const char *refusal;
+	bool has_missed_code;
 	GHashTable *told; /* PerfSymbol -> a GArray of the addresses that were answered with it. */
 	GArray *unnamed;  /* Addresses that were answered with none. */
 	GArray *changes;  /* ChangedSites, for the next answer. */
@@ -117,7 +118,7 @@ static bool callee_returns(G_GNUC_UNUSED void *function, G_GNUC_UNUSED FlowCalle
 	return true;
 }
 
-static GBytes *describe(const PerfSymbol *symbol, Fd memory)
+static GBytes *describe(Jit *jit, const PerfSymbol *symbol, Fd memory)
 {
 	g_autoptr(Function) function = function_create();
 	GByteArray *code = function->code;
@@ -131,6 +132,7 @@ static GBytes *describe(const PerfSymbol *symbol, Fd memory)
 	if (pread(memory, code->data, code->len, (off_t)function->entry.value) !=
 	    (ssize_t)code->len)
 		g_byte_array_set_size(code, 0);
+	jit->has_missed_code |= code->len == 0;
 	if (function->machine == EM_X86_64)
 		g_array_unref(flow_analyze(function, &(FlowImage){ function, read_bytes,
 								   read_pointer, callee_returns }));
@@ -148,7 +150,7 @@ static AnsweredSite look_up(Jit *jit, Fd memory, guint64 address, GVariantBuilde
 	GArray *addresses = g_hash_table_lookup(jit->told, symbol);
 
 	if (!addresses) {
-		g_autoptr(GBytes) bytes = describe(symbol, memory);
+		g_autoptr(GBytes) bytes = describe(jit, symbol, memory);
 
 		addresses = g_array_new(FALSE, FALSE, sizeof(guint64));
 		g_hash_table_insert(jit->told, (void *)symbol, addresses);
@@ -166,9 +168,13 @@ static const char *find_note(const Jit *jit, const ModuleSource *source)
 		return jit->refusal;
 	if (perf_map_is_cut(jit->map))
 		return "some code has no name: only 256 MiB and a million functions of it are read";
-	return source->file < 0 ? "its functions have no loops: the job's memory cannot be read; "
-				  "run perfd as root"
-				: "";
+	if (source->file < 0)
+		return "its functions have no loops: the job's memory cannot be read; run perfd as "
+		       "root";
+	return jit->has_missed_code
+		       ? "some of its functions have no loops: they are over 1 MiB, or "
+			 "were gone before their code could be read"
+		       : "";
 }
 
 GVariant *jit_answer(Jit *jit, const ModuleSource *source, const guint64 *addresses, gsize count)
