@@ -9,7 +9,7 @@
 
 static void build(const char *name, const char *flags)
 {
-	shell("gcc -O2 -g %s -o '%s' " SOURCE, flags, name);
+	shell("gcc -D_GNU_SOURCE -O2 -g %s -o '%s' " SOURCE, flags, name);
 }
 
 static void prepare(void)
@@ -286,7 +286,8 @@ Test(mappings, the_vdso_has_its_exported_names_and_its_caller)
 Test(mappings, debug_files_are_sought_under_the_jobs_root)
 {
 	shell("mkdir -p root/work root/usr/lib/debug/.build-id/ab && cd root/work && "
-	      "gcc -O2 -g -gsplit-dwarf -fdebug-prefix-map=\"$PWD\"=/work -c " SOURCE " && "
+	      "gcc -D_GNU_SOURCE -O2 -g -gsplit-dwarf -fdebug-prefix-map=\"$PWD\"=/work -c " SOURCE
+	      " && "
 	      "gcc -static -Wl,--build-id=0xab12cd34 mappings.o -o ../job 2>/dev/null && cd .. && "
 	      "objcopy --only-keep-debug job usr/lib/debug/.build-id/ab/12cd34.debug && strip job");
 	g_auto(Puppet) job = puppet_start("chroot root /job");
@@ -299,7 +300,7 @@ Test(mappings, debug_files_are_sought_under_the_jobs_root)
 
 Test(mappings, a_dwo_file_that_comes_back_is_not_hidden_by_the_cache)
 {
-	shell("gcc -O2 -g -gsplit-dwarf -c " SOURCE
+	shell("gcc -D_GNU_SOURCE -O2 -g -gsplit-dwarf -c " SOURCE
 	      " && gcc mappings.o -o job && mv mappings.dwo away");
 	shell("echo spin 100 | perfd record -- ./job && perfd report | grep -q 'split DWARF'");
 	shell("mv away mappings.dwo && echo spin 100 | perfd record -- ./job && "

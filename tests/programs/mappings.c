@@ -10,7 +10,6 @@
  *     fexecve PATH       runs a program from a memfd, which answers
  *     name TEXT          names its thread
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -50,7 +49,7 @@ __asm__(".pushsection .huge, 1, \"ax\"; .balign 1 << 21; .popsection");
 
 static void repeat(Spin *spin, const char *milliseconds)
 {
-	clock_t until = clock() + atol(milliseconds) * (CLOCKS_PER_SEC / 1000);
+	clock_t until = clock() + strtol(milliseconds, NULL, 10) * (CLOCKS_PER_SEC / 1000);
 
 	while (clock() < until)
 		spin(TURNS);
@@ -131,7 +130,7 @@ int main(void)
 		if (strcmp(order, "spin") == 0)
 			repeat(spin, rest);
 		else if (strcmp(order, "compile") == 0)
-			compile(page, atoi(rest));
+			compile(page, (int)strtol(rest, NULL, 10));
 		else if (strcmp(order, "publish") == 0 || strcmp(order, "tear") == 0)
 			publish(page, rest, *order == 'p' ? "\n" : "");
 		else if (strcmp(order, "run") == 0)

@@ -106,7 +106,7 @@ Test(symbols_files, a_silent_debuginfod_server_is_given_up_on)
 	build_split("-Wl,--build-id=0xab12cd34");
 	shell("rm app.debug");
 
-	g_auto(Fd) listener = debug_server_listen();
+	G_GNUC_UNUSED g_auto(Fd) listener = debug_server_listen();
 	g_autoptr(Image) image = fixture_open("app");
 	cr_assert_not(image_fetch_debug_files(image, 50, &error));
 	cr_expect(strstr(error->message, "timed out"), "%s", error->message);
