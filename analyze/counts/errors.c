@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define Z_95 1.96
+/* Pairs that cover less of a time than this were caught only in its slowest runs. */
+#define LEAST_COVERED 0.1
 /* What a run of a loop costs beside its iterations, as so many of them. */
 #define RUN_OVERHEAD_TRIPS 10.0
 /* How many instructions late the PMU's interrupt may come. */
@@ -28,10 +30,15 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 
 	if (!measure_is_known(measure) || measure.value <= 0 || time.weight <= 0)
 		return (Measure){ 0 };
+	if (measure.source != MEASURE_REGISTERS)
+		return measure;
+	if (rate->sums.x < LEAST_COVERED * time.weight)
+		return (Measure){ 0 };
 
 	double unseen = CLAMP(1 - rate->sums.x / time.weight, 0, 1);
 	double variation = evidence_spread(&rate->sums) / measure.value;
-	measure.error = hypot(measure.error, 0.003 + unseen * unseen * (0.02 + 0.3 * variation));
+	measure.error = hypot(measure.error, 0.003 + unseen * unseen * (0.02 + 0.3 * variation) +
+						     0.3 * pow(unseen, 10));
 	return measure;
 }
 

@@ -8,3 +8,5 @@
 
 /* From AT&T syntax, with semicolons or line ends between instructions. */
 GArray *listing_assemble(const char *text);
+/* The same, as machine code. */
+GBytes *listing_encode(const char *text);

@@ -194,8 +194,12 @@ bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint lo
 
 	for (guint i = 0; i < AFFINE_MAX_TERMS && value->sum.symbols[i]; i++) {
 		guint block = symbol_block(value->sum.symbols[i]);
+		const Derivation *derivation =
+			machine_derivation(dataflow->machine, value->sum.symbols[i]);
 
-		if (block != MACHINE_ON_ENTRY &&
+		if (derivation && !dataflow_is_invariant(dataflow, &derivation->input, loop))
+			return false;
+		if (!derivation && block != MACHINE_ON_ENTRY &&
 		    (loop == NO_INDEX ||
 		     function_loop_contains(code, (guint)loop, function_block(code, block)->loop)))
 			return false;

@@ -2,56 +2,23 @@
 
 #define CELL_RAX 0
 #define CELL_RDX 1
+#define MAX_DERIVATIONS 1024
+#define MAX_DERIVATION_DEPTH 3
 
 struct Machine {
 	GArray *values;
+	GArray *derivations;
 	Slot slots[CELL_COUNT];
 	guint cell_count;
 	guint slot_version;
 };
-
-Value value_of_symbol(guint32 symbol)
-{
-	return (Value){ .sum = { .symbols = { symbol }, .factors = { 1 } } };
-}
-
-static Value value_of_constant(guint64 constant)
-{
-	return (Value){ .sum.constant = constant };
-}
-
-bool value_is_constant(const Value *value)
-{
-	return value->sum.symbols[0] == 0;
-}
-
-bool value_equals(const Value *a, const Value *b)
-{
-	return a->narrow == b->narrow && a->sum.constant == b->sum.constant &&
-	       affine_equal_terms(&a->sum, &b->sum);
-}
-
-bool value_add(Value *sum, const Value *term, guint64 factor)
-{
-	if (!affine_add(&sum->sum, &term->sum, factor))
-		return false;
-	sum->narrow |= term->narrow;
-	return true;
-}
-
-guint64 value_factor(const Value *value, guint32 symbol)
-{
-	for (guint i = 0; i < AFFINE_MAX_TERMS; i++)
-		if (value->sum.symbols[i] == symbol)
-			return value->sum.factors[i];
-	return 0;
-}
 
 Machine *machine_create(void)
 {
 	Machine *machine = g_new0(Machine, 1);
 
 	machine->values = g_array_new(FALSE, FALSE, sizeof(Value));
+	machine->derivations = g_array_new(FALSE, FALSE, sizeof(Derivation));
 	machine->cell_count = CELL_REGISTERS;
 	return machine;
 }
@@ -59,6 +26,7 @@ Machine *machine_create(void)
 void machine_destroy(Machine *machine)
 {
 	g_array_unref(machine->values);
+	g_array_unref(machine->derivations);
 	g_free(machine);
 }
 
@@ -92,6 +60,48 @@ guint machine_cell_count(const Machine *machine)
 const Slot *machine_slot(const Machine *machine, guint cell)
 {
 	return &machine->slots[cell];
+}
+
+const Derivation *machine_derivation(const Machine *machine, guint32 symbol)
+{
+	if (symbol_block(symbol) != MACHINE_DERIVED)
+		return NULL;
+	return &g_array_index(machine->derivations, Derivation,
+			      symbol - symbol_make(MACHINE_DERIVED, 0, 0));
+}
+
+static guint depth_of(const Machine *machine, const Value *value)
+{
+	guint depth = 0;
+
+	for (guint i = 0; i < AFFINE_MAX_TERMS && value->sum.symbols[i]; i++) {
+		const Derivation *derivation = machine_derivation(machine, value->sum.symbols[i]);
+
+		if (derivation)
+			depth = MAX(depth, derivation->depth);
+	}
+	return depth;
+}
+
+static bool derive(Machine *machine, Derivation wanted, Value *result)
+{
+	guint index = 0;
+
+	wanted.depth = depth_of(machine, &wanted.input) + 1;
+	for (; index < machine->derivations->len; index++) {
+		const Derivation *known = &g_array_index(machine->derivations, Derivation, index);
+
+		if (known->operation == wanted.operation && known->constant == wanted.constant &&
+		    known->size_bits == wanted.size_bits &&
+		    value_equals(&known->input, &wanted.input))
+			break;
+	}
+	if (index == MAX_DERIVATIONS || wanted.depth > MAX_DERIVATION_DEPTH)
+		return false;
+	if (index == machine->derivations->len)
+		g_array_append_val(machine->derivations, wanted);
+	*result = value_of_symbol(symbol_make(MACHINE_DERIVED, 0, 0) + index);
+	return true;
 }
 
 Value machine_value(const Machine *machine, const Cells *cells, guint cell)
@@ -232,6 +242,28 @@ static bool scale(Value *result, Value value, guint64 factor)
 	return value_add(result, &value, factor);
 }
 
+static bool shift_or_mask(Machine *machine, Run *run, const Instruction *instruction, Value *result)
+{
+	const ZydisDecodedOperand *operands = instruction->operands;
+	bool tests = instruction->info.mnemonic == ZYDIS_MNEMONIC_TEST;
+	Derivation derivation = { .operation =
+					  tests ? ZYDIS_MNEMONIC_AND : instruction->info.mnemonic,
+				  .size_bits = MAX(operands[0].size, 32),
+				  .constant = operands[1].imm.value.u };
+	ZydisRegister reg = operands[0].reg.value;
+
+	if (operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return false;
+	/* A test of low bits uses a register's low byte. */
+	if (tests && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size == 8)
+		return derivation.constant < 0x80 &&
+		       (reg < ZYDIS_REGISTER_AH || reg > ZYDIS_REGISTER_BH) &&
+		       add_register(machine, run, &derivation.input, reg, 1) &&
+		       derive(machine, derivation, result);
+	return read_operand(machine, run, instruction, 0, &derivation.input) &&
+	       derive(machine, derivation, result);
+}
+
 /* The new first operand of an instruction that is linear; false for any other. For a compare, that
  * of the subtraction. */
 static bool compute(Machine *machine, Run *run, const Instruction *instruction, Value *result)
@@ -272,7 +304,12 @@ static bool compute(Machine *machine, Run *run, const Instruction *instruction, 
 		*result = (Value){ 0 };
 		return same_twice;
 	case ZYDIS_MNEMONIC_TEST:
-		return same_twice && read_operand(machine, run, instruction, 0, result);
+		return same_twice ? read_operand(machine, run, instruction, 0, result)
+				  : shift_or_mask(machine, run, instruction, result);
+	case ZYDIS_MNEMONIC_AND:
+	case ZYDIS_MNEMONIC_SAR:
+	case ZYDIS_MNEMONIC_SHR:
+		return shift_or_mask(machine, run, instruction, result);
 	case ZYDIS_MNEMONIC_SHL:
 		return operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
 		       read_operand(machine, run, instruction, 0, &other) &&
@@ -362,6 +399,15 @@ static void run_stack_effects(Machine *machine, Run *run, const Instruction *ins
 	}
 }
 
+/* Its symbol stands for the whole register, even after a 32-bit operation. */
+static bool zero_extends(const Instruction *instruction)
+{
+	ZydisMnemonic mnemonic = instruction->info.mnemonic;
+
+	return mnemonic == ZYDIS_MNEMONIC_AND || mnemonic == ZYDIS_MNEMONIC_SAR ||
+	       mnemonic == ZYDIS_MNEMONIC_SHR;
+}
+
 void machine_run(Machine *machine, Run *run, const Instruction *instruction)
 {
 	const ZydisDecodedOperand *first = &instruction->operands[0];
@@ -379,7 +425,7 @@ void machine_run(Machine *machine, Run *run, const Instruction *instruction)
 		return;
 	if (first->size == 32 && target < CELL_REGISTERS && value_is_constant(&result))
 		result = value_of_constant((guint32)result.sum.constant);
-	else
+	else if (target >= CELL_REGISTERS || !zero_extends(instruction))
 		result.narrow |= first->size == 32;
 	write_cell(machine, run, (guint)target, result);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analyze/affine.h"
+#include "analyze/counts/odometers/value.h"
 
 /* Registers are numbered as in a sample, and slots follow them. */
 #define CELL_REGISTERS 16
@@ -20,6 +20,8 @@
 #define MACHINE_MAX_BLOCK_INSTRUCTIONS 8190
 /* In place of a block, for the symbols of what cells hold when the function is called. */
 #define MACHINE_ON_ENTRY 4095
+/* The same, for the symbols of Derivations. */
+#define MACHINE_DERIVED 4094
 
 /* `position` is 0 at the block's start, where paths join, and N after N instructions. */
 static inline guint32 symbol_make(guint block, guint position, guint cell)
@@ -32,17 +34,14 @@ static inline guint symbol_block(guint32 symbol)
 	return (symbol - 1) >> 20;
 }
 
+/* A shift or a mask by a constant. It is not linear, but is the same wherever it is worked out. */
 typedef struct {
-	Affine sum;
-	bool narrow; /* It holds only for the low 32 bits. */
-} Value;
-
-Value value_of_symbol(guint32 symbol);
-bool value_is_constant(const Value *value);
-bool value_equals(const Value *a, const Value *b);
-/* Adds factor * term. False, with the sum unchanged, if that needs too many terms. */
-bool value_add(Value *sum, const Value *term, guint64 factor);
-guint64 value_factor(const Value *value, guint32 symbol);
+	ZydisMnemonic operation; /* AND, SAR or SHR. */
+	guint size_bits;
+	guint64 constant;
+	Value input;
+	guint depth; /* 1 if its input has no others. */
+} Derivation;
 
 typedef unsigned __int128 CellSet;
 
@@ -92,6 +91,9 @@ Cells machine_restart(Machine *machine);
 guint machine_slot_version(const Machine *machine);
 guint machine_cell_count(const Machine *machine);
 const Slot *machine_slot(const Machine *machine, guint cell);
+
+/* NULL for any other kind of symbol. */
+const Derivation *machine_derivation(const Machine *machine, guint32 symbol);
 
 Value machine_value(const Machine *machine, const Cells *cells, guint cell);
 /* Gives a cell a new symbol. */

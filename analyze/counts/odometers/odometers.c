@@ -34,6 +34,7 @@ struct Odometers {
 	Ids *plan_ids;
 	GArray *plans;
 	guint64 *first_compared; /* For each block, a hash; 0 until its guard has been read. */
+	GPtrArray *pantry;
 };
 
 static void plan_clear(void *pointer)
@@ -57,13 +58,15 @@ Odometers *odometers_create(const Function *code)
 				induction_find_all(dataflow),
 				ids_create(),
 				g_array_new(FALSE, FALSE, sizeof(Plan)),
-				g_new0(guint64, code->blocks->len) };
+				g_new0(guint64, code->blocks->len),
+				g_ptr_array_new_with_free_func(g_free) };
 	g_array_set_clear_func(odometers.plans, plan_clear);
 	return g_memdup2(&odometers, sizeof(odometers));
 }
 
 void odometers_destroy(Odometers *odometers)
 {
+	g_ptr_array_unref(odometers->pantry);
 	g_free(odometers->first_compared);
 	g_array_unref(odometers->plans);
 	ids_destroy(odometers->plan_ids);
@@ -128,7 +131,8 @@ static Plan make_plan(Odometers *odometers, Place place, bool in_caller)
 	if (!dataflow_find_cells(odometers->dataflow, place.id.block, place.address, &cells))
 		return plan;
 
-	g_autoptr(Equations) equations = equations_create(machine, &cells, in_caller);
+	g_autoptr(Equations) equations =
+		equations_create(machine, &cells, in_caller, odometers->pantry);
 	for (gint loop = function_block(code, place.id.block)->loop;
 	     loop != NO_INDEX && plan.loops->len < READING_LOOPS;
 	     loop = function_loop(code, (guint)loop)->parent) {

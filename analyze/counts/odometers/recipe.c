@@ -14,7 +14,14 @@ typedef struct {
 	guint32 pivot; /* No later row has this symbol. */
 } Row;
 
+typedef struct Preparation {
+	Derivation derivation;
+	Recipe input;
+} Preparation;
+
 struct Equations {
+	const Machine *machine;
+	GPtrArray *pantry;
 	Row rows[INPUT_COUNT];
 	guint row_count;
 	Ingredient inputs[INPUT_COUNT];
@@ -61,7 +68,7 @@ static Ingredient locate_slot(const Machine *machine, const Cells *cells, const 
 		if (offset > HIGHEST_SLOT_BYTES ||
 		    offset < (cell == CELL_RSP ? LOWEST_SLOT_BYTES : G_MININT32))
 			break;
-		return (Ingredient){ FROM_SLOT, cell, (gint32)offset };
+		return (Ingredient){ FROM_SLOT, cell, (gint32)offset, NULL };
 	}
 	return (Ingredient){ 0 };
 }
@@ -71,7 +78,7 @@ static void add_cells(Equations *equations, const Machine *machine, const Cells 
 {
 	/* Those with all 64 bits go first, so that a result is narrow only if it has to be. */
 	for (guint narrow = 0; narrow < 2; narrow++) {
-		for (guint cell = 0; cell < machine_cell_count(machine); cell++) {
+		for (guint cell = machine_cell_count(machine); cell-- > 0;) {
 			Value value = machine_value(machine, cells, cell);
 
 			if (chosen & cell_bit(cell) && equations->inputs[cell].kind &&
@@ -81,24 +88,31 @@ static void add_cells(Equations *equations, const Machine *machine, const Cells 
 	}
 }
 
-Equations *equations_create(const Machine *machine, const Cells *cells, bool in_caller)
+Equations *equations_create(const Machine *machine, const Cells *cells, bool in_caller,
+			    GPtrArray *pantry)
 {
 	Equations *equations = g_new0(Equations, 1);
 	CellSet registers = 0xffff;
 	CellSet first = in_caller ? CELLS_CALLEE_SAVED : registers;
 
+	equations->machine = machine;
+	equations->pantry = pantry;
 	for (guint8 cell = 0; cell < CELL_REGISTERS; cell++)
 		if (!(cells->doubtful & 1U << cell))
-			equations->inputs[cell] = (Ingredient){ FROM_REGISTER, cell, 0 };
+			equations->inputs[cell] = (Ingredient){ FROM_REGISTER, cell, 0, NULL };
 	for (guint cell = CELL_REGISTERS; cell < machine_cell_count(machine); cell++)
 		equations->inputs[cell] = locate_slot(machine, cells, machine_slot(machine, cell));
 	add_cells(equations, machine, cells, first);
 	add_cells(equations, machine, cells, ~registers);
 	add_cells(equations, machine, cells, registers & ~first);
+	/* A caller may know any one argument without the others, so they are not combined. */
 	for (guint8 i = 0; i < ARGUMENT_COUNT; i++) {
-		equations->inputs[CELL_COUNT + i] = (Ingredient){ FROM_ARGUMENT, i, 0 };
-		add_row(equations, CELL_COUNT + i,
-			value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 0, ARGUMENT_CELL(i))));
+		guint32 symbol = symbol_make(MACHINE_ON_ENTRY, 0, ARGUMENT_CELL(i));
+
+		equations->inputs[CELL_COUNT + i] = (Ingredient){ FROM_ARGUMENT, i, 0, NULL };
+		equations->rows[equations->row_count++] =
+			(Row){ value_of_symbol(symbol), value_of_symbol(CELL_COUNT + i + 1),
+			       symbol };
 	}
 	return equations;
 }
@@ -108,21 +122,63 @@ void equations_destroy(Equations *equations)
 	g_free(equations);
 }
 
-Recipe equations_solve(const Equations *equations, const Value *wanted)
+static void add_ingredient(Recipe *recipe, guint64 factor, Ingredient ingredient)
+{
+	guint count = 0;
+
+	while (count < AFFINE_MAX_TERMS && recipe->factors[count])
+		count++;
+	recipe->known &= count < AFFINE_MAX_TERMS && ingredient.kind != FROM_NOWHERE;
+	if (recipe->known) {
+		recipe->factors[count] = factor;
+		recipe->ingredients[count] = ingredient;
+	}
+}
+
+static Recipe solve(const Equations *equations, const Value *wanted, guint depth_limit);
+
+/* A symbol that no cell holds may yet be worked out afresh. */
+static Ingredient prepare(const Equations *equations, guint32 symbol, guint depth_limit)
+{
+	const Derivation *derivation = machine_derivation(equations->machine, symbol);
+
+	if (!derivation || derivation->depth > depth_limit)
+		return (Ingredient){ 0 };
+
+	Preparation preparation = { *derivation,
+				    solve(equations, &derivation->input, derivation->depth - 1) };
+	if (!preparation.input.known)
+		return (Ingredient){ 0 };
+
+	Preparation *kept = g_memdup2(&preparation, sizeof(preparation));
+	g_ptr_array_add(equations->pantry, kept);
+	return (Ingredient){ .kind = FROM_DERIVATION, .preparation = kept };
+}
+
+static Recipe solve(const Equations *equations, const Value *wanted, guint depth_limit)
 {
 	Row row = { .symbolic = *wanted };
+	const Affine *left = &row.symbolic.sum;
+	const Affine *inputs = &row.numeric.sum;
 
 	/* What is left of `symbolic` is then `wanted` plus `numeric`. */
 	reduce(equations, &row);
 
-	Recipe recipe = { .known = value_is_constant(&row.symbolic),
+	Recipe recipe = { .known = true,
 			  .narrow = row.symbolic.narrow,
-			  .constant = row.symbolic.sum.constant };
-	for (guint i = 0; i < AFFINE_MAX_TERMS && row.numeric.sum.symbols[i]; i++) {
-		recipe.factors[i] = -row.numeric.sum.factors[i];
-		recipe.ingredients[i] = equations->inputs[row.numeric.sum.symbols[i] - 1];
-	}
+			  .constant = left->constant };
+	for (guint i = 0; i < AFFINE_MAX_TERMS && inputs->symbols[i]; i++)
+		add_ingredient(&recipe, -inputs->factors[i],
+			       equations->inputs[inputs->symbols[i] - 1]);
+	for (guint i = 0; i < AFFINE_MAX_TERMS && left->symbols[i] && recipe.known; i++)
+		add_ingredient(&recipe, left->factors[i],
+			       prepare(equations, left->symbols[i], depth_limit));
 	return recipe;
+}
+
+Recipe equations_solve(const Equations *equations, const Value *wanted)
+{
+	return solve(equations, wanted, G_MAXUINT);
 }
 
 Ingredient equations_locate(const Equations *equations, guint cell)
@@ -130,8 +186,30 @@ Ingredient equations_locate(const Equations *equations, guint cell)
 	return equations->inputs[cell];
 }
 
+static Number follow_derivation(const Preparation *preparation, const FrameState *frame)
+{
+	const Derivation *derivation = &preparation->derivation;
+	Number input = recipe_follow(&preparation->input, frame);
+	bool is_short = derivation->size_bits == 32;
+	guint64 mask = is_short ? G_MAXUINT32 : G_MAXUINT64;
+	guint count = derivation->constant & (derivation->size_bits - 1);
+	/* A 64-bit shift of a narrow number: it is one that was extended from 32 bits. */
+	gint64 whole = number_signed((Number){ true, input.narrow || is_short, input.bits });
+	Number result = { input.known && (is_short || !input.narrow || whole >= 0), false, 0 };
+
+	if (derivation->operation == ZYDIS_MNEMONIC_AND)
+		result.bits = (guint64)whole & derivation->constant & mask;
+	else if (derivation->operation == ZYDIS_MNEMONIC_SAR)
+		result.bits = (guint64)(whole >> count) & mask;
+	else
+		result.bits = ((guint64)whole & mask) >> count;
+	return result;
+}
+
 Number ingredient_read(Ingredient ingredient, const FrameState *frame)
 {
+	if (ingredient.kind == FROM_DERIVATION)
+		return follow_derivation(ingredient.preparation, frame);
 	if (ingredient.kind == FROM_ARGUMENT)
 		return frame->arguments[ingredient.index];
 	if (ingredient.kind == FROM_NOWHERE || !(frame->known & 1U << ingredient.index))

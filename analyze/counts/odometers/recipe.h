@@ -26,10 +26,12 @@ typedef struct {
 		FROM_NOWHERE,
 		FROM_REGISTER,
 		FROM_SLOT, /* At `offset_bytes` from the register. */
-		FROM_ARGUMENT
+		FROM_ARGUMENT,
+		FROM_DERIVATION,
 	} kind : 8;
 	guint8 index;
 	gint32 offset_bytes;
+	const struct Preparation *preparation; /* For a Derivation. */
 } Ingredient;
 
 typedef struct {
@@ -42,8 +44,10 @@ typedef struct {
 
 typedef struct Equations Equations;
 
-/* In a caller's frame, the cells that a callee must preserve are preferred. */
-Equations *equations_create(const Machine *machine, const Cells *cells, bool in_caller);
+/* In a caller's frame, the cells that a callee must preserve are preferred. Recipes
+ * point to memory that is added to `pantry`, which must g_free it once they are done with. */
+Equations *equations_create(const Machine *machine, const Cells *cells, bool in_caller,
+			    GPtrArray *pantry);
 void equations_destroy(Equations *equations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Equations, equations_destroy)
 

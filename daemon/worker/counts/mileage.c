@@ -119,7 +119,8 @@ static void add_caller(guint64 *witnesses, const MileageFrame *caller)
 	for (gint32 offset = 0; offset < WITNESS_BYTES; offset += 8)
 		witnesses[BY_STACK_TOO] = odometers_hash(
 			witnesses[BY_STACK_TOO],
-			ingredient_read((Ingredient){ FROM_SLOT, CELL_RSP, offset }, state).bits);
+			ingredient_read((Ingredient){ FROM_SLOT, CELL_RSP, offset, NULL }, state)
+				.bits);
 }
 
 static void add_sighting(Sightings *sightings, guint meter, const LoopReading *loop,

@@ -1,0 +1,184 @@
+/* The odometers, driven by made-up samples of loops whose speed is known. */
+#include "daemon/worker/counts/mileage.h"
+
+#include <criterion/criterion.h>
+
+#include "analyze/counts/estimate.h"
+#include "tests/support/assembled.h"
+#include "tests/support/shell.h"
+
+#define SAMPLES 400
+#define STACK_ADDRESS 0x7000
+
+TestSuite(mileage, .init = scratch_enter, .fini = scratch_leave);
+
+/* Sets the registers and the stack as they are after `done` iterations in all, and returns the
+ * number of the instruction that is about to run. */
+typedef guint Pose(guint64 done, guint64 *registers, guint64 *stack);
+
+typedef struct {
+	LoopCounts counts; /* Of the innermost loop. */
+	double truth;
+} Drive;
+
+/* An iteration takes a nanosecond, and the thread waits for its CPU before every third sample. */
+static Drive drive(const char *text, Pose *pose)
+{
+	g_autoptr(Function) code = assembled_function(text);
+	g_autoptr(Ledger) ledger = ledger_create();
+	g_autoptr(Mileage) mileage = mileage_create(ledger);
+	g_autoptr(Census) census = census_create();
+	Odometers *odometers = odometers_create(code);
+	SampleRecord sample = { .tid = 7, .has_waits = true, .stack_end = STACK_WHOLE };
+	guint64 done = 0;
+
+	for (guint i = 0; i < SAMPLES; i++) {
+		guint64 stack[4] = { 0 };
+		MileageFrame frame = { .odometers = odometers,
+				       .state = { .registers[CELL_RSP] = STACK_ADDRESS,
+						  .known = 0xffff,
+						  .stack = (const guint8 *)stack,
+						  .stack_start = { STACK_ADDRESS },
+						  .stack_bytes = sizeof(stack) } };
+
+		sample.weight = 920000 + i / 10 * 61803 % 160000;
+		sample.waited_ns += i % 3 ? 0 : 4000000;
+		done += sample.weight;
+		sample.header.time_ns = done + sample.waited_ns;
+		frame.place = place_find(
+			code, 0, assembled_address(code, pose(done, frame.state.registers, stack)));
+		census_add_time(census, &frame.place, 1, (Amount){ 1, (double)sample.weight });
+		mileage_take(mileage, &sample, &frame, 1);
+	}
+	mileage_settle(mileage);
+	odometers_destroy(odometers);
+
+	g_autoptr(Estimate) estimate = estimate_create(census, ledger_rows(ledger));
+	return (Drive){ estimate_loop(estimate, 0, code->loops->len - 1), (double)done };
+}
+
+static void expect_counted(Drive driven, double trips)
+{
+	cr_expect_eq(driven.counts.iterations.source, MEASURE_REGISTERS);
+	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 1, 0.002);
+	cr_expect_float_eq(driven.counts.trips.value, trips, trips * 1e-9);
+}
+
+#define POINTER_LOOP "mov %rdi, %rax; 1: add $8, %rax; cmp %rsi, %rax; jne 1b; ret"
+
+static guint pose_pointer(guint64 done, guint64 trips, guint64 *registers)
+{
+	guint instruction = 1 + done % 3;
+
+	registers[REGISTER_RDI] = 0x7f0000000000;
+	registers[REGISTER_RSI] = registers[REGISTER_RDI] + 8 * trips;
+	registers[REGISTER_RAX] = registers[REGISTER_RDI] + 8 * (done % trips + (instruction > 1));
+	return instruction;
+}
+
+static guint pose_long_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	return pose_pointer(done, 5000000, registers);
+}
+
+Test(mileage, a_pointer_counts_long_runs_whatever_its_phase)
+{
+	expect_counted(drive(POINTER_LOOP, pose_long_runs), 5000000);
+}
+
+static guint pose_aliased_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	return pose_pointer(done, 850000, registers);
+}
+
+Test(mileage, runs_just_shorter_than_the_period_give_trips_but_no_count)
+{
+	Drive driven = drive(POINTER_LOOP, pose_aliased_runs);
+
+	cr_expect_not(measure_is_known(driven.counts.iterations));
+	cr_expect_float_eq(driven.counts.trips.value, 850000, 1e-3);
+}
+
+static guint pose_mixed_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	return pose_pointer(done, done / 1000000 % 10 ? 900 : 100, registers);
+}
+
+Test(mileage, mean_trips_allow_for_long_runs_being_sampled_more)
+{
+	LoopCounts counts = drive(POINTER_LOOP, pose_mixed_runs).counts;
+
+	cr_expect_float_eq(counts.trips.value, 500, 20);
+	cr_expect_float_eq(counts.trips_spread, 400, 20);
+}
+
+static guint pose_wrapping_slot(guint64 done, guint64 *registers, guint64 *stack)
+{
+	registers[REGISTER_RDI] = 0xfff00000;
+	registers[REGISTER_RSI] = (guint32)(0xfff00000 + 3000000000);
+	stack[1] = done << 32 | (guint32)(0xfff00000 + done);
+	return 1;
+}
+
+Test(mileage, a_32_bit_counter_in_a_slot_may_wrap)
+{
+	expect_counted(drive("mov %edi, 8(%rsp); 1: incl 8(%rsp); cmp 8(%rsp), %esi; jne 1b; ret",
+			     pose_wrapping_slot),
+		       3000000000);
+}
+
+static guint pose_falling(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RDX] = 24;
+	registers[REGISTER_RDI] = 24 * 1000000000ULL - 5;
+	registers[REGISTER_RAX] = registers[REGISTER_RDI] - 24 * done;
+	return 1;
+}
+
+Test(mileage, a_counter_may_fall_by_a_step_in_a_register)
+{
+	expect_counted(drive("mov %rdi, %rax; 1: sub %rdx, %rax; jg 1b; ret", pose_falling),
+		       1000000000);
+}
+
+static guint pose_nest(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RDI] = 12;
+	registers[REGISTER_RAX] = done % 12;
+	registers[REGISTER_RCX] = done / 12;
+	return 3;
+}
+
+Test(mileage, a_short_guarded_loop_is_counted_by_the_loop_around_it)
+{
+	expect_counted(
+		drive("0: test %edi, %edi; jle 2f; xor %eax, %eax; 1: inc %eax; cmp %edi, %eax;"
+		      "jl 1b; 2: inc %rcx; cmp %rsi, %rcx; jne 0b; ret",
+		      pose_nest),
+		12);
+}
+
+Test(mileage, a_guard_on_data_leaves_the_inner_count_unknown)
+{
+	Drive driven = drive("0: cmpl $0, (%rdx,%rcx); jle 2f; xor %eax, %eax; 1: inc %eax;"
+			     "cmp %edi, %eax; jl 1b; 2: inc %rcx; cmp %rsi, %rcx; jne 0b; ret",
+			     pose_nest);
+
+	cr_expect_not(measure_is_known(driven.counts.iterations));
+}
+
+static guint pose_shifted_nest(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RDI] = 8 * 30 + 5;
+	registers[REGISTER_RAX] = 30 - done % 30;
+	registers[REGISTER_RCX] = 1000000000 - done / 30;
+	return 3;
+}
+
+Test(mileage, a_start_that_is_shifted_anew_for_each_run_gives_trips)
+{
+	expect_counted(drive("0: mov %rdi, %rax; sar $3, %rax; je 2f; 1: dec %rax; jne 1b;"
+			     "2: dec %rcx; jg 0b; ret",
+			     pose_shifted_nest),
+		       30);
+}
