@@ -126,15 +126,46 @@ static void drop_cold_edges(const FunctionCensus *function, GArray *edges)
 	g_array_set_size(edges, kept);
 }
 
+/* Marks the unreached blocks that lead, through others of their kind, to one that has run. */
+static bool *find_needed(const FunctionCensus *function, const bool *reached)
+{
+	guint outside = function->code->blocks->len;
+	g_autoptr(GArray) all = list_edges(function->code, NULL);
+	g_autoptr(GArray) among = g_array_new(FALSE, FALSE, sizeof(Edge));
+
+	for (guint i = 0; i < all->len; i++) {
+		Edge edge = g_array_index(all, Edge, i);
+
+		if (!reached[edge.from] && !reached[edge.to])
+			g_array_append_val(among, edge);
+	}
+	for (guint i = 0; i < outside; i++)
+		if (!reached[i] && has_run(function, i))
+			edges_add(among, i, outside);
+	return find_reached(graph_create_reversed(outside + 1, among));
+}
+
+/* An edge that leads to samples was taken, even if the registers never showed it. */
+static GArray *believe_avoided(const FunctionCensus *function, const GArray *avoided)
+{
+	g_autoptr(GArray) edges = list_edges(function->code, avoided);
+	g_autofree bool *reached =
+		find_reached(graph_create(function->code->blocks->len + 1, edges));
+	g_autofree bool *needed = find_needed(function, reached);
+	GArray *believed = g_array_new(FALSE, FALSE, sizeof(Edge));
+
+	for (guint i = 0; avoided && i < avoided->len; i++)
+		if (!needed[g_array_index(avoided, Edge, i).to])
+			g_array_append_val(believed, g_array_index(avoided, Edge, i));
+	return believed;
+}
+
 GArray *routes_find(const FunctionCensus *function, const GArray *avoided)
 {
 	const Function *code = function->code;
-	g_autoptr(GArray) edges = list_edges(code, avoided);
+	g_autoptr(GArray) believed = believe_avoided(function, avoided);
+	g_autoptr(GArray) edges = list_edges(code, believed);
 
-	if (!reaches_all_that_ran(function, edges)) {
-		g_array_unref(edges);
-		edges = list_edges(code, NULL);
-	}
 	if (has_unresolved_jump(code) || !reaches_all_that_ran(function, edges))
 		return routes_find_all(code);
 	drop_cold_edges(function, edges);

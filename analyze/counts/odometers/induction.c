@@ -141,26 +141,46 @@ static void find_slope(const Dataflow *dataflow, guint parent, const Induction *
 			number_signed((Number){ true, slope.narrow, slope.sum.constant });
 }
 
-static void find_guard(const Dataflow *dataflow, guint index, GArray *guards)
+static bool can_foresee(const Dataflow *dataflow, gint loop, const Induction *induction,
+			const Comparison *flags, Guard *guard)
 {
-	const Block *block = function_block(dataflow->code, index);
-	const BlockFlow *flow = &dataflow->blocks[index];
-	const Comparison *flags = &flow->end.flags;
+	guard->left = flags->left;
+	guard->right = flags->right;
+	if (dataflow_is_invariant(dataflow, &flags->left, loop) &&
+	    dataflow_is_invariant(dataflow, &flags->right, loop))
+		return true;
+	guard->moves = true;
+	return induction->goes_on &&
+	       split_by_iteration(dataflow, (guint)loop, induction->counters, &flags->left,
+				  &guard->left, &guard->left_step) &&
+	       split_by_iteration(dataflow, (guint)loop, induction->counters, &flags->right,
+				  &guard->right, &guard->right_step);
+}
 
-	if (flow->taken == NO_INDEX || block->successor_count != 2 || guards->len == MAX_GUARDS)
+static void find_guard(const Dataflow *dataflow, guint index, Induction *inductions)
+{
+	const Function *code = dataflow->code;
+	const Block *block = function_block(code, index);
+	const BlockFlow *flow = &dataflow->blocks[index];
+	Induction *induction =
+		&inductions[block->loop == NO_INDEX ? code->loops->len : (guint)block->loop];
+
+	if (flow->taken == NO_INDEX || block->successor_count != 2 ||
+	    induction->guards->len == MAX_GUARDS)
 		return;
 
-	guint first = function_successor(dataflow->code, block, 0);
-	Guard guard = { index,
-			(guint)flow->taken,
-			first == (guint)flow->taken ? function_successor(dataflow->code, block, 1)
-						    : first,
-			condition_of_jump(flow->last, flags, true),
-			flags->left,
-			flags->right };
-	if (guard.condition && dataflow_is_invariant(dataflow, &guard.left, block->loop) &&
-	    dataflow_is_invariant(dataflow, &guard.right, block->loop))
-		g_array_append_val(guards, guard);
+	Guard guard = { .block = index,
+			.taken = (guint)flow->taken,
+			.not_taken = function_successor(code, block,
+							function_successor(code, block, 0) ==
+								(guint)flow->taken),
+			.condition = condition_of_jump(flow->last, &flow->end.flags, true) };
+	bool stays =
+		block->loop == NO_INDEX || (is_in_loop(code, (guint)block->loop, guard.taken) &&
+					    is_in_loop(code, (guint)block->loop, guard.not_taken));
+	if (guard.condition && stays &&
+	    can_foresee(dataflow, block->loop, induction, &flow->end.flags, &guard))
+		g_array_append_val(induction->guards, guard);
 }
 
 static void note_block(const Dataflow *dataflow, guint block, Induction *inductions)
@@ -170,8 +190,6 @@ static void note_block(const Dataflow *dataflow, guint block, Induction *inducti
 	CellSet written = end->written | (end->has_called ? 0xffff & ~CELLS_CALLEE_SAVED : 0);
 	gint loop = function_block(code, block)->loop;
 
-	find_guard(dataflow, block,
-		   inductions[loop == NO_INDEX ? code->loops->len : (guint)loop].guards);
 	for (;; loop = function_loop(code, (guint)loop)->parent) {
 		Induction *induction =
 			&inductions[loop == NO_INDEX ? code->loops->len : (guint)loop];
@@ -207,6 +225,9 @@ Induction *induction_find_all(const Dataflow *dataflow)
 			find_slope(dataflow, (guint)loop->parent, &inductions[loop->parent],
 				   &inductions[i]);
 	}
+	for (guint i = 0; i < code->blocks->len; i++)
+		if (dataflow->blocks[i].reached)
+			find_guard(dataflow, i, inductions);
 	return inductions;
 }
 

@@ -22,6 +22,10 @@ typedef struct {
 	Condition condition; /* For `taken`. */
 	Value left;
 	Value right;
+	/* Where they move with the loop's counters, those two are the first iteration's. */
+	bool moves;
+	Value left_step;
+	Value right_step;
 } Guard;
 
 typedef struct {

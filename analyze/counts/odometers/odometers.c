@@ -19,6 +19,9 @@ typedef struct {
 	const Guard *guard;
 	Recipe left;
 	Recipe right;
+	Recipe left_step;
+	Recipe right_step;
+	guint level; /* Its loop's place in the plan, if it moves. */
 } GuardPlan;
 
 typedef struct {
@@ -84,8 +87,12 @@ static void plan_guards(Plan *plan, const Equations *equations, const GArray *gu
 {
 	for (guint i = 0; i < guards->len && plan->guards->len < READING_GUARDS; i++) {
 		const Guard *guard = &g_array_index(guards, Guard, i);
-		GuardPlan guard_plan = { guard, equations_solve(equations, &guard->left),
-					 equations_solve(equations, &guard->right) };
+		GuardPlan guard_plan = { guard,
+					 equations_solve(equations, &guard->left),
+					 equations_solve(equations, &guard->right),
+					 equations_solve(equations, &guard->left_step),
+					 equations_solve(equations, &guard->right_step),
+					 plan->loops->len - 1 };
 
 		if (guard_plan.left.known && guard_plan.right.known)
 			g_array_append_val(plan->guards, guard_plan);
@@ -209,6 +216,26 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	return reading;
 }
 
+/* Whether the two sides compare alike in the run's last iteration, and so in all of them. */
+static bool holds_to_the_end(const GuardPlan *plan, const FrameState *frame,
+			     const LoopReading *loop, Number left, Number right)
+{
+	Number last[] = { recipe_follow(&plan->left_step, frame),
+			  recipe_follow(&plan->right_step, frame) };
+	Condition kind = plan->guard->condition & CONDITION_UNSIGNED;
+
+	if (!last[0].known || !last[1].known || loop->trips < 1 || loop->trips_variance > 0)
+		return false;
+	for (guint i = 0; i < G_N_ELEMENTS(last); i++) {
+		last[i].bits = (i ? right : left).bits + last[i].bits * (guint64)(loop->trips - 1);
+		last[i].narrow |= (i ? right : left).narrow;
+	}
+	return condition_holds(kind | CONDITION_LESS, left, right) ==
+		       condition_holds(kind | CONDITION_LESS, last[0], last[1]) &&
+	       condition_holds(CONDITION_EQUAL, left, right) ==
+		       condition_holds(CONDITION_EQUAL, last[0], last[1]);
+}
+
 static void read_guard(Odometers *odometers, const GuardPlan *plan, const FrameState *frame,
 		       FrameReading *reading)
 {
@@ -222,12 +249,14 @@ static void read_guard(Odometers *odometers, const GuardPlan *plan, const FrameS
 	if (!left.known || !right.known)
 		return;
 	*first = *first ?: compared;
+
+	bool in_loop = function_block(odometers->code, guard->block)->loop != NO_INDEX;
+	bool trusted = guard->moves ? holds_to_the_end(plan, frame, &reading->loops[plan->level],
+						       left, right)
+				    : in_loop || *first == compared;
 	reading->guards[reading->guard_count++] =
 		(GuardReading){ guard->block, taken ? guard->taken : guard->not_taken,
-				taken ? guard->not_taken : guard->taken,
-				*first == compared ||
-					function_block(odometers->code, guard->block)->loop !=
-						NO_INDEX };
+				taken ? guard->not_taken : guard->taken, trusted };
 }
 
 void odometers_read(Odometers *odometers, Place place, bool in_caller, const FrameState *frame,
