@@ -1,4 +1,4 @@
-"""What sampling at the default rate costs the job.
+"""What samples and breakpoint bursts cost the job, with the default budget.
 
 Each period with a profiler lies between two without one, so that drift cancels.
 """
@@ -55,7 +55,7 @@ def alternate(bench: Bench, kind: str, attach: Attach, count: int, *, settle_s: 
 
 def spin(bench: Bench, attach: Attach, count: int) -> tuple[Estimate, Estimate]:
     """The slowdown by interrupts, and with the profiler's own processes added."""
-    rounds = alternate(bench, "spin", attach, count, settle_s=1.2, profiled_s=2, bare_s=0.3)
+    rounds = alternate(bench, "spin", attach, count, settle_s=1.5, profiled_s=4, bare_s=0.3)
     slowdowns = [(1 - one.bare) / (1 - one.profiled) - 1 for one in rounds]
     return (estimate_mean(slowdowns),
             estimate_mean([cost + one.profiler_load for cost, one in zip(slowdowns, rounds)]))
@@ -64,6 +64,19 @@ def spin(bench: Bench, attach: Attach, count: int) -> tuple[Estimate, Estimate]:
 def ping_pong(bench: Bench, attach: Attach, count: int) -> Estimate:
     rounds = alternate(bench, "pingpong", attach, count, settle_s=0.02, profiled_s=0.1, bare_s=0.06)
     return estimate_mean([one.profiled / one.bare - 1 for one in rounds])
+
+
+def check_bursts_ran(bench: Bench) -> None:
+    loops = bench.json("perfd", "report", "--json")["loops"]
+    if not any((loop["trips"] or {}).get("source") == "breakpoints" for loop in loops):
+        raise BenchError("the job got no breakpoint bursts, so their cost would be missing")
+
+
+def callgrind_slowdown(bench: Bench) -> float:
+    """How many times as long loops of many shapes take, by their own clock."""
+    job = (bench.build / "workloads" / "shapes-gcc-O2", "2x")
+    counted = bench.json("valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null", *job)
+    return float(counted["cpu_seconds"] / bench.json(*job)["cpu_seconds"])
 
 
 def figure(name: str, ours: Estimate, perf: Estimate, limit: float, note: str) -> Figure:
@@ -75,8 +88,13 @@ def figure(name: str, ours: Estimate, perf: Estimate, limit: float, note: str) -
 
 def run(bench: Bench) -> Iterator[Figure]:
     ours, perf = spin(bench, perfd_attached, 5), spin(bench, perf_by_default, 4)
+    check_bursts_ran(bench)
     yield figure("Slowdown of a job", ours[0], perf[0], 0.01,
-                 "The time that a spinning job loses to interrupts, with its 95% interval.")
+                 "The time that a spinning job loses to samples and breakpoints, with its 95% "
+                 "interval. perf takes only samples.")
+    yield Figure("The same beside a counting tool", ours[0].percent(),
+                 f"callgrind {callgrind_slowdown(bench) - 1:.0%}", "1% at most",
+                 ours[0].value <= 0.01, "callgrind runs the shapes workload.")
     yield figure("The same with no CPU to spare", ours[1], perf[1], 0.01,
                  "Adds the steady CPU time of the profiler's processes, all to this one job.")
     yield figure("Slowdown of a pipe ping-pong", ping_pong(bench, perfd_attached, 50),

@@ -3,7 +3,7 @@
  * Jobs that measure what a profiler costs them. Each reads a number of seconds, works that long,
  * prints one figure, and waits for the next number.
  *
- *   victim spin       the fraction of its time that interrupts took
+ *   victim spin       the fraction of its time that interrupts and breakpoints took
  *   victim deep       the median length of an interrupt, with 20 frames on its stack
  *   victim pingpong   the CPU seconds that two processes need to trade a byte through pipes
  */
@@ -22,6 +22,13 @@
 /* Long enough to hold several samples, so that the median batch pays for them. */
 #define BATCH_ROUND_TRIPS 2000
 
+/* A walk with a breakpoint in it must still take less than the longest interrupt. */
+#define LONGEST_LIST 8
+
+typedef struct Node {
+	const struct Node *volatile next;
+} Node;
+
 typedef struct {
 	int to_fd;
 	int from_fd;
@@ -36,8 +43,21 @@ static double read_clock_s(clockid_t clock)
 	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Only breakpoints can count this loop, so perfd spends all of its budget on the job. */
+static void walk_list(const Node *node)
+{
+	while (node)
+		node = node->next;
+}
+
 static double spin(double length_s)
 {
+	Node nodes[LONGEST_LIST] = { 0 };
+	guint32 random = 1;
+
+	for (int i = 1; i < LONGEST_LIST; i++)
+		nodes[i].next = &nodes[i - 1];
+
 	double last_s = read_clock_s(CLOCK_MONOTONIC);
 	double worked_s = 0;
 	double interrupted_s = 0;
@@ -51,6 +71,8 @@ static double spin(double length_s)
 		else if (gap_s < MAX_INTERRUPT_S)
 			interrupted_s += gap_s;
 		last_s = now_s;
+		random = random * 1664525 + 1013904223;
+		walk_list(&nodes[(random >> 16) % LONGEST_LIST]);
 	}
 	return interrupted_s / (worked_s + interrupted_s);
 }
@@ -142,7 +164,8 @@ static void stay_on_this_cpu(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2 || !g_strv_contains((const char *[]){ "spin", "deep", "pingpong", NULL }, argv[1]))
+	if (argc != 2 ||
+	    !g_strv_contains((const char *[]){ "spin", "deep", "pingpong", NULL }, argv[1]))
 		errx(2, "usage: victim (spin | deep | pingpong)");
 
 	gboolean is_deep = g_str_equal(argv[1], "deep");
@@ -154,7 +177,9 @@ int main(int argc, char **argv)
 	while (fgets(line, sizeof(line), stdin)) {
 		double length_s = strtod(line, NULL);
 
-		printf("%g\n", is_deep ? watch_gaps(length_s, LEVELS) : spins ? spin(length_s) : ping_pong(&partner, length_s));
+		printf("%g\n", is_deep ? watch_gaps(length_s, LEVELS)
+			       : spins ? spin(length_s)
+				       : ping_pong(&partner, length_s));
 		fflush(stdout);
 	}
 	return EXIT_SUCCESS;

@@ -1,0 +1,76 @@
+/* Loops that only breakpoints can count, against the workload's own answer. */
+#include <criterion/criterion.h>
+#include <math.h>
+
+#include "daemon/events/breakpoints.h"
+#include "tests/support/puppet.h"
+
+static void prepare(void)
+{
+	scratch_enter();
+	if (breakpoints_measure_hit_ns() == 0)
+		cr_skip_test("hardware breakpoints do not work here");
+}
+
+TestSuite(bursts, .init = prepare, .fini = scratch_leave);
+
+/* Returns the shape's true figures. */
+static json_t *record(const char *options, const char *amount, const char *shape)
+{
+	g_autoptr(json_t) truth = shell_json("perfd record --event cpu-clock --budget 8%% %s -- "
+					     "\"$BUILD/workloads/shapes-gcc-O2\" %s %s",
+					     options, amount, shape);
+
+	return json_incref(json_array_get(json_object_get(truth, "loops"), 0));
+}
+
+static json_t *report_hottest_loop(void)
+{
+	g_autoptr(json_t) report = shell_json("perfd report --json");
+
+	return json_incref(json_array_get(json_object_get(report, "loops"), 0));
+}
+
+/* Twice the stated error is four standard deviations. */
+static void expect_measure(const json_t *loop, const json_t *truth, const char *name)
+{
+	const json_t *measure = json_object_get(loop, name);
+	double off = report_number(truth, name) / report_number(measure, "value") - 1;
+
+	cr_assert(json_is_object(measure), "the %s are unknown", name);
+	cr_expect_lt(report_number(measure, "error"), 0.25);
+	cr_expect_lt(fabs(off), MAX(2 * report_number(measure, "error"), 0.03), "%s: %g", name,
+		     off);
+}
+
+static void expect_counts(const char *shape)
+{
+	g_autoptr(json_t) truth = record("", "2s", shape);
+	g_autoptr(json_t) loop = report_hottest_loop();
+
+	expect_measure(loop, truth, "trips");
+	expect_measure(loop, truth, "iterations");
+	cr_expect_str_eq(
+		json_string_value(json_object_get(json_object_get(loop, "trips"), "source")),
+		"breakpoints");
+	cr_expect_float_eq(report_number(loop, "self"), report_number(truth, "share"), 0.1);
+}
+
+Test(bursts, a_scan_is_counted_by_its_pointer_at_entry_and_exit)
+{
+	expect_counts("sentinel");
+}
+
+Test(bursts, a_linked_list_is_counted_hit_by_hit)
+{
+	expect_counts("list");
+}
+
+Test(bursts, without_them_a_linked_list_has_no_count)
+{
+	g_autoptr(json_t) truth = record("--no-breakpoints", "1s", "list");
+	g_autoptr(json_t) loop = report_hottest_loop();
+
+	cr_expect_eq(report_number(loop, "line"), report_number(truth, "line"));
+	cr_expect(json_is_null(json_object_get(loop, "iterations")));
+}
