@@ -1,6 +1,9 @@
 #include "cli/view/roofline.h"
 
+#include <math.h>
+
 #include "cli/view/analysis.h"
+#include "cli/view/speed.h"
 
 typedef struct {
 	guint8 bytes[6];
@@ -77,4 +80,21 @@ GArray *roofline_list_ceilings(const View *view)
 		    g_strdup_printf("%.2g loads and %.2g store%s of %u bytes", loads, stores,
 				    stores == 1 ? "" : "s", vector_bytes));
 	return ceilings;
+}
+
+GArray *roofline_list_points(const View *view)
+{
+	GArray *points = g_array_new(FALSE, FALSE, sizeof(RooflinePoint));
+
+	for (guint i = 0; i < view->loops->len; i++) {
+		const LoopView *loop = g_ptr_array_index(view->loops, i);
+		Speed speed = loop->self.samples ? speed_of_loop(view, loop) : (Speed){ 0 };
+		RooflinePoint point = { loop,
+					speed.gflop_per_second.value / speed.gb_per_second.value,
+					speed.gflop_per_second, speed.gb_per_second };
+
+		if (isnormal(point.flop_per_byte))
+			g_array_append_val(points, point);
+	}
+	return points;
 }

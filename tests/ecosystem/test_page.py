@@ -14,6 +14,15 @@ from scratch import ROOT, ScratchCase
 MARKUP = b"</script><img src=x onerror='window.ran=1'>\"&amp;<!--\xff"
 MARKUP_TEXT = MARKUP.decode(errors="replace")
 TABS = ["summary", "loops", "functions", "flame", "time", "threads", "mix", "roofline"]
+# Two flop for each 16 bytes.
+SCALE_PROGRAM = """
+double values[1024];
+int main(int argc, char **argv)
+{
+    for (long i = 0; i < 400000000L * argc; i++)
+        values[i % 1024] = values[i % 1024] * 0.5 + 1;
+}
+"""
 
 
 class Page(ScratchCase):
@@ -122,6 +131,22 @@ class Page(ScratchCase):
         self.assertAlmostEqual(float(self.browser.texts(".bars dd")[4]), path["cycles"], delta=0.01)
         self.assertEqual(self.browser.texts(".ports small:last-child"), list(path["ports"]))
         self.assertIn(f"{path['instructions']} instructions", self.browser.texts(".node")[0])
+
+    def test_the_roofline_has_a_counted_loop_under_its_ceilings(self) -> None:
+        (self.folder / "scale.c").write_text(SCALE_PROGRAM)
+        self.output("gcc", "-O1", "-g", "-o", "scale", "scale.c")
+        self.output("perfd", "record", "-o", "scale.perfd", "--", "./scale")
+        self.output("perfd", "export", "scale.perfd", "--format", "html", "-o", "scale.html")
+        loop = self.json("perfd", "report", "scale.perfd", "--json")["loops"][0]
+        self.open("#/roofline", "scale.html")
+        intensity, gflops, _ = self.browser.texts(".card:last-child tr:first-child td.number")
+        self.assertEqual(intensity, "0.125")
+        self.assertAlmostEqual(float(gflops.split()[0]) / loop["gflop_per_second"]["value"], 1,
+                               delta=0.01)
+        self.assertTrue(self.browser.evaluate(
+            "document.querySelector('.point').getBoundingClientRect().bottom > "
+            "document.querySelector('.roof').getBoundingClientRect().top"))
+        self.assertIn("at the measured", self.browser.texts("td.wide")[0])
 
     def test_the_flame_graph_has_loops_as_frames_and_zooms(self) -> None:
         self.open("#/flame")

@@ -66,6 +66,23 @@ json_t *html_convert_threads(const View *view)
 	return json_pack("{so so}", "cpu_seconds", convert_figures(figures, count), "loops", loops);
 }
 
+static json_t *convert_points(const View *view)
+{
+	g_autoptr(GArray) points = roofline_list_points(view);
+	json_t *list = json_array();
+
+	for (guint i = 0; i < points->len; i++) {
+		const RooflinePoint *point = &g_array_index(points, RooflinePoint, i);
+
+		json_array_append_new(
+			list, json_pack("{so sf so so}", "loop", json_from_loop_id(point->loop),
+					"intensity", point->flop_per_byte, "gflops",
+					json_from_measure(point->gflop_per_second), "gigabytes",
+					json_from_measure(point->gb_per_second)));
+	}
+	return list;
+}
+
 json_t *html_convert_roofline(const View *view)
 {
 	g_autoptr(GArray) ceilings = roofline_list_ceilings(view);
@@ -79,5 +96,5 @@ json_t *html_convert_roofline(const View *view)
 						json_from_figure(ceiling->value), "is_bandwidth",
 						ceiling->is_bandwidth, "origin", ceiling->origin));
 	}
-	return json_pack("{so s[]}", "ceilings", list, "points");
+	return json_pack("{so so}", "ceilings", list, "points", convert_points(view));
 }

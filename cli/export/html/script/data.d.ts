@@ -83,6 +83,8 @@ interface Loop {
   iterations: Measure | null;
   trips: Measure | null;
   cycles_per_iteration: Measure | null;
+  gflop_per_second: Measure | null;
+  beats_bound: boolean;
   path_count: number;
   version: { role: string; main: number | null; source_iterations: number | null };
   verdict: string | null;
@@ -229,8 +231,8 @@ interface Ceiling {
 interface RoofPoint {
   loop: number;
   intensity: number;
-  gflops: number;
-  gigabytes: number;
+  gflops: Measure;
+  gigabytes: Measure;
 }
 
 interface PageData {

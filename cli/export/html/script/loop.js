@@ -34,6 +34,8 @@ function boundsCard(loop, path) {
       bar("Modelled", path.cycles, "modelled"),
       ...(measured && !hasInnerLoops ? [bar("Measured", measured.value, "measured")] : []),
     ]),
+    loop.beats_bound &&
+      el("p.warning", "It ran faster than its bound, so the model is wrong here."),
     el("p.faint", remark),
   );
 }
@@ -171,6 +173,8 @@ function loopView({ argument }) {
       measureTile("Cycles/iteration", loop.cycles_per_iteration),
       loop.bound && tile("Bound", loop.bound.cycles.toFixed(1), `${loop.bound.name}, modelled`),
       measureTile("Trips", loop.trips),
+      Boolean(measuredValue(loop.gflop_per_second)) &&
+        measureTile("GFLOP/s on a core", loop.gflop_per_second),
       loop.vectorization !== null &&
         tile("Vectorized", formatRatio(loop.vectorization), "of its instructions"),
     ),

@@ -97,10 +97,10 @@ function drawPoint({ loop, intensity, gflops }, x, y) {
   const radius = 5 + 10 * Math.sqrt((findLoop(loop) || { self: 0 }).self);
   return svg(
     "a.point",
-    { href: `#/loop/${loop}`, transform: `translate(${x.at(intensity)} ${y.at(gflops)})` },
+    { href: `#/loop/${loop}`, transform: `translate(${x.at(intensity)} ${y.at(gflops.value)})` },
     svg(
       "title",
-      `${describeLoop(loop)}\n${formatFigure(gflops)} GFLOP/s at ${formatFigure(intensity)} flop/byte`,
+      `${describeLoop(loop)}\n${formatFigure(gflops.value)} GFLOP/s at ${formatFigure(intensity)} flop/byte`,
     ),
     svg("circle", { r: radius, "--colour": loopColour(loop) }),
     svg("text.strong", { x: radius + 4, y: 4 }, String(loop)),
@@ -122,7 +122,7 @@ function rooflineChart(ceilings, points) {
     PLOT.width - PLOT.right,
   );
   const y = logScale(
-    [peak / 32, ...values(false), ...points.map((point) => point.gflops)],
+    [peak / 32, ...values(false), ...points.map((point) => point.gflops.value)],
     PLOT.height - PLOT.bottom,
     PLOT.top,
   );
@@ -205,8 +205,8 @@ function rooflineView() {
               cell: (point) => el("span.name", (findLoop(point.loop) || { place: "" }).place),
             },
             { title: "Flop/byte", kind: "number", cell: (point) => formatFigure(point.intensity) },
-            { title: "GFLOP/s", kind: "number", cell: (point) => formatFigure(point.gflops) },
-            { title: "GB/s", kind: "number", cell: (point) => formatFigure(point.gigabytes) },
+            { title: "GFLOP/s", kind: "number", cell: (point) => measureCell(point.gflops) },
+            { title: "GB/s", kind: "number", cell: (point) => measureCell(point.gigabytes) },
           ],
           points,
         ),
