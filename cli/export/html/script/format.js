@@ -42,8 +42,8 @@ function formatError(measure) {
 
 /** @param {Measure} measure */
 function describeMeasure(measure) {
-  const how = measure.source === "exact" ? "counted exactly" : `measured by ${measure.source}`;
-  return `${formatError(measure)} ${how}`.trim();
+  const how = measure.source === "exact" ? "counted exactly" : `from ${measure.source}`;
+  return [formatError(measure), how].filter(Boolean).join(", ");
 }
 
 /** @param {number} count @param {string} noun */

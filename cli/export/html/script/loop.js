@@ -1,5 +1,8 @@
 // One loop: what limits it, its bounds beside what was measured, its ports, graph and code.
 
+/** A graph with no more takes the room of one chart. */
+const FEW_NODES = 3;
+
 /** @param {string} label @param {Measure | null} measure */
 function measureTile(label, measure) {
   return measure
@@ -25,7 +28,7 @@ function boundsCard(loop, path) {
     ? "Its iterations were not counted, so there are no measured cycles."
     : hasInnerLoops
       ? "The measured cycles, above, include the inner loops; the model's do not."
-      : `The model takes data to be in L1 and branches to be predicted. Cycles: ${describeMeasure(measured)}.`;
+      : `The model takes data to be in L1 and branches to be predicted. Measured: ${describeMeasure(measured)}.`;
   return card(
     "Cycles for an iteration",
     "Four lower bounds, the model, and the run",
@@ -43,7 +46,7 @@ function boundsCard(loop, path) {
 /** @param {LoopPath} path */
 function portsCard(path) {
   const ports = Object.entries(path.ports);
-  const busiest = Math.max(...Object.values(path.ports));
+  const greatest = Math.max(...Object.values(path.bounds));
   return card(
     "Port pressure",
     `Busy cycles, of the ${path.cycles.toFixed(2)} modelled for ${data.core}`,
@@ -57,7 +60,7 @@ function portsCard(path) {
           el(
             "span.track",
             el("i", {
-              class: cycles > 0.99 * busiest ? "limit" : "muted",
+              class: cycles > 0.99 * greatest ? "limit" : "muted",
               "--share": cycles / path.cycles,
             }),
           ),
@@ -118,11 +121,14 @@ function analysisCards(loop, page) {
         page.graph_is_partial ? "Only the blocks of its hot paths" : "Dashed arrows leave the loop",
         graph,
       );
-    holder.replaceChildren(
-      graph && graph.classList.contains("wide")
-        ? el("div.rows", el("div.columns", figures), graphCard)
-        : el("div.columns", figures.length > 0 && el("div.rows", figures), graphCard),
-    );
+    if (graph && graph.classList.contains("wide")) {
+      holder.replaceChildren(el("div.rows", el("div.columns", figures), graphCard));
+    } else {
+      const isTall = page.graph.length > FEW_NODES && figures.length > 0;
+      holder.replaceChildren(
+        el("div.columns", isTall ? el("div.rows", figures) : figures, graphCard),
+      );
+    }
   }
   const asked = Number(setting("path")) - 1;
   draw(page.paths[asked] ? asked : 0);
@@ -191,13 +197,13 @@ function loopView({ argument }) {
             ),
           ),
       ),
+    loop.code !== null && el("section.card.flush", loopCode(data.code[loop.code], loop.id)),
     loop.page
       ? analysisCards(loop, loop.page)
       : el(
           "p.faint",
           `Only the hottest loops are analysed in this page; "perfd loop ${loop.id}" shows this one.`,
         ),
-    loop.code !== null && el("section.card.flush", loopCode(data.code[loop.code], loop.id)),
     loop.page &&
       loop.page.text.length > 0 &&
       el("details.card", el("summary", "Every figure of the analysis"), recorded(loop.page.text)),

@@ -72,7 +72,8 @@ function mixCards(tables, total, format) {
 function mixView() {
   const mix = data.mix;
   const hasRest = Object.keys(mix.by_time.opcodes).length > 0;
-  const counted = !(hasRest && setting("by") === "time") && mix.instructions;
+  const by = setting("by") || (mix.covered < 0.5 ? "time" : "count");
+  const counted = !(hasRest && by === "time") && mix.instructions;
   if (!counted && !hasRest) {
     return titled(
       "Instruction mix",
@@ -80,13 +81,13 @@ function mixView() {
       nothing("No instructions", "No sample fell in code that could be decoded."),
     );
   }
-  const choice = (/** @type {string} */ label, /** @type {string} */ by) =>
+  const choice = (/** @type {string} */ label, /** @type {string} */ kind) =>
     button(
       label,
       () => {
-        location.hash = addressWith({ by });
+        location.hash = addressWith({ by: kind });
       },
-      { "aria-pressed": !by === Boolean(counted) },
+      { "aria-pressed": kind === by },
     );
   return titled(
     "Instruction mix",
@@ -95,7 +96,11 @@ function mixView() {
       : "For code with no counts: shares of the job's time, each block's spread evenly over its instructions.",
     mix.instructions &&
       hasRest &&
-      el("div.toolbar", choice("Counted code", ""), choice("The rest, by time", "time")),
+      el(
+        "div.toolbar",
+        choice(`Counted code, ${formatShare(mix.covered)} of the time`, "count"),
+        choice("The rest, by time", "time"),
+      ),
     counted &&
       el(
         "div.tiles",
