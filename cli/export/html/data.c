@@ -15,7 +15,7 @@
 #define LEAST_TOTAL_SHARE 0.05
 #define INSTRUCTIONS_FOR_EACH 600
 #define LEAST_FRAME_SHARE 0.0005
-#define SHORT_NAME_WIDTH 40
+#define SHORT_NAME_WIDTH 30
 /* The browser wraps the lines. */
 #define ANY_WIDTH G_MAXUINT
 
@@ -80,6 +80,12 @@ static bool is_wanted(const ExportRequest *request, Tally self, Tally total, gui
 	return wanted;
 }
 
+/* Not so the kernel's, of which a profile has only names. */
+static bool has_code(const FunctionView *function)
+{
+	return function->code->blocks->len > 0 || function->code->lines->len > 0;
+}
+
 /* Returns the page's `code`, and notes each function's object in `objects`. */
 static json_t *add_to_functions(const ExportRequest *request, json_t *list, GHashTable *objects,
 				GHashTable *quoted_files)
@@ -97,7 +103,7 @@ static json_t *add_to_functions(const ExportRequest *request, json_t *list, GHas
 		g_hash_table_insert(objects, function, object);
 		json_put(object, "short_name", convert_short_name(function));
 		json_put(object, "code", json_null());
-		if (!function->known || room == 0 ||
+		if (!has_code(function) || room == 0 ||
 		    !is_wanted(request, function->self, function->total, &count))
 			continue;
 		json_t *code =
