@@ -354,7 +354,7 @@ static void run_program(LineTable *table, const ElfFile *code)
 			run_standard(table, &machine, &program, opcode);
 		}
 	}
-	table->rows = g_renew(Row, table->rows, machine.row_count);
+	table->rows = g_renew(Row, table->rows, MAX(machine.row_count, 1));
 }
 
 bool line_table_find(LineTable *table, const ElfFile *code, ElfVaddr address, SourcePlace *place,

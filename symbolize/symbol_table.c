@@ -64,7 +64,7 @@ bool symbol_table_get(const SymbolTable *table, guint index, Symbol *symbol)
 		return true;
 	if (index > 0 && (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_COMMON))
 		symbol->elf_vaddr = relocatable_stub(index).value;
-	else if (symbol->is_defined)
+	else if (home && symbol->is_defined)
 		symbol->elf_vaddr += home->header.sh_addr;
 	return true;
 }

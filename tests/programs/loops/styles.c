@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stddef.h>
 
-#define AT(a, i, j) a[(i) * n + (j)]
-#define EACH(i, n) for (i = 0; i < (n); i++)
+#define AT(a, i, j) (a)[(i) * n + (j)]
+#define EACH(i, n) for ((i) = 0; (i) < (n); (i)++)
 
 struct item {
 	struct item *next;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes)
 struct Particle {
 	double x, v;
 	void move(double step) { x += v * step; }
@@ -19,6 +20,8 @@ struct Grid {
 	int size() const { return n; }
 	double &operator()(int i, int j) { return cells[i * n + j]; }
 };
+
+// NOLINTEND(misc-non-private-member-variables-in-classes)
 
 template <typename Body> static void for_all(int n, Body body)
 {
