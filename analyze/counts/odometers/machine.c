@@ -242,6 +242,22 @@ static bool scale(Value *result, Value value, guint64 factor)
 	return value_add(result, &value, factor);
 }
 
+/* Code that is short of registers scales a count in place, and then back. */
+static bool undo_scaling(const Derivation *shift, Value *result)
+{
+	guint count = shift->constant & 63;
+	guint64 bits = shift->input.sum.constant;
+
+	*result = shift->input;
+	result->sum.constant = (guint64)((gint64)bits >> count);
+	for (guint i = 0; i < AFFINE_MAX_TERMS; i++) {
+		bits |= result->sum.factors[i];
+		result->sum.factors[i] = (guint64)((gint64)result->sum.factors[i] >> count);
+	}
+	return shift->operation == ZYDIS_MNEMONIC_SAR && shift->size_bits == 64 &&
+	       !result->narrow && (bits & ((1ULL << count) - 1)) == 0;
+}
+
 static bool shift_or_mask(Machine *machine, Run *run, const Instruction *instruction, Value *result)
 {
 	const ZydisDecodedOperand *operands = instruction->operands;
@@ -261,7 +277,7 @@ static bool shift_or_mask(Machine *machine, Run *run, const Instruction *instruc
 		       add_register(machine, run, &derivation.input, reg, 1) &&
 		       derive(machine, derivation, result);
 	return read_operand(machine, run, instruction, 0, &derivation.input) &&
-	       derive(machine, derivation, result);
+	       (undo_scaling(&derivation, result) || derive(machine, derivation, result));
 }
 
 /* The new first operand of an instruction that is linear; false for any other. For a compare, that

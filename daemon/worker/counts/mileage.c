@@ -2,6 +2,7 @@
 
 #include "base/ids.h"
 #include "daemon/worker/counts/pairs.h"
+#include "daemon/worker/counts/workload.h"
 
 #define THREAD_SLOTS 1024
 #define MAX_SIGHTINGS 12
@@ -19,6 +20,7 @@ enum {
 typedef struct {
 	BlockId header;
 	Pairs pairs[WITNESS_COUNT];
+	Workload workloads[WITNESS_COUNT];
 	double samples;
 	double steady_samples;
 	bool changed;
@@ -29,6 +31,7 @@ typedef struct {
 typedef struct {
 	guint meter;
 	LoopReading reading;
+	InnerWork work;
 	guint64 witnesses[WITNESS_COUNT];
 	Stretch stretches[WITNESS_COUNT];
 } Sighting;
@@ -123,7 +126,7 @@ static void add_caller(guint64 *witnesses, const MileageFrame *caller)
 				.bits);
 }
 
-static void add_sighting(Sightings *sightings, guint meter, const LoopReading *loop,
+static void add_sighting(Sightings *sightings, guint meter, const LoopReading *loop, InnerWork work,
 			 const guint64 *around)
 {
 	guint64 registers = odometers_hash(around[BY_REGISTERS], loop->fixed_registers);
@@ -132,6 +135,7 @@ static void add_sighting(Sightings *sightings, guint meter, const LoopReading *l
 		sightings->items[sightings->count++] = (Sighting){
 			.meter = meter,
 			.reading = *loop,
+			.work = work,
 			.witnesses = { registers, odometers_hash(registers ^ around[BY_STACK_TOO],
 								 loop->fixed_slots) },
 		};
@@ -174,6 +178,7 @@ static void list_sightings(Mileage *mileage, const MileageFrame *frames,
 	sightings->count = 0;
 	for (guint i = 0; i < count; i++) {
 		guint64 around[WITNESS_COUNT] = { 0 };
+		InnerWork work = { 0 };
 
 		/* Only the nearest caller: how many more were in the copy depends on the callees.
 		 */
@@ -184,7 +189,10 @@ static void list_sightings(Mileage *mileage, const MileageFrame *frames,
 			BlockId header = { frames[i].place.id.function, loop->header };
 
 			if (loop->has_counters)
-				add_sighting(sightings, find_meter(mileage, header), loop, around);
+				add_sighting(sightings, find_meter(mileage, header), loop, work,
+					     around);
+			work = (InnerWork){ readings[i].loops[0].header,
+					    (j ? work.trips : 1) * loop->trips };
 		}
 	}
 }
@@ -214,6 +222,13 @@ static Sighting *find_sighting(Sightings *sightings, guint meter)
 	return NULL;
 }
 
+static void note_sighting(Meter *meter, const Sighting *sighting)
+{
+	meter->samples++;
+	for (guint i = 0; i < WITNESS_COUNT; i++)
+		workload_add_sample(&meter->workloads[i], sighting->work);
+}
+
 static void follow(Meter *meter, Sighting *before, Sighting *now, double time)
 {
 	gint64 iterations = 0;
@@ -224,6 +239,7 @@ static void follow(Meter *meter, Sighting *before, Sighting *now, double time)
 		if (paired && before->witnesses[i] == now->witnesses[i]) {
 			now->stretches[i] = before->stretches[i];
 			pairs_add(&meter->pairs[i], &now->stretches[i], time, iterations);
+			workload_add_pair(&meter->workloads[i], now->work);
 		} else {
 			pairs_end_run(&meter->pairs[i], &before->stretches[i]);
 		}
@@ -246,7 +262,8 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 
 	double time = time_since(thread, sample);
 	for (guint i = 0; i < now.count; i++)
-		g_array_index(mileage->meters, Meter, now.items[i].meter).samples++;
+		note_sighting(&g_array_index(mileage->meters, Meter, now.items[i].meter),
+			      &now.items[i]);
 	for (guint i = 0; i < thread->sightings.count; i++) {
 		Sighting *before = &thread->sightings.items[i];
 		Sighting *again = find_sighting(&now, before->meter);
@@ -281,12 +298,15 @@ void mileage_settle(Mileage *mileage)
 		Meter *meter = &g_array_index(mileage->meters, Meter, i);
 		const Pairs *pairs = choose_pairs(meter);
 		EvidenceSums steady = evidence_observe(meter->samples, meter->steady_samples);
+		EvidenceSums rate = { 0 };
 
 		if (!meter->changed || (!pairs && !meter->has_rate))
 			continue;
+		if (pairs)
+			rate = workload_correct(&meter->workloads[pairs - meter->pairs],
+						pairs->stretches);
 		ledger_set(mileage->ledger,
-			   key_of(EVIDENCE_RATE, meter->header, meter->header.block),
-			   pairs ? &pairs->stretches : &(EvidenceSums){ 0 });
+			   key_of(EVIDENCE_RATE, meter->header, meter->header.block), &rate);
 		ledger_set(mileage->ledger,
 			   key_of(EVIDENCE_STEADY, meter->header, meter->header.block), &steady);
 		meter->has_rate = pairs != NULL;
