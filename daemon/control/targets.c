@@ -135,5 +135,12 @@ void targets_destroy(Targets *targets)
 
 bool targets_are_out_of_reach(const Targets *targets)
 {
-	return targets->live_count > 0 && session_is_empty(targets->options.session);
+	if (!session_is_empty(targets->options.session))
+		return false;
+	/* A pidfd tells of an exit only once the teardown is over. */
+	for (guint i = 0; i < targets->named->len; i++)
+		if (process_has_memory(
+			    process_from_pidfd(g_array_index(targets->named, Named, i).pidfd)))
+			return true;
+	return false;
 }

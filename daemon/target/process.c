@@ -98,6 +98,13 @@ guint process_live_thread(guint pid)
 	return next_live_thread(tasks);
 }
 
+bool process_has_memory(guint pid)
+{
+	g_autofree char *status = process_read(process_live_thread(pid), "status");
+
+	return *process_field(status, "VmSize") != '\0';
+}
+
 GArray *process_list_threads(guint pid)
 {
 	GArray *tids = g_array_new(FALSE, FALSE, sizeof(guint));

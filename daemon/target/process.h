@@ -19,6 +19,9 @@ GArray *process_list_threads(guint pid);
  * /proc/TID still does. */
 guint process_live_thread(guint pid);
 
+/* False once it has begun to exit, which can take a large process many seconds. */
+bool process_has_memory(guint pid);
+
 /* The text of /proc/ID/NAME, or NULL. */
 char *process_read(guint id, const char *name);
 /* What follows "KEY:" in such a text, or "". */

@@ -98,3 +98,14 @@ Test(trust, a_silent_or_garbled_client_holds_up_nobody)
 	cr_expect(strstr(error->message, "malformed"));
 	shell("perfd record -- true");
 }
+
+Test(trust, a_target_that_gains_privileges_ends_its_session)
+{
+	puppet_build("secret", "");
+	shell("chmod 711 secret");
+	g_auto(Puppet) puppet = puppet_start(AS_NOBODY "./puppet");
+
+	shell(AS_NOBODY "perfd start --pid %d", puppet.pid);
+	puppet_order(&puppet, "exec ./secret");
+	shell_until(AS_NOBODY "perfd status | grep -q 'incomplete: its target gained privileges'");
+}
