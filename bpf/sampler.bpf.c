@@ -189,11 +189,11 @@ int on_instructions(struct bpf_perf_event_data *context)
 	return 0;
 }
 
-static void submit_life(LifeRecord *life, __u64 flags)
+static bool submit_life(LifeRecord *life, __u64 flags)
 {
 	life->header.size_bytes = sizeof(*life);
 	life->header.time_ns = bpf_ktime_get_ns();
-	bpf_ringbuf_output(&ring, life, sizeof(*life), flags);
+	return bpf_ringbuf_output(&ring, life, sizeof(*life), flags) == 0;
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -238,8 +238,10 @@ int on_exec(__u64 *args)
 			      (program->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP),
 	};
 
-	/* The daemon should open the new program before anyone can delete it. */
-	submit_life(&exec, BPF_RB_FORCE_WAKEUP);
+	/* The daemon should open the new program before anyone can delete it. If it cannot be told
+	 * of a privileged one, it must get no sample of it. */
+	if (!submit_life(&exec, BPF_RB_FORCE_WAKEUP) && exec.privileged)
+		bpf_map_delete_elem(&followed, &pid);
 	return 0;
 }
 

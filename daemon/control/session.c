@@ -14,6 +14,8 @@ typedef struct {
 	bool awaits_exec;
 	guint rank_number;
 	guint times_unlisted; /* By session_match, in a row. */
+	guint64 checked_ns;   /* Earlier samples were taken for others, and perhaps of another
+				 program. */
 	guint64 exited_ns;    /* 0 while it runs. */
 	/* During an exec, its mappings. They are held back until it is known to gain no rights. */
 	GPtrArray *loading;
@@ -115,6 +117,7 @@ bool session_attach(Session *session, guint pid, bool from_exec, GError **error)
 		return false;
 
 	Member *member = add_member(session, pid);
+	member->checked_ns = clock_now_ns();
 	member->awaits_exec = from_exec;
 	member->rank_number = rank_number_of(pid);
 	if (!from_exec)
@@ -178,6 +181,17 @@ static void take_sample(Session *session, SampleRecord *sample)
 		feed_add_sample(session->feed, sample);
 }
 
+/* During an exec, the registers and the stack may already be those of a privileged program. */
+static void drop_user_state(SampleRecord *sample)
+{
+	sample->header.size_bytes = sizeof(*sample);
+	sample->process_addr = 0;
+	sample->has_registers = false;
+	sample->stack_end = STACK_NOT_TAKEN;
+	sample->top_bytes = sample->frame_count = 0;
+	memset(sample->registers, 0, sizeof(sample->registers));
+}
+
 static void take_fork(Session *session, const LifeRecord *fork)
 {
 	guint pid = fork->header.pid;
@@ -206,14 +220,17 @@ static void take_exec(Session *session, Member *member, const LifeRecord *exec)
 	feed_add_life(session->feed, RECORD_EXEC, pid, 0);
 	if (mappings)
 		g_ptr_array_foreach(mappings, (GFunc)feed_mapping, session->feed);
-	else
+	else if (permission_check(&session->options.owner, pid, NULL))
 		process_list_code(pid, feed_mapping, session->feed);
 }
 
 static void take_of_member(Session *session, Member *member, Record *record)
 {
-	if (record->kind == RECORD_SAMPLE && !member->awaits_exec) {
+	if (record->kind == RECORD_SAMPLE && !member->awaits_exec &&
+	    record->time_ns >= member->checked_ns) {
 		((SampleRecord *)record)->rank_number = member->rank_number;
+		if (member->loading)
+			drop_user_state((SampleRecord *)record);
 		take_sample(session, (SampleRecord *)record);
 	} else if (record->kind == RECORD_EXEC_BEGUN) {
 		g_clear_pointer(&member->loading, g_ptr_array_unref);
