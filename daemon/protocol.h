@@ -5,6 +5,7 @@
  *
  *     PROBE  ->  SAMPLING | ERROR
  *     STOP   ->  STOPPED | ERROR                     once the worker has hung up
+ *     START  ->  NAME_TAKEN                          after which another START may come
  *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker
  *                may send TABLEs, a BURST at a time, and FINISH
  */
@@ -39,6 +40,7 @@ typedef enum {
 	MESSAGE_END,	 /* EndMessage. */
 	MESSAGE_BURST,	 /* BurstRequest, in daemon/burst_protocol.h. */
 	MESSAGE_HITS,	 /* BurstReport: the answer to it. */
+	MESSAGE_NAME_TAKEN, /* Empty. */
 } MessageKind;
 
 typedef enum {

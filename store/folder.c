@@ -112,7 +112,7 @@ char *folder_session_path(const char *name)
 	return g_strconcat(sessions, "/", name, PROFILE_SUFFIX, NULL);
 }
 
-char *folder_choose_name(const char *command, guint pid)
+char *folder_choose_name(const char *command, guint pid, guint first_number)
 {
 	g_autofree char *valid = g_utf8_make_valid(command, -1);
 	g_autoptr(GString) stem = g_string_new(NULL);
@@ -126,7 +126,7 @@ char *folder_choose_name(const char *command, guint pid)
 	if (pid != 0)
 		g_string_append_printf(stem, "-%u", pid);
 
-	for (guint number = 1;; number++) {
+	for (guint number = first_number;; number++) {
 		g_autofree char *name = number == 1 ? g_strdup(stem->str)
 						    : g_strdup_printf("%s-%u", stem->str, number);
 		g_autofree char *path = folder_session_path(name);

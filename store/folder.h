@@ -27,8 +27,9 @@ bool folder_make_private(const char *path, GError **error);
 
 /* Letters of any script, digits, and `.`, `_`, `+` or `-` after the first: 64 bytes at most. */
 bool folder_check_name(const char *name, GError **error);
-/* A name that passes that check and that no session has, such as "heat-4242". */
-char *folder_choose_name(const char *command, guint pid);
+/* A name that passes that check and that no file of a session has, such as "heat-4242", or with a
+ * `first_number` of 2, "heat-4242-2". */
+char *folder_choose_name(const char *command, guint pid, guint first_number);
 char *folder_session_path(const char *name);
 
 /* The path of a session that exists. */

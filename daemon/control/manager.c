@@ -195,19 +195,21 @@ static bool is_sound(const Message *message)
 
 static bool may_start(const Client *client, const Message *message, GError **error)
 {
-	const StartRequest *request = message->data;
-
 	if (!is_sound(message))
 		return error_set(error, "the daemon got a malformed request");
 
-	g_autoptr(GPtrArray) namesakes = find_workers(client, request->name);
 	g_autoptr(GPtrArray) running = find_workers(client, "");
-	if (namesakes->len > 0)
-		return error_set(error, "a session named '%s' is running; choose another --name",
-				 request->name);
+
 	return running->len < MAX_SESSIONS_PER_USER ||
 	       error_set(error, "you have %u sessions running, which is the limit; stop one",
 			 running->len);
+}
+
+static bool name_is_taken(const Client *client, const char *name)
+{
+	g_autoptr(GPtrArray) namesakes = find_workers(client, name);
+
+	return namesakes->len > 0;
 }
 
 static bool answer_start(Client *client, Message *message, GError **error)
@@ -215,8 +217,14 @@ static bool answer_start(Client *client, Message *message, GError **error)
 	const StartRequest *request = message->data;
 	SessionOptions options = { .worker = client->channel, .owner = client->peer };
 
-	if (!may_start(client, message, error) ||
-	    !plan(client, &request->wish, &options.plan, error))
+	if (!may_start(client, message, error))
+		return false;
+	if (name_is_taken(client, request->name)) {
+		client->has_asked = false;
+		send_text(client, MESSAGE_NAME_TAKEN, "");
+		return true;
+	}
+	if (!plan(client, &request->wish, &options.plan, error))
 		return false;
 	options.sampler = client->manager->sampler;
 	options.bursts = client->manager->bursts;

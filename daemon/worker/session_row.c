@@ -9,7 +9,7 @@ void session_row_describe(SessionRow *session, const char *command, guint pid, c
 
 	session->pid = pid;
 	session->command = g_strdup(command);
-	session->name = name ? g_strdup(name) : folder_choose_name(command, pid);
+	session->name = name ? g_strdup(name) : folder_choose_name(command, pid, 1);
 	session->host = g_strdup(g_get_host_name());
 	session->cpu_vendor = g_strdup(cpu.vendor);
 	session->cpu_family = cpu.family;

@@ -117,26 +117,56 @@ static void note_sampling(Worker *worker, const Sampling *sampling)
 	recording_begin(worker->current);
 }
 
+/* Only the daemon knows of sessions that write elsewhere, or that have no file yet. */
+static bool choose_another_name(Worker *worker, const WorkerOptions *options, guint number,
+				GError **error)
+{
+	SessionRow *session = &worker->session;
+
+	if (options->name)
+		return error_set(error, "a session named '%s' is running; choose another --name",
+				 options->name);
+	g_free(session->name);
+	session->name = folder_choose_name(session->command, session->pid, number);
+	if (!options->output) {
+		g_free(worker->destination.path);
+		worker->destination.path = folder_session_path(session->name);
+	}
+	return true;
+}
+
+static const Message *await_start(Worker *worker, GError **error)
+{
+	Message *message = NULL;
+
+	while ((message = client_receive(worker->daemon, error)) &&
+	       message->kind != MESSAGE_SAMPLING && message->kind != MESSAGE_NAME_TAKEN)
+		intake_take(worker->current->intake, message);
+	return message;
+}
+
 static bool start_sampling(Worker *worker, const WorkerOptions *options, const GArray *pidfds,
 			   GError **error)
 {
 	StartRequest request = {
 		options->wish, options->duration_seconds, options->from_exec, options->all, "", ""
 	};
+	const Message *reply = NULL;
+	guint number = 1;
 
 	if (!find_cgroup(options, &request, error))
 		return false;
-	g_strlcpy(request.name, worker->session.name, sizeof(request.name));
-	channel_send_fds(worker->daemon, MESSAGE_START, &request, sizeof(request),
-			 (const Fd *)pidfds->data, pidfds->len);
-	for (Message *message; (message = client_receive(worker->daemon, error));) {
-		if (message->kind == MESSAGE_SAMPLING) {
-			note_sampling(worker, message->data);
-			return true;
-		}
-		intake_take(worker->current->intake, message);
-	}
-	return false;
+	do {
+		g_strlcpy(request.name, worker->session.name, sizeof(request.name));
+		channel_send_fds(worker->daemon, MESSAGE_START, &request, sizeof(request),
+				 (const Fd *)pidfds->data, pidfds->len);
+		reply = await_start(worker, error);
+	} while (reply && reply->kind == MESSAGE_NAME_TAKEN &&
+		 choose_another_name(worker, options, ++number, error));
+	if (!reply || reply->kind != MESSAGE_SAMPLING)
+		return false;
+	note_sampling(worker, reply->data);
+	return true;
 }
 
 bool worker_find_destination(const WorkerOptions *options, const SessionRow *session,

@@ -167,3 +167,15 @@ Test(sessions, the_rate_follows_the_budget_and_the_kernels_limit)
 	cr_expect_lt(report_number(frugal, "rate_hz"), report_number(usual, "rate_hz"));
 	cr_expect(strstr(greedy.err, "perf_event_max_sample_rate"), "%s", greedy.err);
 }
+
+Test(sessions, sessions_on_one_job_find_names_of_their_own)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd record --pid %d -o apart >/dev/null 2>&1 &", puppet.pid);
+	shell_until("test -e apart");
+	shell("for i in 1 2 3; do perfd start --pid %d & done; wait", puppet.pid);
+	shell_expect_error(1, "4 sessions are running", "perfd stop");
+	shell_expect_error(1, "is running; choose another", "perfd start --pid %d -n puppet-%d",
+			   puppet.pid, puppet.pid);
+}
