@@ -90,6 +90,7 @@ static bool listen_in(Listener *listener, const char *folder_path, GError **erro
 	unlink(listener->path);
 	if (bind(listener->socket, (struct sockaddr *)&address, sizeof(address)) != 0)
 		return error_set_errno(error, "cannot make the socket %s", listener->path);
+	listener->file = open(listener->path, O_PATH | O_CLOEXEC);
 	admit_users(folder_path, listener->path);
 	return listen(listener->socket, SOMAXCONN) == 0 ||
 	       error_set_errno(error, "cannot listen on %s", listener->path);
@@ -99,7 +100,7 @@ bool listener_init(Listener *listener, GError **error)
 {
 	g_autofree char *folder = socket_own_folder();
 
-	*listener = (Listener){ .socket = -1, .lock = -1 };
+	*listener = (Listener){ .socket = -1, .lock = -1, .file = -1 };
 	if (sd_listen_fds(true) != 1)
 		return listen_in(listener, folder, error);
 	listener->socket = SD_LISTEN_FDS_START;
@@ -109,16 +110,17 @@ bool listener_init(Listener *listener, GError **error)
 
 bool listener_is_reachable(const Listener *listener)
 {
-	struct stat lock;
+	struct stat file;
 
-	return fstat(listener->lock, &lock) != 0 || lock.st_nlink > 0;
+	return fstat(listener->file, &file) != 0 || file.st_nlink > 0;
 }
 
 void listener_deinit(Listener *listener)
 {
-	if (listener->path && listener_is_reachable(listener))
+	if (listener->file >= 0 && listener_is_reachable(listener))
 		unlink(listener->path);
 	g_clear_pointer(&listener->path, g_free);
+	fd_clear(&listener->file);
 	fd_clear(&listener->socket);
 	fd_clear(&listener->lock);
 }

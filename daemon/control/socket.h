@@ -21,6 +21,7 @@ typedef struct {
 	Fd socket;
 	Fd lock; /* -1, with no path, if systemd made the socket. */
 	char *path;
+	Fd file; /* What was at the path once the socket was bound. */
 } Listener;
 
 /* Takes the socket that systemd passed, or makes one in socket_own_folder. */
@@ -28,5 +29,5 @@ bool listener_init(Listener *listener, GError **error);
 void listener_deinit(Listener *listener);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listener, listener_deinit)
 
-/* False once our folder has been deleted. */
+/* False once our socket has been deleted, or replaced, as by systemd's. */
 bool listener_is_reachable(const Listener *listener);

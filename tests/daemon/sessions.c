@@ -179,3 +179,14 @@ Test(sessions, sessions_on_one_job_find_names_of_their_own)
 	shell_expect_error(1, "is running; choose another", "perfd start --pid %d -n puppet-%d",
 			   puppet.pid, puppet.pid);
 }
+
+Test(sessions, a_daemon_leaves_alone_a_socket_that_has_replaced_its_own)
+{
+	shell("perfd doctor");
+	g_autofree char *gone =
+		g_strdup_printf("! grep -q . /proc/%d/cmdline", perfd_process("perfd-daemon"));
+
+	shell("touch other && mv other \"$PERFD_DIR/socket\"");
+	shell_until(gone);
+	shell("test -e \"$PERFD_DIR/socket\"");
+}
