@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "daemon/client.h"
 #include "daemon/reader/cache.h"
@@ -33,6 +34,7 @@ struct Worker {
 
 	Fd signals;
 	int signal;
+	guint64 signalled_ns; /* At the first one. */
 	bool commits_next;
 	GError *failure;
 	ProgressFunc *progress;
@@ -265,7 +267,10 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *error, void
 static gboolean on_signal(int signals, G_GNUC_UNUSED GIOCondition condition, void *context)
 {
 	Worker *worker = context;
-	bool again = worker->signal != 0;
+	if (worker->signal == 0)
+		worker->signalled_ns = clock_now_ns();
+	/* timeout(1) sends each signal twice: to its child, and to its process group. */
+	bool again = clock_now_ns() - worker->signalled_ns > NS_PER_SECOND;
 
 	worker->signal = self_read_signal(signals);
 	/* A second one does not wait for a daemon or a reader that hangs. */
