@@ -12,6 +12,7 @@
 #include "store/schema.h"
 
 #define FAULT_SUFFIX "-fault"
+#define STOP_SUFFIX "-stop"
 #define SHORT_LINK_BYTES 59
 #define MAX_NAME_BYTES 64
 
@@ -313,12 +314,27 @@ bool folder_profile_is_running(const char *path)
 	return lock_first_byte(file, F_OFD_GETLK, &type) && type != F_UNLCK;
 }
 
-bool folder_wait_for_profile(const char *path)
+static char *stop_link(const char *path)
 {
-	for (guint waited_ms = 0; waited_ms < 10000; waited_ms += 5) {
-		if (!folder_profile_is_running(path))
-			return true;
+	return g_strconcat(path, STOP_SUFFIX, NULL);
+}
+
+bool folder_stop_profile(const char *path)
+{
+	g_autofree char *link = stop_link(path);
+	bool running = true;
+
+	folder_replace_link(link, "please");
+	for (guint waited_ms = 0; waited_ms < 10000 && (running = folder_profile_is_running(path));
+	     waited_ms += 5)
 		g_usleep(5000);
-	}
-	return false;
+	folder_take_stop(path);
+	return !running;
+}
+
+bool folder_take_stop(const char *path)
+{
+	g_autofree char *link = stop_link(path);
+
+	return g_file_test(link, G_FILE_TEST_IS_SYMLINK) && unlink(link) == 0;
 }

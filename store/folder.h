@@ -56,5 +56,8 @@ char *folder_read_fault(const char *path);
  * process's SQLite locks on the file too, so close it last. */
 Fd folder_mark_running(const char *path);
 bool folder_profile_is_running(const char *path);
-/* False if it still runs after ten seconds. */
-bool folder_wait_for_profile(const char *path);
+/* Asks a profile's worker to stop, with a link beside the file. That reaches one whose daemon is on
+ * another host, or lost its socket at a logout. False if it still runs after ten seconds. */
+bool folder_stop_profile(const char *path);
+/* Whether that has been asked since the last call. */
+bool folder_take_stop(const char *path);

@@ -18,7 +18,7 @@ static const PlainSyntax syntax = {
 		"  perfd stop heat-4242",
 };
 
-/* A session that has just ended by itself may still be writing. */
+/* A session that our daemon does not know may still be writing, or run under another. */
 static bool load_when_written(SessionSummary *summary, const char *path, GError **error)
 {
 	if (!session_summary_init(summary, path, error))
@@ -27,8 +27,8 @@ static bool load_when_written(SessionSummary *summary, const char *path, GError 
 	const SessionRow *session = &summary->profile->session;
 	if (!summary->running || session->complete)
 		return true;
-	if (!folder_wait_for_profile(path))
-		return error_set(error, "%s runs under another daemon, on %s; stop it there",
+	if (!folder_stop_profile(path))
+		return error_set(error, "%s is still running on %s; try again, or stop it there",
 				 session->name, session->host);
 	session_summary_deinit(summary);
 	return session_summary_init(summary, path, error);

@@ -234,6 +234,8 @@ bool worker_publish(Worker *worker, GError **error)
 {
 	if (!recording_publish(worker->current, error))
 		return false;
+	/* One may be left from an earlier session of this name. */
+	folder_take_stop(worker->destination.path);
 	if (!worker->is_unlisted)
 		folder_set_latest(worker->destination.path);
 	return true;
@@ -286,6 +288,8 @@ static gboolean on_half_period(void *context)
 {
 	Worker *worker = context;
 
+	if (folder_take_stop(worker->destination.path))
+		channel_send(worker->daemon, MESSAGE_FINISH, NULL, 0);
 	worker->commits_next = !worker->commits_next;
 	if (worker->commits_next)
 		intake_look_up(worker->current->intake);

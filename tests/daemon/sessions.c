@@ -190,3 +190,11 @@ Test(sessions, a_daemon_leaves_alone_a_socket_that_has_replaced_its_own)
 	shell_until(gone);
 	shell("test -e \"$PERFD_DIR/socket\"");
 }
+
+Test(sessions, a_session_can_be_stopped_after_its_daemon_has_lost_its_socket)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d && rm \"$PERFD_DIR/socket\"", puppet.pid);
+	shell("perfd stop && perfd status | grep -q 'finished: it was stopped'");
+}
