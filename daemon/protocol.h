@@ -68,7 +68,7 @@ typedef struct {
 
 typedef struct {
 	guint32 source; /* The one that stands for time. */
-	guint32 precise;
+
 	double rate_hz;
 	double sample_cost_ns;
 	double cost; /* A fraction of a CPU's time. */

@@ -95,8 +95,7 @@ static void check_sampling(GArray *findings)
 		    "none, since reading them can freeze this kernel; update to 6.1.36, 6.3.10 or "
 		    "later");
 	if (sampling.source == SOURCE_CYCLES)
-		add(findings, "pmu", VERDICT_OK, "cycles and instructions, %s",
-		    sampling.precise ? "precise" : "not precise");
+		add(findings, "pmu", VERDICT_OK, "cycles and instructions");
 	else
 		add(findings, "pmu", VERDICT_LIMITED,
 		    "none, so time is sampled with cpu-clock; a virtual machine gets one only "

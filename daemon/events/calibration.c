@@ -69,8 +69,9 @@ bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration
 
 	if (trial->describe)
 		trial->describe(&attr, trial->context);
-	for (int precise_ip = timer ? 0 : 2; precise_ip >= 0 && !works; precise_ip--) {
-		attr.precise_ip = calibration->precise_ip = precise_ip;
+	for (int precise_ip = timer ? 0 : MAX_PRECISE_IP; precise_ip >= 0 && !works; precise_ip--) {
+		calibration->precise_ip = precise_ip;
+		perf_event_set_precision(&attr, precise_ip);
 		works = try_event(trial, &attr, &calibration->cost_ns,
 				  precise_ip == 0 ? error : NULL);
 	}

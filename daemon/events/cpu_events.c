@@ -45,7 +45,7 @@ static bool add_cpu(CpuEvents *events, int cpu, GError **error)
 		g_array_append_vals(events->by_cpu, &(CpuEvent){ .event = -1, .scale = 1 }, 1);
 
 	CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
-	attr.precise_ip = events->options.precise_ip;
+	perf_event_set_precision(&attr, events->options.precise_ip);
 	own->event = perf_event_open(&attr, -1, cpu, error);
 	if (own->event >= 0 &&
 	    program_attach(events->program, events->options.source, own->event, error))

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "bpf/records.h"
+#include "daemon/events/perf_record.h"
 #include "daemon/machine.h"
 
 /* The timer's shortest period is 10 µs. */
@@ -51,6 +52,18 @@ struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu
 		attr.config |= hybrid_pmu_type(cpu) << PERF_PMU_TYPE_SHIFT;
 	}
 	return attr;
+}
+
+void perf_event_set_precision(struct perf_event_attr *attr, guint precise_ip)
+{
+	attr->precise_ip = precise_ip;
+#ifdef __x86_64__
+	/* Without this, PEBS's address comes with the registers of the later interrupt, which may
+	 * even be the kernel's. */
+	attr->sample_type &= ~(guint64)PERF_SAMPLE_REGS_INTR;
+	attr->sample_type |= precise_ip > 0 ? PERF_SAMPLE_REGS_INTR : 0;
+	attr->sample_regs_intr = precise_ip > 0 ? PERF_REGISTERS : 0;
+#endif
 }
 
 static Fd open_in_group(struct perf_event_attr *attr, int tid, int cpu, Fd leader, GError **error)

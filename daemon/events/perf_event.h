@@ -14,6 +14,11 @@
  * where cores differ. */
 struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu);
 
+/* At this level Intel's PEBS gives the next instruction and the registers as they are there. At the
+ * next, its address is one instruction older than its registers, and stacks would be misread. */
+#define MAX_PRECISE_IP 1
+void perf_event_set_precision(struct perf_event_attr *attr, guint precise_ip);
+
 /* Sets errno too. A `tid` of 0 is this thread, and -1 any; a `cpu` of -1 is any. */
 Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **error);
 /* On any CPU. With a `leader` of -1 it begins a group. */

@@ -122,7 +122,7 @@ bool sampler_plan(Sampler *sampler, const SamplingWish *wish, Subscriber *subscr
 
 	double period_cost_ns = time->cost_ns + instructions->cost_ns;
 	sampling->rate_hz = choose_rate_hz(sampler, wish, period_cost_ns);
-	sampling->precise = time->precise_ip >= 2;
+
 	sampling->sample_cost_ns = time->cost_ns;
 	sampling->cost = sampling->rate_hz * period_cost_ns / NS_PER_SECOND;
 	sampling->clock_hz = sampler->clock_hz;

@@ -148,7 +148,8 @@ static bool open_event(ThreadWay *self, Event event, guint cpu_index, GError **e
 	g_autoptr(GError) failure = NULL;
 
 	describe_event(&attr, is_time ? follower->stack_bytes : 0);
-	attr.precise_ip = follower->subscriber->calibrations[event.source].precise_ip;
+	perf_event_set_precision(&attr,
+				 follower->subscriber->calibrations[event.source].precise_ip);
 	attr.inherit = true;
 	attr.task = is_time;
 	if (is_time)

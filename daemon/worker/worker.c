@@ -111,7 +111,7 @@ static void note_sampling(Worker *worker, const Sampling *sampling)
 
 	worker->sampling = *sampling;
 	session->event = sampling->source;
-	session->precise = sampling->precise;
+
 	session->rate_hz = sampling->rate_hz;
 	session->cost = sampling->cost;
 	session->clock_hz = sampling->clock_hz;
