@@ -1,5 +1,6 @@
 #include "daemon/events/calibration.h"
 
+#include <sched.h>
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
@@ -64,7 +65,8 @@ bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration
 {
 	bool timer = trial->source == SOURCE_CPU_CLOCK;
 	guint64 period = timer ? PERIOD_NS : (guint64)(trial->clock_hz * PERIOD_NS / NS_PER_SECOND);
-	struct perf_event_attr attr = perf_event_describe(trial->source, period & ~0xfULL, -1);
+	struct perf_event_attr attr =
+		perf_event_describe(trial->source, period & ~0xfULL, sched_getcpu());
 	bool works = false;
 
 	if (trial->describe)
