@@ -4,19 +4,26 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "daemon/machine.h"
 #include "daemon/target/anonymous.h"
 #include "daemon/target/mapped_file.h"
 #include "daemon/target/process.h"
 
 #define BATCH_BYTES (128 << 10)
-#define DROP_SAMPLES_AT_BYTES (8 << 20)
-#define GIVE_UP_AT_BYTES (16 << 20)
+/* A worker may be this far behind before it loses samples. One drain brings up to 150 KB for each
+ * busy CPU at once. */
+#define LEAST_ROOM_BYTES (8 << 20)
+#define ROOM_BYTES_PER_CPU (256 << 10)
+/* Beyond that room, for records that are never dropped. */
+#define GIVE_UP_AFTER_BYTES (8 << 20)
+#define SHORT_STACK_BYTES 4096
 #define GIVE_UP_AT_FDS 4096
 
 struct Feed {
 	Channel *worker;
 	struct ucred owner;
 	CodeMaps *maps;
+	gsize room_bytes;
 	GByteArray *batch;
 	GHashTable *file_ids;	  /* By a text that tells one file, as it is now, from any other. */
 	GHashTable *compiled_ids; /* By pid. */
@@ -30,11 +37,13 @@ struct Feed {
 Feed *feed_create(Channel *worker, const struct ucred *owner, CodeMaps *maps)
 {
 	Feed *feed = g_new0(Feed, 1);
+	g_autoptr(GArray) cpus = machine_online_cpus();
 
 	feed->worker = worker;
 	feed->owner = *owner;
 	feed->maps = maps;
 	feed->created_ns = clock_now_ns();
+	feed->room_bytes = MAX(LEAST_ROOM_BYTES, (gsize)ROOM_BYTES_PER_CPU * cpus->len);
 	feed->batch = g_byte_array_new();
 	feed->file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	feed->compiled_ids = g_hash_table_new(NULL, NULL);
@@ -56,7 +65,7 @@ bool feed_flush(Feed *feed)
 	if (feed->batch->len > 0)
 		channel_send(feed->worker, MESSAGE_RECORDS, feed->batch->data, feed->batch->len);
 	g_byte_array_set_size(feed->batch, 0);
-	return channel_backlog_bytes(feed->worker) < GIVE_UP_AT_BYTES &&
+	return channel_backlog_bytes(feed->worker) < feed->room_bytes + GIVE_UP_AFTER_BYTES &&
 	       channel_backlog_fds(feed->worker) < GIVE_UP_AT_FDS;
 }
 
@@ -95,9 +104,25 @@ void feed_add_lost(Feed *feed, guint64 count)
 	feed->lost += count;
 }
 
+/* Of the batch's last record. A cut stack is a smaller loss than the samples that it would
+ * displace. */
+static void shorten_stack_copy(Feed *feed, SampleRecord *sample)
+{
+	gsize size_bytes = sizeof(*sample) + sample->top_bytes +
+			   sample->frame_count * sizeof(guint64) + sizeof(UnwindState) +
+			   SHORT_STACK_BYTES;
+
+	if (sample->header.size_bytes <= size_bytes)
+		return;
+	guint excess_bytes = sample->header.size_bytes - size_bytes;
+
+	sample->header.size_bytes = size_bytes;
+	g_byte_array_set_size(feed->batch, feed->batch->len - excess_bytes);
+}
+
 void feed_add_sample(Feed *feed, const SampleRecord *sample)
 {
-	if (channel_backlog_bytes(feed->worker) >= DROP_SAMPLES_AT_BYTES) {
+	if (channel_backlog_bytes(feed->worker) >= feed->room_bytes) {
 		feed->lost++;
 		return;
 	}
@@ -109,6 +134,8 @@ void feed_add_sample(Feed *feed, const SampleRecord *sample)
 	feed->lost -= copy->lost;
 	if (feed->owner.uid != 0)
 		copy->kernel_addr = 0;
+	if (channel_backlog_bytes(feed->worker) >= feed->room_bytes / 2)
+		shorten_stack_copy(feed, copy);
 }
 
 void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid)

@@ -22,6 +22,9 @@ typedef struct {
 	void *context;
 	Timeline *timeline;
 	GPtrArray *subscribers;
+	/* During a drain: by pid, the subscribers that wanted its last sample. With a session for
+	 * each rank, offering every sample to all would cost the square of the CPUs. */
+	GHashTable *audiences;
 
 	/* While there are subscribers. */
 	GArray *cpus;
@@ -147,21 +150,49 @@ static Interest offer_sample(const CpuWay *self, const Subscriber *subscriber, S
 	return interest;
 }
 
+static Interest hand_on_sample(CpuWay *self, SampleRecord *sample)
+{
+	void *pid = GUINT_TO_POINTER(sample->header.pid);
+	GPtrArray *audience = g_hash_table_lookup(self->audiences, pid);
+	Interest most = WANTS_NOTHING;
+
+	if (!audience) {
+		audience = g_ptr_array_copy(self->subscribers, NULL, NULL);
+		g_hash_table_insert(self->audiences, pid, audience);
+	}
+	for (guint i = audience->len; i-- > 0;) {
+		Interest own = offer_sample(self, audience->pdata[i], sample);
+
+		if (own == WANTS_NOTHING)
+			g_ptr_array_remove_index_fast(audience, i);
+		most = MAX(most, own);
+	}
+	return most;
+}
+
+static Interest hand_on_other(CpuWay *self, Record *record)
+{
+	Interest most = WANTS_NOTHING;
+
+	g_hash_table_remove(self->audiences, GUINT_TO_POINTER(record->pid));
+	for (guint i = 0; i < self->subscribers->len; i++) {
+		const Subscriber *subscriber = self->subscribers->pdata[i];
+		Interest own = subscriber->on_record(record, subscriber->context);
+
+		most = MAX(most, own);
+	}
+	return most;
+}
+
 static void hand_on(Record *record, void *context)
 {
 	CpuWay *self = context;
 	SampleRecord *sample = record->kind == RECORD_SAMPLE ? (SampleRecord *)record : NULL;
-	Interest most = WANTS_NOTHING;
 
 	if (sample && !self->events[sample->source])
 		return;
-	for (guint i = 0; i < self->subscribers->len; i++) {
-		const Subscriber *subscriber = self->subscribers->pdata[i];
-		Interest own = sample ? offer_sample(self, subscriber, sample)
-				      : subscriber->on_record(record, subscriber->context);
+	Interest most = sample ? hand_on_sample(self, sample) : hand_on_other(self, record);
 
-		most = MAX(most, own);
-	}
 	/* A process whose sessions have ended is let go when it is next heard of. */
 	if (most == WANTS_NOTHING && record->kind < RECORD_FIRST_OF_DAEMON)
 		program_unfollow(self->way.program, record->pid, false);
@@ -183,6 +214,7 @@ static void drain(Way *way)
 	if (self->side_band)
 		ring_set_drain(self->side_band, add_side_band, self->timeline);
 	timeline_deliver(self->timeline, now_ns, hand_on, self);
+	g_hash_table_remove_all(self->audiences);
 }
 
 /* The events of a CPU that went offline do not come back with it. */
@@ -262,6 +294,7 @@ static void destroy(Way *way)
 {
 	CpuWay *self = (CpuWay *)way;
 
+	g_hash_table_unref(self->audiences);
 	g_ptr_array_unref(self->subscribers);
 	timeline_destroy(self->timeline);
 	unwind_tables_destroy(way->unwind_tables);
@@ -292,5 +325,7 @@ Way *cpu_way_create(GSourceFunc on_filling, void *context, GError **error)
 	self->context = context;
 	self->timeline = timeline_create();
 	self->subscribers = g_ptr_array_new();
+	self->audiences =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	return &self->way;
 }
