@@ -79,13 +79,47 @@ static bool set_capabilities(const char *text)
 	return done;
 }
 
-bool self_drop_capabilities(const char *folder, GError **error)
+static bool keep_only(bool writing, bool reading, GError **error)
 {
-	bool needs_override = folder && set_capabilities("cap_dac_override=p") &&
-			      faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) != 0;
+	g_autofree char *kept = g_strconcat("=", writing ? " cap_dac_override=ep" : "",
+					    reading ? " cap_dac_read_search=ep" : "", NULL);
 
 	/* Without no_new_privs, root would get them all back at its next exec. */
-	return (set_capabilities(needs_override ? "cap_dac_override=ep" : "=") &&
-		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) ||
+	return (set_capabilities(kept) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) ||
 	       error_set_errno(error, "cannot drop capabilities");
+}
+
+static bool is_permitted(cap_value_t capability)
+{
+	cap_t own = cap_get_proc();
+	cap_flag_value_t value = CAP_CLEAR;
+
+	cap_get_flag(own, capability, CAP_PERMITTED, &value);
+	cap_free(own);
+	return value == CAP_SET;
+}
+
+static bool is_denied(const char *folder, int mode)
+{
+	return faccessat(AT_FDCWD, folder, mode, AT_EACCESS) != 0 && errno == EACCES;
+}
+
+bool self_drop_capabilities(const char *output_folder, GStrv job_folders, GError **error)
+{
+	bool may_write = is_permitted(CAP_DAC_OVERRIDE);
+	bool may_read = is_permitted(CAP_DAC_READ_SEARCH);
+	g_autofree char *dormant = g_strconcat("=", may_write ? " cap_dac_override=p" : "",
+					       may_read ? " cap_dac_read_search=p" : "", NULL);
+	bool must_read = false;
+
+	set_capabilities(dormant);
+	for (char **folder = job_folders; folder && *folder; folder++)
+		must_read |= is_denied(*folder, X_OK);
+	return keep_only(may_write && output_folder && is_denied(output_folder, W_OK | X_OK),
+			 may_read && must_read, error);
+}
+
+bool self_keep_only_reading(GError **error)
+{
+	return keep_only(false, is_permitted(CAP_DAC_READ_SEARCH), error);
 }

@@ -21,6 +21,9 @@ Fd self_watch_signals(void);
 int self_read_signal(Fd signals);
 void self_unwatch_signals(Fd *signals);
 
-/* Drops every capability for good. Root keeps the right to override file modes if it could not
- * otherwise write in `folder`, which may be NULL. */
-bool self_drop_capabilities(const char *folder, GError **error);
+/* Drops every capability for good, except that root keeps the right to override file modes if it
+ * could not otherwise write in `output_folder`, and the right to read any file if it could not
+ * otherwise enter one of `job_folders`. Either may be NULL. */
+bool self_drop_capabilities(const char *output_folder, GStrv job_folders, GError **error);
+/* Drops all but that right to read, if it has it. */
+bool self_keep_only_reading(GError **error);

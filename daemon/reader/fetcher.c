@@ -41,7 +41,7 @@ static G_NORETURN void serve(Fd socket)
 	close(READER_FD);
 	self_prepare("perfd-fetcher");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (!self_drop_capabilities(NULL, NULL))
+	if (!self_drop_capabilities(NULL, NULL, NULL))
 		_exit(EXIT_FAILURE);
 	for (const Message *message;
 	     (message = channel_receive(reader, NULL)) && is_sound(message);) {

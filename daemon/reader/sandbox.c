@@ -68,7 +68,7 @@ static void limit(int resource, rlim_t most)
 
 bool sandbox_enter(GError **error)
 {
-	if (!self_drop_capabilities(NULL, error))
+	if (!self_keep_only_reading(error))
 		return false;
 	limit(RLIMIT_CORE, 0);
 #ifndef __SANITIZE_ADDRESS__ /* It reserves terabytes. */

@@ -185,6 +185,25 @@ bool worker_find_destination(const WorkerOptions *options, const SessionRow *ses
 				error);
 }
 
+/* Where a job's separate debug files may lie: beside its program, or where it was built. */
+static GStrv list_job_folders(const GArray *pids)
+{
+	g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+
+	for (guint i = 0; i < pids->len; i++) {
+		g_autofree char *exe =
+			g_strdup_printf("/proc/%u/exe", g_array_index(pids, guint, i));
+		g_autofree char *cwd =
+			g_strdup_printf("/proc/%u/cwd", g_array_index(pids, guint, i));
+		g_autofree char *program = g_file_read_link(exe, NULL);
+		g_autofree char *beside = program ? g_path_get_dirname(program) : NULL;
+		g_autofree char *current = g_file_read_link(cwd, NULL);
+
+		g_strv_builder_add_many(folders, beside, current, NULL);
+	}
+	return g_strv_builder_end(folders);
+}
+
 Worker *worker_create(const WorkerOptions *options, GError **error)
 {
 	g_autoptr(Worker) worker = g_new0(Worker, 1);
@@ -210,8 +229,9 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 		return NULL;
 
 	g_autofree char *folder = g_path_get_dirname(worker->destination.path);
+	g_auto(GStrv) job_folders = list_job_folders(options->pids);
 
-	if (!self_drop_capabilities(folder, error) ||
+	if (!self_drop_capabilities(folder, job_folders, error) ||
 	    !start_sampling(worker, options, pidfds, error))
 		return NULL;
 	return g_steal_pointer(&worker);

@@ -109,3 +109,17 @@ Test(trust, a_target_that_gains_privileges_ends_its_session)
 	puppet_order(&puppet, "exec ./secret");
 	shell_until(AS_NOBODY "perfd status | grep -q 'incomplete: its target gained privileges'");
 }
+
+Test(trust, root_reads_a_debug_file_in_a_users_private_folder)
+{
+	shell("mkdir -m 700 private && objcopy --only-keep-debug puppet private/job.debug && "
+	      "objcopy --strip-all --add-gnu-debuglink=private/job.debug puppet private/job && "
+	      "chown -R 65534:65534 private");
+	g_auto(Puppet) puppet = puppet_start(AS_NOBODY "private/job");
+
+	shell("perfd start --pid %d", puppet.pid);
+	puppet_order(&puppet, "spin alpha 200");
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_gt(report_share(report, "alpha"), 0.5);
+}
