@@ -1,7 +1,9 @@
 #include <argp.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -62,10 +64,19 @@ static int run_command(int argc, char **argv, GError **error)
 	return EXIT_SUCCESS;
 }
 
+/* Or a socket or a profile would take the number, and get our output. Using it still fails. */
+static void hold_closed_descriptors(void)
+{
+	for (int standard = 0; standard <= STDERR_FILENO; standard++)
+		if (fcntl(standard, F_GETFD) < 0)
+			open("/dev/null", O_CLOEXEC | (standard == 0 ? O_WRONLY : O_RDONLY));
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 
+	hold_closed_descriptors();
 	/* Only the character set: numbers keep their point, since scripts read them. */
 	setlocale(LC_CTYPE, "");
 	argp_err_exit_status = EXIT_USAGE;

@@ -198,3 +198,11 @@ Test(sessions, a_session_can_be_stopped_after_its_daemon_has_lost_its_socket)
 	shell("perfd start --pid %d && rm \"$PERFD_DIR/socket\"", puppet.pid);
 	shell("perfd stop && perfd status | grep -q 'finished: it was stopped'");
 }
+
+Test(sessions, a_session_starts_with_its_standard_descriptors_closed)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d --duration 100ms <&- >&- 2>&-", puppet.pid);
+	shell_until("perfd status | grep -q 'finished: its duration'");
+}
