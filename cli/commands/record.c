@@ -130,6 +130,7 @@ int command_record(int argc, char **argv, GError **error)
 				     .doc = help,
 				     .children = children };
 	Arguments arguments = { .session = session_choices_init() };
+	const WorkerOptions *worker = &arguments.session.worker;
 	int status = EXIT_SUCCESS;
 
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
@@ -138,6 +139,11 @@ int command_record(int argc, char **argv, GError **error)
 				       "`perfd record -- ./solver`");
 	else if (arguments.exact && !arguments.command)
 		error_set_usage(error, "--exact takes a command to rerun, not a job that runs");
+	else if (arguments.exact && (worker->duration_seconds > 0 || worker->rotate_seconds > 0))
+		error_set_usage(error,
+				"--exact counts a whole run; leave out --duration and --rotate");
+	else if (worker->output && !*worker->output)
+		error_set_usage(error, "--output is empty; name a file");
 	else if (arguments.exact)
 		status = count_command(&arguments.session, arguments.command, error);
 	else if (arguments.command)

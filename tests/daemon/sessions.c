@@ -139,6 +139,8 @@ Test(sessions, bad_input_gets_one_line_with_its_cause)
 	shell_expect_error(2, "process ids", "perfd start --pid heat");
 	shell_expect_error(2, "cannot name a session", "perfd start --pid 1 --name ../up");
 	shell_expect_error(2, "--duration takes", "perfd start --pid 1 --duration soon");
+	shell_expect_error(2, "--output is empty", "perfd record -o '' -- true");
+	shell_expect_error(2, "a whole run", "perfd record --exact --duration 1s -- true");
 	shell_expect_error(2, "--budget takes", "perfd start --pid 1 --budget 0.5");
 
 	shell("perfd start --pid %d -n one && perfd start --pid %d -n two", puppet.pid, puppet.pid);
