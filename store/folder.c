@@ -165,7 +165,7 @@ static char *find_latest(GError **error)
 	if (paths->len > 0)
 		return g_ptr_array_steal_index(paths, paths->len - 1);
 	error_set(error, "you have no session yet; begin one with `perfd start --pid PID`, or name "
-			 "a file with -i");
+			 "a profile's file");
 	return NULL;
 }
 

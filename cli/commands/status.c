@@ -32,7 +32,11 @@ static void print_text(const SessionSummary *summary)
 	else
 		table_add(table, "%s: %s", state, session_ending(session));
 	table_add(table, "Target");
-	table_add(table, "%s (pid %u) on %s", session->command, session->pid, session->host);
+	if (session->pid)
+		table_add(table, "%s (pid %u) on %s", session->command, session->pid,
+			  session->host);
+	else
+		table_add(table, "%s on %s", session->command, session->host);
 	table_add(table, "Time");
 	table_add(table, "%.1f s from %s", session->elapsed_seconds, started);
 	table_add(table, "Samples");

@@ -64,9 +64,9 @@ void session_print_outcome(const SessionRow *session, const char *name_or_path)
 {
 	g_autofree char *quoted = g_shell_quote(name_or_path ?: "");
 	g_autofree char *line = g_strdup_printf(
-		"%s: %" G_GUINT64_FORMAT " samples in %.1f s, %" G_GUINT64_FORMAT
+		"%s: %" G_GUINT64_FORMAT " sample%s in %.1f s, %" G_GUINT64_FORMAT
 		" lost; %s. Next: perfd report%s%s",
-		session->name, session->samples, session->elapsed_seconds, session->lost,
+		session->name, session->samples, session->samples == 1 ? "" : "s", session->elapsed_seconds, session->lost,
 		session_ending(session), name_or_path ? " -i " : "",
  name_or_path && strpbrk(name_or_path, " '\"\\$&;|<>()*?`#") ? quoted : name_or_path ?: "");
 	g_autofree char *printable = text_printable(line);
