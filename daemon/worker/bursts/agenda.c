@@ -203,13 +203,13 @@ static bool can_reach(const Climb *climb, guint rung)
 
 static void want_links(Climb *climb, guint top, double importance)
 {
-	for (guint rung = 1; rung <= top; rung++)
-		if (link_to(climb, rung))
-			want(climb,
-			     (Want){ ERRAND_ROUNDS, .outer = rung,
-				     .block = climb->nest->rungs[rung - 1],
-				     .gauge = link_to(climb, rung) },
-			     importance);
+	for (guint rung = 1; rung <= top; rung++) {
+		Want link = { ERRAND_ROUNDS, .outer = rung, .block = climb->nest->rungs[rung - 1],
+			      .gauge = link_to(climb, rung) };
+
+		if (link.gauge)
+			want(climb, link, importance);
+	}
 }
 
 static void want_rate(Climb *climb, ErrandKind kind, guint rung, double importance)
