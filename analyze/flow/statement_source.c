@@ -215,6 +215,11 @@ static Match widen(const Fitter *fitter, Match match)
 	if (outer.loop && (is_free(fitter, &outer) || source_loop_is_directed(outer.loop)) &&
 	    belongs_further_in(fitter, &match))
 		return outer;
+	/* Unroll-and-jam leaves two ways back in the outer loop, and one may be the inner's guard.
+	 */
+	if (outer.loop && has_inner_loop(fitter, &match, source_loop_holds) &&
+	    has_own_code(fitter, &outer, ROLE_EXIT, source_loop_steers))
+		return outer;
 	/* OpenMP may have collapsed any number of them. */
 	while (is_free(fitter, &outer) && !source_loop_is_directed(outer.loop))
 		outer = find_parent(fitter, outer);

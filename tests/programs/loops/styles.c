@@ -101,6 +101,13 @@ void tiled(int n, float *restrict to, const float *restrict from)
 					AT(to, j, i) = AT(from, i, j);
 }
 
+void passes(double *restrict to, const double *restrict from, int n, int count)
+{
+	for (int pass = 0; pass < count; pass++) /* LOOP */
+		for (int i = 0; i < n; i++) /* LOOP */
+			to[i] = to[i] * 0.5 + from[i];
+}
+
 int largest(const int *values, size_t n)
 {
 	int most = 0;
