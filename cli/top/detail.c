@@ -13,7 +13,7 @@ GStrv detail_render(const Live *live, const LoopView *loop, Sources *sources, gu
 			: NULL;
 
 	if (subject)
-		code_page_print(&page, subject);
+		code_page_print_source_first(&page, subject);
 	else
 		terminal_paragraph(page.terminal, STYLE_WARM, "%s", error->message);
 	return terminal_take_lines(page.terminal);

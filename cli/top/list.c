@@ -66,7 +66,8 @@ static void add_trend(Table *table, const HistoryView *history, const LoopView *
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	g_autoptr(GString) text = g_string_new(NULL);
 	const double *shares = history ? history_view_shares(history, loop) : NULL;
-	guint count = shares ? history->bucket_count : 0;
+	/* The last bucket is still filling, and may have just a few samples. */
+	guint count = shares ? MAX(history->bucket_count, 1) - 1 : 0;
 	guint first = count > TREND_BUCKETS ? count - TREND_BUCKETS : 0;
 	double most = 0;
 

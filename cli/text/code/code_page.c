@@ -18,6 +18,15 @@ void code_page_print(const Page *page, const Subject *subject)
 		sections[i](page, subject);
 }
 
+void code_page_print_source_first(const Page *page, const Subject *subject)
+{
+	code_section_title(page, subject);
+	code_section_source(page, subject);
+	for (guint i = 0; i < G_N_ELEMENTS(sections); i++)
+		if (sections[i] != code_section_title && sections[i] != code_section_source)
+			sections[i](page, subject);
+}
+
 void code_print_heading(const Page *page, const char *format, ...)
 {
 	va_list args;

@@ -26,6 +26,8 @@ CodeSection code_section_timeline;
 CodeSection code_section_assumptions;
 
 void code_page_print(const Page *page, const Subject *subject);
+/* For a screen on which only the start is seen. */
+void code_page_print_source_first(const Page *page, const Subject *subject);
 
 /* The tables of one path, for code_section_paths. */
 void code_print_metrics(const Page *page, const PathAnalysis *path);
