@@ -47,16 +47,14 @@ UNWIND_INLINE void unwind_restore(UnwindState *state, const UnwindRow *row, __u6
 	for (__u32 i = 0; i < UNWIND_TRACKED; i++) {
 		__u32 reg = UNWIND_SAVED_REGISTER(i);
 		__u64 place = row->saved[i];
+		__u64 at = top - 8 * (place - 1);
 
-		if (place == SAVED_UNCHANGED)
-			known |= state->known & UNWIND_BIT(reg);
-		else if (place != SAVED_LOST &&
-			 unwind_read(memory, top - 8 * (place - 1), &state->registers[reg]))
+		if (place == SAVED_LOST)
+			continue;
+		/* What lies below the stack pointer and cannot be read has been popped. */
+		if (place != SAVED_UNCHANGED && unwind_read(memory, at, &state->registers[reg]))
 			known |= UNWIND_BIT(reg);
-		/* An epilogue has popped it, and the copy does not reach below the stack pointer.
-		 */
-		else if (place != SAVED_LOST &&
-			 top - 8 * (place - 1) < state->registers[REGISTER_RSP])
+		else if (place == SAVED_UNCHANGED || at < state->registers[REGISTER_RSP])
 			known |= state->known & UNWIND_BIT(reg);
 	}
 	state->known = known;

@@ -7,6 +7,7 @@
 /* Flexible columns give way to optional ones down to the first, and to nothing below the second. */
 #define READABLE_WIDTH 28
 #define LEAST_WIDTH 6
+#define MOST_OPTIONAL 4
 
 typedef struct {
 	char *text;
@@ -108,10 +109,11 @@ static void fit(const Table *table, guint *widths, guint available)
 {
 	guint cap = available;
 
-	for (guint i = table->column_count; i-- > 0;)
-		if (table->columns[i].optional &&
-		    total_width(table, widths, READABLE_WIDTH) > available)
-			widths[i] = 0;
+	for (guint turn = MOST_OPTIONAL; turn > 0; turn--)
+		for (guint i = table->column_count; i-- > 0;)
+			if (table->columns[i].optional >= turn &&
+			    total_width(table, widths, READABLE_WIDTH) > available)
+				widths[i] = 0;
 	while (cap > LEAST_WIDTH && total_width(table, widths, cap) > available)
 		cap--;
 	for (guint i = 0; i < table->column_count; i++)

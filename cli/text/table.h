@@ -1,7 +1,8 @@
 /* cli/text/table.h
  *
  * Aligned columns that fit the terminal. When they do not, the widest flexible column is shortened
- * first; if all of them are at their least width, optional columns go, from the right.
+ * first; if all of them are at their least width, optional columns go, by their numbers and from
+ * the right.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ typedef char *ShortenFunc(const char *text, guint width);
 typedef struct {
 	const char *title;
 	bool right_aligned;
-	bool optional;
+	guint optional;	      /* If above 0 it may go, and a higher number goes sooner. */
 	ShortenFunc *shorten; /* Makes the column flexible. */
 } Column;
 

@@ -5,7 +5,8 @@
 #include "cli/view/stacks/library.h"
 
 #define USUAL_ROWS 6
-#define LEAST_SHARE 0.01
+/* Interrupts alone take about 1% of a job's time. */
+#define LEAST_SHARE 0.02
 
 static const Column call_columns[] = {
 	{ "Time", .right_aligned = true },	    { "Library call", .shorten = name_shorten },

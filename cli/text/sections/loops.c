@@ -60,16 +60,16 @@ static void add_level(Table *table, const View *view G_GNUC_UNUSED, const LoopVi
 static const LoopColumn loop_columns[] = {
 	{ { .title = "Loop" }, loop_add_id },
 	{ { "Self", .right_aligned = true }, add_self },
-	{ { "Nest", .right_aligned = true }, add_nest },
+	{ { "Nest", .right_aligned = true, .optional = 3 }, add_nest },
 	{ { "Total", .right_aligned = true }, add_total },
 	{ { "Source", .shorten = text_cut_start }, add_source },
 	{ { "Function", .shorten = name_shorten }, add_function },
 	{ { "Vector", .right_aligned = true }, loop_add_vector },
-	{ { "Trips", .right_aligned = true, .optional = true }, loop_add_trips },
+	{ { "Trips", .right_aligned = true, .optional = 2 }, loop_add_trips },
 	{ { "Cycles/iter", .right_aligned = true }, loop_add_cycles },
-	{ { "Bound", .optional = true }, loop_add_bound },
-	{ { "IPC", .right_aligned = true, .optional = true }, loop_add_ipc },
-	{ { "Level", .optional = true }, add_level },
+	{ { "Bound", .optional = 1 }, loop_add_bound },
+	{ { "IPC", .right_aligned = true, .optional = 3 }, loop_add_ipc },
+	{ { "Level", .optional = 4 }, add_level },
 };
 
 /* Preorder, with the greater total first among siblings. */

@@ -88,7 +88,8 @@ static void print_potential(const Page *page, const Summary *summary)
 	if (loops > 1)
 		g_string_append_printf(text, " (80%% of it in %u loops)", loops);
 	if (text->len)
-		terminal_paragraph(page->terminal, STYLE_PLAIN, "Modelled ceiling: %s", text->str);
+		terminal_paragraph(page->terminal, STYLE_PLAIN, "What if (modelled): %s",
+				   text->str);
 }
 
 static void print_balance(const Page *page, const Balance *balance)
