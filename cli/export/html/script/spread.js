@@ -135,8 +135,11 @@ function threadBars(from, to) {
         ),
         el(
           "dd",
-          el("div", el("div.sized", { "--share": own / seconds[0] || 0 }, stack)),
-          el("span", formatSeconds(own)),
+          el(
+            "div",
+            el("div.sized", { "--share": thread.self / report.threads[0].self || 0 }, stack),
+          ),
+          el("span", report.cpu_seconds === null ? formatShare(thread.self) : formatSeconds(own)),
         ),
       ];
     }),

@@ -173,7 +173,7 @@ function summaryView() {
   );
   const view = titled(
     report.session.command,
-    `${title}. ${sampling}.`,
+    `${title}. ${sampling.replace(/\.$/, "")}.`,
     warnings.map((text) => el("p.warning", text)),
   );
   if (report.samples === 0) return view;
