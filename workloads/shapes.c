@@ -176,6 +176,7 @@ KERNEL static uint64_t search(const Data *data, uint64_t sum, int passes)
 static void fill(Data *data)
 {
 	uint64_t random = 1;
+	uint64_t steps = 0;
 
 	for (int i = 0; i < SIZE; i++) {
 		random = random * 6364136223846793005 + 1442695040888963407;
@@ -186,11 +187,12 @@ static void fill(Data *data)
 	for (int row = 0; row < ROWS; row++) {
 		data->row_starts[row + 1] =
 			data->row_starts[row] + 1 + data->words[row] % LONGEST_ROW;
-		for (uint64_t value = row + 2; value != 1; data->collatz_steps++)
+		for (uint64_t value = row + 2; value != 1; steps++)
 			value = value % 2 ? 3 * value + 1 : value / 2;
 		for (int at = row; at == row || data->words[at - 1] % 64 != 0; at++)
 			data->search_steps++;
 	}
+	data->collatz_steps = (double)steps;
 	for (int word = 0; word < SIZE; word += SIZE / 1024) {
 		size_t length = 1 + data->words[word] % (SIZE / 1024 - 1);
 

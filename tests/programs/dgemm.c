@@ -20,7 +20,8 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < N * N; i++)
 		a[i] = b[i] = 1 + i % 3;
-	for (clock_t begin = clock(); seconds < wanted_seconds; flop += 2.0 * N * N * N) {
+	for (clock_t begin = clock(); seconds < wanted_seconds;) {
+		flop += 2.0 * N * N * N;
 		dgemm_("N", "N", &n, &n, &n, &one, a, &n, b, &n, &one, c, &n);
 		seconds = (double)(clock() - begin) / CLOCKS_PER_SEC;
 	}

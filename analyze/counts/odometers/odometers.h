@@ -42,8 +42,8 @@ typedef struct {
 
 typedef struct {
 	guint loop_count;
-	LoopReading loops[READING_LOOPS]; /* The innermost first. */
 	guint guard_count;
+	LoopReading loops[READING_LOOPS]; /* The innermost first. */
 	GuardReading guards[READING_GUARDS];
 	Number arguments[ARGUMENT_COUNT]; /* In a caller's frame, those of the call. */
 } FrameReading;
