@@ -19,7 +19,7 @@
 
 /* A long burst waits for the samples that show whether it would slow hot code. */
 #define SHORT_RUN_US 5000
-#define SAMPLES_BEFORE_LONG_RUN 16
+#define SAMPLES_BEFORE_LONG_RUN 100
 
 /* A trap begins before its time is taken, and a tick that it held back comes after its end. */
 #define DISTURBED_HITS_BEFORE 1.0
@@ -36,6 +36,7 @@ struct Burst {
 	double switches_per_ms;
 
 	/* Of the thread's samples while the burst waits. */
+	guint samples;
 	guint near_samples;
 	guint line_samples;
 	guint64 near_ns;
@@ -162,6 +163,7 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 
 	if (sample->tid != request->tid)
 		return;
+	burst->samples++;
 	burst->line_samples += !sample->in_kernel && shares_a_line(burst, sample->process_addr);
 	if (request->near_size_bytes == 0 ||
 	    sample->process_addr - request->near_process_addr < request->near_size_bytes) {
@@ -175,7 +177,7 @@ bool burst_is_due(const Burst *burst, guint64 since_ns)
 	const BurstRequest *request = &burst->request;
 
 	return (request->near_size_bytes == 0 || burst->near_ns >= since_ns) &&
-	       (request->run_us <= SHORT_RUN_US || burst->near_samples >= SAMPLES_BEFORE_LONG_RUN);
+	       (request->run_us <= SHORT_RUN_US || burst->samples >= SAMPLES_BEFORE_LONG_RUN);
 }
 
 double burst_worst_cost_ns(const Burst *burst)

@@ -8,7 +8,7 @@
 /* The rest is for the steady work of the daemon and the worker. */
 #define SHARE_FOR_SAMPLES_AND_BURSTS 0.85
 /* How long a request that can be paid for waits for its thread to come near. */
-#define PATIENCE_NS NS_PER_SECOND
+#define PATIENCE_NS (2 * NS_PER_SECOND)
 #define NEAR_PERIODS 4
 /* A worker that reads no refusals gets no more. */
 #define MAX_BACKLOG_BYTES (16 << 20)

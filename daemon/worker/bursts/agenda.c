@@ -8,6 +8,8 @@
 #define LEAST_BRANCH_SHARE 0.02
 #define GOOD_ERROR 0.03
 #define ROUGH_ERROR 0.2
+/* Over the root of the samples, the error that more of them will take away by themselves. */
+#define PASSING_ERROR 1.5
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.2
@@ -66,9 +68,12 @@ void agenda_destroy(Agenda *agenda)
 
 static bool has_count(const Agenda *agenda, BlockId block, double most_error)
 {
+	const FunctionCensus *function =
+		census_function(counting_census(agenda->counting), block.function);
 	Measure executions = estimate_executions(agenda->unaided, block);
+	double passing_error = PASSING_ERROR / sqrt(MAX(function->whole.total.samples, 1));
 
-	return measure_is_known(executions) && executions.error <= most_error;
+	return measure_is_known(executions) && executions.error <= hypot(most_error, passing_error);
 }
 
 /* The block's share of all time if it is a hot branch of the loop with no count, or else 0. */

@@ -42,14 +42,12 @@ bool rung_region_contains(const Rung *rung, ProcessAddr address)
 		loop_holds_block(rung->code, (guint)rung_loop(rung), (guint)block));
 }
 
-double rung_line_share(const Rung *rung, const Census *census, guint64 process_addr)
+static double count_line_samples(const FunctionCensus *function, guint64 start)
 {
-	const FunctionCensus *function = census_function(census, rung->id.function);
-	guint64 start = (process_addr & -(guint64)BURST_LINE_BYTES) - rung->bias;
 	double samples = 0;
 
-	for (guint i = 0; i < rung->code->blocks->len; i++) {
-		const Block *block = function_block(rung->code, i);
+	for (guint i = 0; i < function->code->blocks->len; i++) {
+		const Block *block = function_block(function->code, i);
 		guint64 from = MAX(start, block->address.value);
 		guint64 to =
 			MIN(start + BURST_LINE_BYTES, block->address.value + block->size_bytes);
@@ -57,6 +55,26 @@ double rung_line_share(const Rung *rung, const Census *census, guint64 process_a
 		if (from < to)
 			samples +=
 				function->time[i].samples * (double)(to - from) / block->size_bytes;
+	}
+	return samples;
+}
+
+/* The line may begin or end in a neighbouring function. One of another module that has the same
+ * ELF addresses only makes it seem hotter. */
+double rung_line_share(const Rung *rung, const Census *census, guint64 process_addr)
+{
+	ElfVaddr first = { (process_addr & -(guint64)BURST_LINE_BYTES) - rung->bias };
+	ElfVaddr last = { first.value + BURST_LINE_BYTES - 1 };
+	bool is_own = function_contains(rung->code, first) && function_contains(rung->code, last);
+	double samples =
+		count_line_samples(census_function(census, rung->id.function), first.value);
+
+	for (guint id = 0; !is_own && id < census_function_count(census); id++) {
+		const FunctionCensus *other = census_function(census, id);
+
+		if (other && id != rung->id.function &&
+		    (function_contains(other->code, first) || function_contains(other->code, last)))
+			samples += count_line_samples(other, first.value);
 	}
 	return MAX(samples - 1, 0) / MAX(rung_region(rung, census)->total.samples, 1);
 }

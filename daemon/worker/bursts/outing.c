@@ -163,8 +163,9 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 	request->hold_ms =
 		MIN(HOLD_FOR_RUN * request->run_us / 1000 + SPARE_HOLD_MS, BURST_MAX_HOLD_MS);
 
-	/* A window must be as likely to begin just before a hit as just after one. */
-	if (errand->kind != ERRAND_WINDOW) {
+	/* A survey is long enough to wait for the loop, and a window must be as likely to begin
+	 * just before a hit as just after one. */
+	if (errand->kind == ERRAND_ROUNDS) {
 		ElfRange span = rung_loop_span(sampled);
 
 		request->near_process_addr = span.start.value + sampled->bias;
