@@ -211,16 +211,16 @@ static void take_survey(Gauge *gauge, const BurstReport *report, guint point)
 	gauge->surveyed_ns = clock_now_ns();
 }
 
-/* A burst that ran out of time may only have begun outside the nest, so one such does not make
- * rounds that were seen to be short much longer. */
-static void note_round_time(Gauge *gauge, const BurstReport *report)
+/* A burst that saw no round end may only have begun outside the nest. That is the likelier cause
+ * once rounds have been seen, and if it had no hit at all around the hot loop itself. */
+static void note_round_time(Gauge *gauge, const BurstReport *report, guint outer)
 {
 	double seen_ns = find_gap_ns(report, 0);
 	double idle_ns = (double)report->running_ns - report->hit_count * report->hit_cost_ns;
 
 	if (seen_ns > 0)
 		gauge->round_ns = gauge->round_ns > 0 ? (gauge->round_ns + seen_ns) / 2 : seen_ns;
-	else if (ratio_is_empty(gauge->ratio))
+	else if (ratio_is_empty(gauge->ratio) && (report->hit_count > 0 || outer > 1))
 		gauge->round_ns = MAX(gauge->round_ns, idle_ns / 2);
 }
 
@@ -251,7 +251,7 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 		} else {
 			Rounds rounds = rounds_read(&outing->plan, i, report);
 
-			note_round_time(gauge, report);
+			note_round_time(gauge, report, errand->outer);
 			gauges_add_rounds(gauges, gauge, &rounds,
 					  find_time_share(&errand->blocks[i],
 							  &errand->nest.rungs[errand->outer],
