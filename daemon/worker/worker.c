@@ -217,6 +217,7 @@ Worker *worker_create(const WorkerOptions *options, GError **error)
 
 	self_prepare("perfd-worker");
 	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
 	worker->signals = self_watch_signals();
 	describe_session(&worker->session, options);
 	worker->from_exec = options->from_exec;
