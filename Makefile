@@ -14,6 +14,7 @@ TEST_PACKAGES := tmux valgrind libcriterion-dev g++ gfortran libomp-dev binutils
 GUEST_PACKAGES := qemu-system-arm qemu-system-x86 cpio binutils lld
 CLUSTER_PACKAGES := python3 lammps lammps-examples openmpi-bin slurm-wlm munge libpmix-dev
 DEB_PACKAGES := build-essential debhelper help2man lintian
+FUZZ_PACKAGES := libclang-rt-dev g++
 LINT_PACKAGES := node-typescript eslint clang-format clang-tidy shellcheck flake8 mypy
 ECOSYSTEM_PACKAGES := chromium python3 golang-go valgrind curl jq systemd
 # Unpacked into the build folder, since installing them would start a server.

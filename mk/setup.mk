@@ -9,7 +9,7 @@ MAKE_FOR_CALLER = scripts/build-for-caller $(BUILD) $(MAKE) --no-print-directory
 	--output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # Two makes at once would write the same files.
-ifneq ($(filter bench demo install lint test test-ecosystem test-sanitized,$(MAKECMDGOALS)),)
+ifneq ($(filter bench demo fuzz install lint test test-ecosystem test-sanitized,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 

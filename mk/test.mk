@@ -2,7 +2,7 @@
 # `make test-sanitized` does the same under ASan and UBSan, in a build folder of its own.
 
 TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/programs/*' \
-	-not -path 'tests/bench/*'))
+	-not -path 'tests/bench/*' -not -path 'tests/fuzz/*'))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 $(BUILD)/perfd-tests: $(TEST_OBJECTS) $(BUILD)/libperfd.a
