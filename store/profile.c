@@ -226,7 +226,7 @@ static bool decode_functions(Profile *profile, const Profile *before, guint64 fi
 			decode_function(known, g_array_index(rows, FunctionRow, i).encoded, &cause);
 
 		if (!function)
-			return snapshot_error_damaged(error, cause->message);
+			return snapshot_error_damaged(error, cause ? cause->message : "a function");
 		g_ptr_array_add(profile->functions, function);
 	}
 	return true;

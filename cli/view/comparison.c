@@ -39,7 +39,7 @@ static LoopSide describe_side(const View *view, const SourceLoop *loop)
 	}
 	side.share = view_share(view, side.self);
 	side.seconds = view_seconds(view, side.self);
-	if (side.share >= LEAST_SHARE_TO_MODEL)
+	if (side.hottest && side.share >= LEAST_SHARE_TO_MODEL)
 		add_model(&side, view);
 	return side;
 }

@@ -92,7 +92,7 @@ Program *program_create(GError **error)
 	Program *program = g_new0(Program, 1);
 
 	program->wakeup = -1;
-	if (load(program, error) && open_ring(program, error))
+	if (load(program, error) && program->bpf && open_ring(program, error))
 		return program;
 	program_destroy(program);
 	return NULL;

@@ -22,8 +22,10 @@ Test(storage, periods_are_each_whole_and_together_have_all_the_time)
 	double seen_seconds = 0;
 
 	shell("perfd start --pid %d --name always --rotate 1s", puppet.pid);
-	for (; count_periods() < 3; spun_seconds += 0.1)
+	while (count_periods() < 3) {
 		puppet_order(&puppet, "spin alpha 100");
+		spun_seconds += 0.1;
+	}
 	g_autoptr(json_t) listed = shell_json("perfd stop always && perfd list --json");
 	cr_expect_eq(json_array_size(json_object_get(listed, "sessions")), 1);
 

@@ -92,6 +92,7 @@ Test(trust, a_silent_or_garbled_client_holds_up_nobody)
 	g_autoptr(Channel) garbled = client_connect(NULL);
 	g_autoptr(GError) error = NULL;
 
+	cr_assert_geq(silent, 0);
 	cr_assert_eq(send(stalled, "\1\0\0", 3, 0), 3);
 	channel_send(garbled, MESSAGE_START, "short", 5);
 	cr_expect_null(client_receive(garbled, &error));

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noipa))
+#define FRAME __attribute__((noinline))
 
 static volatile int sink;
 
