@@ -11,18 +11,32 @@
 #include "base/error.h"
 #include "store/folder.h"
 
-char *socket_own_folder(void)
+static char *users_folder(void)
 {
 	const char *runtime = g_getenv("XDG_RUNTIME_DIR");
+
+	/* Not the home folder, nor TMPDIR: a cluster's nodes may share those. */
+	if (runtime && access(runtime, W_OK) == 0)
+		return g_build_filename(runtime, "perfd", NULL);
+	return g_strdup_printf("/tmp/perfd-%u", geteuid());
+}
+
+char *socket_own_folder(void)
+{
+	const char *job = g_getenv("SLURM_JOB_ID");
+	const char *step = g_getenv("SLURM_STEP_ID");
 
 	if (folder_override())
 		return g_strdup(folder_override());
 	if (geteuid() == 0)
 		return g_strdup(SYSTEM_SOCKET_FOLDER);
-	/* Not the home folder, nor TMPDIR: a cluster's nodes may share those. */
-	if (runtime && access(runtime, W_OK) == 0)
-		return g_build_filename(runtime, "perfd", NULL);
-	return g_strdup_printf("/tmp/perfd-%u", geteuid());
+	if (!job)
+		return users_folder();
+
+	/* Slurm kills a daemon with the step that began it, so no other step may rely on it. */
+	g_autofree char *folder = users_folder();
+	g_autofree char *name = g_strdup_printf("slurm-%s.%s", job, step ?: "batch");
+	return g_build_filename(folder, g_strdelimit(name, "/", '_'), NULL);
 }
 
 /* By way of a descriptor, since an address holds only 107 bytes of path. */

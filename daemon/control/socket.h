@@ -1,7 +1,8 @@
 /* daemon/control/socket.h
  *
  * Where a daemon's socket is, and its two ends. It is the file `socket` in a folder: PERFD_DIR if
- * that is set, /run/perfd for root, and a private folder for anyone else.
+ * that is set, /run/perfd for root, and a private folder for anyone else, or for each of their
+ * Slurm steps.
  */
 #pragma once
 

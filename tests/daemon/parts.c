@@ -4,6 +4,7 @@
 
 #include "cli/session/quantity.h"
 #include "daemon/channel.h"
+#include "daemon/control/socket.h"
 #include "daemon/events/timeline.h"
 #include "daemon/machine.h"
 #include "daemon/target/spaces.h"
@@ -131,4 +132,20 @@ Test(quantity, units_may_have_any_case_and_spaces)
 	cr_expect_not(quantity_parse_seconds("-1s", &value));
 	cr_expect_not(quantity_parse_seconds("inf", &value));
 	cr_expect_not(quantity_parse_seconds("1,5s", &value));
+}
+
+Test(socket, each_of_a_users_slurm_steps_has_its_own_daemon)
+{
+	uid_t own = geteuid();
+
+	g_unsetenv("PERFD_DIR");
+	g_setenv("SLURM_JOB_ID", "77", TRUE);
+	cr_assert(own != 0 || seteuid(65534) == 0);
+	g_setenv("SLURM_STEP_ID", "0", TRUE);
+	g_autofree char *first = socket_own_folder();
+	g_setenv("SLURM_STEP_ID", "1", TRUE);
+	g_autofree char *second = socket_own_folder();
+
+	cr_assert_eq(seteuid(own), 0);
+	cr_expect_str_neq(first, second);
 }
