@@ -87,7 +87,7 @@ Test(trust, only_root_may_raise_the_rate)
 
 Test(trust, a_silent_or_garbled_client_holds_up_nobody)
 {
-	g_auto(Fd) silent = socket_connect(g_getenv("PERFD_DIR"));
+	G_GNUC_UNUSED g_auto(Fd) silent = socket_connect(g_getenv("PERFD_DIR"));
 	g_auto(Fd) stalled = socket_connect(g_getenv("PERFD_DIR"));
 	g_autoptr(Channel) garbled = client_connect(NULL);
 	g_autoptr(GError) error = NULL;
