@@ -12,7 +12,7 @@ BUILD_PACKAGES := gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev libsystemd-dev libdebuginfod-dev libncurses-dev
 TEST_PACKAGES := tmux valgrind libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils
 GUEST_PACKAGES := qemu-system-arm qemu-system-x86 cpio binutils lld
-CLUSTER_PACKAGES := python3 lammps lammps-examples openmpi-bin slurm-wlm munge libpmix-dev
+CLUSTER_PACKAGES := python3 lammps lammps-examples openmpi-bin slurm-wlm munge libpmix-dev iproute2
 DEB_PACKAGES := build-essential debhelper help2man lintian
 FUZZ_PACKAGES := libclang-rt-dev g++
 LINT_PACKAGES := node-typescript eslint clang-format clang-tidy shellcheck flake8 mypy

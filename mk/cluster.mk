@@ -1,8 +1,9 @@
-# `make test-cluster` profiles LAMMPS under Open MPI and under a Slurm of its own, on loopback.
+# `make test-cluster` profiles LAMMPS under Open MPI and under a Slurm of its own, in a network
+# namespace that has only loopback.
 
 .PHONY: test-cluster
 test-cluster:
 	@$(call provide_packages,$(CLUSTER_PACKAGES))
 	+@$(MAKE_FOR_CALLER) all
-	PATH='$(abspath $(BUILD))':"$$PATH":/usr/sbin PYTHONPATH=tests/ecosystem python3 -B -m unittest \
-		discover --verbose --start-directory tests/cluster
+	PATH='$(abspath $(BUILD))':"$$PATH":/usr/sbin PYTHONPATH=tests/ecosystem unshare --net sh -c \
+		'ip link set lo up && python3 -B -m unittest discover --verbose --start-directory tests/cluster'

@@ -53,6 +53,10 @@ static void add_row(Table *table, const Comparison *comparison, const LoopCompar
 {
 	static const Style styles[] = { STYLE_FAINT, STYLE_FAINT, STYLE_ACCENT, STYLE_HOT };
 	const LoopView *shown = loop->after.hottest ?: loop->before.hottest;
+
+	if (!shown)
+		return;
+
 	g_autofree char *place = format_loop_place(shown);
 
 	table_add(table, "%s → %s",

@@ -14,8 +14,8 @@ Import *import_create(ProfileWriter *writer, SessionRow *session);
 void import_destroy(Import *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_destroy)
 
-/* A CallgrindHandler. */
-void import_take(const CallgrindCount *count, void *import);
+/* A CallgrindHandler, whose context is the Import. */
+void import_take(const CallgrindCount *count, void *context);
 
 /* Reads the modules, and writes their functions and sites. */
 void import_finish(Import *import);

@@ -1,4 +1,4 @@
-"""LAMMPS on two ranks, under Open MPI and under a real Slurm."""
+"""LAMMPS on two ranks, under Open MPI and under a real Slurm. It expects a network of its own."""
 
 import re
 import socket
@@ -9,13 +9,9 @@ from typing import Any, Callable
 
 from scratch import ScratchCase
 
-# Every daemon listens on loopback only, and the ranks talk through shared memory.
 SLURM_CONF = """
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
-SlurmctldPort={controller_port}
-SlurmdPort={node_port}
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthType=auth/munge
 AuthInfo=socket={folder}/munge/socket
 SlurmUser=root
@@ -38,12 +34,6 @@ def wait_for(condition: Callable[[], Any]) -> None:
             return
         time.sleep(0.1)
     raise AssertionError("it did not happen within a minute")
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 class LammpsCase(ScratchCase):
@@ -104,8 +94,7 @@ class SlurmTest(LammpsCase):
             (cls.folder / name).mkdir()
         munge = cls.folder / "munge"
         (cls.folder / "slurm.conf").write_text(SLURM_CONF.format(
-            host=socket.gethostname().split(".")[0], folder=cls.folder,
-            controller_port=free_port(), node_port=free_port()))
+            host=socket.gethostname().split(".")[0], folder=cls.folder))
         cls.environment["SLURM_CONF"] = str(cls.folder / "slurm.conf")
         cls.output("mungekey", "--create", f"--keyfile={munge}/key")
         cls.spawn("munged", "--foreground", "--force", f"--key-file={munge}/key",
