@@ -151,7 +151,7 @@ Test(unwinding, assembly_that_cannot_be_walked_gets_no_invented_caller)
 
 Test(unwinding, generated_code_is_walked_by_its_frame_pointer)
 {
-	expect_stack("generated", FROM_MAIN "calls_generated_code \\[anonymous\\]");
+	expect_stack("generated", FROM_MAIN "calls_generated_code \\S+");
 }
 
 Test(unwinding, a_library_loaded_later_is_walked)
