@@ -76,6 +76,8 @@ json_t *json_from_function(const View *view, const void *item)
 	json_put(object, "samples", json_integer((json_int_t)function->self.samples));
 	json_put(object, "self", json_from_share(view, function->self));
 	json_put(object, "calls", json_from_measure(function->calls));
+	json_put(object, "instructions_run",
+		 json_from_measure(counts_instructions(function->instructions)));
 	json_put(object, "ipc",
 		 json_from_measure(counts_ipc(view, function->instructions, function->self)));
 	json_put(object, "total", json_from_total(view, function->total));

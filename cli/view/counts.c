@@ -194,10 +194,16 @@ Measure counts_executions(const View *view, const FunctionView *function, guint 
 	return estimate_executions(view->estimate, (BlockId){ function_id(view, function), block });
 }
 
-Measure counts_ipc(const View *view, Tally instructions, Tally time)
+Measure counts_instructions(Tally instructions)
 {
 	Amount sampled = { (double)instructions.samples, (double)instructions.weight };
-	Measure cycles = cycles_for_each(view, time, errors_judge_pmu(sampled, 1, sampled));
+
+	return errors_judge_pmu(sampled, 1, sampled);
+}
+
+Measure counts_ipc(const View *view, Tally instructions, Tally time)
+{
+	Measure cycles = cycles_for_each(view, time, counts_instructions(instructions));
 
 	return cycles.error < LARGEST_IPC_ERROR
 		       ? measure_divide((Measure){ 1, 0, MEASURE_PMU }, cycles)

@@ -3,10 +3,10 @@
 # path and the sums, not the ratios.
 
 expect_known_counts() {
-	jq -r '.functions[:2][] | "# \(.name): \(.instructions.value | round) instructions"' "$1"
+	jq -r '.functions[:2][] | "# \(.name): \(.instructions_run.value | round) instructions"' "$1"
 	expect "$1" '.event == "cycles" and .lost == 0 and .complete'
-	expect "$1" '.functions[0] | .name == "long_loop" and (.instructions.value / 4e8 - 1 | fabs) < 0.01'
-	expect "$1" '.functions[1] | .name == "short_loop" and (.instructions.value / 2e8 - 1 | fabs) < 0.01'
+	expect "$1" '.functions[0] | .name == "long_loop" and (.instructions_run.value / 4e8 - 1 | fabs) < 0.01'
+	expect "$1" '.functions[1] | .name == "short_loop" and (.instructions_run.value / 2e8 - 1 | fabs) < 0.01'
 	expect "$1" '(share("long_loop") / share("short_loop") - 2 | fabs) < 0.04'
 }
 
