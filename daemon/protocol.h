@@ -7,7 +7,7 @@
  *     STOP   ->  STOPPED | ERROR                     once the worker has hung up
  *     START  ->  NAME_TAKEN                          after which another START may come
  *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker
- *                may send TABLEs, a BURST at a time, and FINISH
+ *                may send TABLEs, a few BURSTs at a time, and FINISH
  */
 #pragma once
 

@@ -24,6 +24,11 @@ double errors_of_time(Amount time, double steady)
 
 /* Slow and long runs hold more pairs of samples than quick ones, so the time that no pair covers
  * may have another rate; the more so, the more the rate is seen to vary. */
+double errors_of_unpaired(double share, double variation)
+{
+	return 0.003 + share * share * (0.02 + 0.3 * variation) + 0.3 * pow(share, 10);
+}
+
 Measure errors_judge_rate(const Evidence *rate, Amount time)
 {
 	Measure measure = evidence_ratio(rate);
@@ -37,8 +42,7 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 
 	double unseen = CLAMP(1 - rate->sums.x / time.weight, 0, 1);
 	double variation = evidence_spread(&rate->sums) / measure.value;
-	measure.error = hypot(measure.error, 0.003 + unseen * unseen * (0.02 + 0.3 * variation) +
-						     0.3 * pow(unseen, 10));
+	measure.error = hypot(measure.error, errors_of_unpaired(unseen, variation));
 	return measure;
 }
 

@@ -9,6 +9,9 @@
 
 /* Of a time. `steady` of its samples directly followed another one of them. */
 double errors_of_time(Amount time, double steady);
+/* What a rate's error gains if no pair of readings covers this share of the time. `variation` is
+ * the standard deviation of the pairs' rates, over their mean. */
+double errors_of_unpaired(double share, double variation);
 
 /* A rate, as it holds for all of the time and not only for the part in which it was observed. */
 Measure errors_judge_rate(const Evidence *rate, Amount time);

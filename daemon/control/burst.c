@@ -40,6 +40,8 @@ struct Burst {
 	guint near_samples;
 	guint line_samples;
 	guint64 near_ns;
+	bool is_near; /* The latest. */
+	guint stays;  /* Near ones that followed another. */
 
 	Breakpoints *breakpoints;
 	guint64 begun_ns;
@@ -53,7 +55,9 @@ struct Burst {
 
 bool burst_request_is_sound(const BurstRequest *request)
 {
-	if (request->point_count == 0 || request->point_count > BURST_MAX_POINTS ||
+	if ((request->point_count == 0) == (request->tick_count == 0) ||
+	    request->point_count > BURST_MAX_POINTS ||
+	    burst_request_period_ns(request) < BURST_MIN_TICK_US * 1000ULL ||
 	    request->hold_ms == 0 || request->hold_ms > BURST_MAX_HOLD_MS ||
 	    request->run_us < BURST_MIN_RUN_US || request->run_us > BURST_MAX_HOLD_MS * 1000 ||
 	    request->stack_bytes > BURST_MAX_STACK_BYTES || request->stack_bytes % 8 != 0)
@@ -165,9 +169,14 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 		return;
 	burst->samples++;
 	burst->line_samples += !sample->in_kernel && shares_a_line(burst, sample->process_addr);
-	if (request->near_size_bytes == 0 ||
-	    sample->process_addr - request->near_process_addr < request->near_size_bytes) {
+
+	bool was_near = burst->is_near;
+	burst->is_near =
+		request->near_size_bytes == 0 ||
+		sample->process_addr - request->near_process_addr < request->near_size_bytes;
+	if (burst->is_near) {
 		burst->near_samples++;
+		burst->stays += was_near;
 		burst->near_ns = sample->header.time_ns;
 	}
 }
@@ -175,8 +184,10 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 bool burst_is_due(const Burst *burst, guint64 since_ns)
 {
 	const BurstRequest *request = &burst->request;
+	/* A thread that is there for long stretches does not soon come back. */
+	bool has_left = !burst->is_near && 2 * burst->stays > burst->near_samples;
 
-	return (request->near_size_bytes == 0 || burst->near_ns >= since_ns) &&
+	return (request->near_size_bytes == 0 || (burst->near_ns >= since_ns && !has_left)) &&
 	       (request->run_us <= SHORT_RUN_US || burst->samples >= SAMPLES_BEFORE_LONG_RUN);
 }
 
@@ -197,6 +208,13 @@ static double weigh_hits(const Burst *burst)
 {
 	double hits = hit_count(burst) > 0;
 
+	/* A tick in the kernel leaves no hit, but costs the same. */
+	if (burst->request.tick_count > 0 && burst->over_ns) {
+		double ran_ns = (double)MIN(burst->running_ns, burst->over_ns - burst->begun_ns);
+
+		return MAX(ran_ns / (double)burst_request_period_ns(&burst->request),
+			   hit_count(burst));
+	}
 	for (guint i = 1; i < hit_count(burst); i++) {
 		double gap = (double)(hit_at(burst, i)->time_ns - hit_at(burst, i - 1)->time_ns) /
 			     burst->hit_cost_ns;

@@ -13,6 +13,11 @@
 /* A worker that reads no refusals gets no more. */
 #define MAX_BACKLOG_BYTES (16 << 20)
 
+typedef struct {
+	Burst *burst;
+	guint64 payable_ns; /* Since when; 0 until then. */
+} Waiter;
+
 struct BurstAccount {
 	Bursts *bursts;
 	const Session *session;
@@ -24,8 +29,8 @@ struct BurstAccount {
 	double ran_ns; /* Its job's CPU time since the last advance. */
 	guint sampled_pid;
 
-	Burst *waiting;
-	guint64 payable_ns;
+	Waiter waiters[BURST_MAX_WAITING]; /* The oldest first. */
+	guint waiter_count;
 
 	Burst *running;
 	guint timer;
@@ -37,6 +42,7 @@ struct Bursts {
 	GPtrArray *begun; /* Owns each Burst that runs, or whose samples may be on their way. */
 	guint64 advanced_ns;
 	double hit_cost_ns;  /* Negative until it is measured. */
+	double tick_cost_ns; /* 0 until it is measured. */
 	double samples_cost; /* Every job pays for the highest rate that any session samples at. */
 };
 
@@ -94,7 +100,8 @@ void bursts_leave(BurstAccount *account)
 	Bursts *bursts = account->bursts;
 
 	stop_running(account);
-	g_clear_pointer(&account->waiting, burst_destroy);
+	for (guint i = 0; i < account->waiter_count; i++)
+		burst_destroy(account->waiters[i].burst);
 	g_ptr_array_remove(bursts->accounts, account);
 	find_samples_cost(bursts);
 }
@@ -112,6 +119,7 @@ static BurstReport report_of(const BurstAccount *account, BurstOutcome outcome)
 
 	return (BurstReport){ .outcome = outcome,
 			      .hit_cost_ns = account->bursts->hit_cost_ns,
+			      .tick_cost_ns = account->bursts->tick_cost_ns,
 			      .session_cost = account->options->plan.sampling.cost + spent,
 			      .allowance = allowance_of(account) };
 }
@@ -122,16 +130,37 @@ static void charge(BurstAccount *account, double cost_ns)
 	account->spent_ns += cost_ns;
 }
 
-static void finish(BurstAccount *account, BurstOutcome outcome)
+static void send_report(BurstAccount *account, const Burst *burst, BurstOutcome outcome)
 {
-	g_autoptr(Burst) unbegun = g_steal_pointer(&account->waiting);
-	const Burst *burst = unbegun ?: account->running;
-
-	stop_running(account);
 	charge(account, burst_cost_ns(burst));
 
 	g_autoptr(GByteArray) report = burst_pack_report(burst, report_of(account, outcome));
 	channel_send(account->options->worker, MESSAGE_HITS, report->data, report->len);
+}
+
+static void finish(BurstAccount *account, BurstOutcome outcome)
+{
+	const Burst *burst = account->running;
+
+	stop_running(account);
+	send_report(account, burst, outcome);
+}
+
+static Burst *take_waiter(BurstAccount *account, guint index)
+{
+	Burst *burst = account->waiters[index].burst;
+
+	account->waiter_count--;
+	memmove(&account->waiters[index], &account->waiters[index + 1],
+		(account->waiter_count - index) * sizeof(Waiter));
+	return burst;
+}
+
+static void dismiss(BurstAccount *account, guint index, BurstOutcome outcome)
+{
+	g_autoptr(Burst) burst = take_waiter(account, index);
+
+	send_report(account, burst, outcome);
 }
 
 void bursts_settle(BurstAccount *account)
@@ -141,6 +170,15 @@ void bursts_settle(BurstAccount *account)
 
 	BurstReport last = report_of(account, BURST_UNAVAILABLE);
 	channel_send(account->options->worker, MESSAGE_HITS, &last, sizeof(last));
+}
+
+static double find_hit_price_ns(Bursts *bursts, const BurstRequest *request)
+{
+	if (request->tick_count == 0)
+		return bursts->hit_cost_ns;
+	if (bursts->tick_cost_ns == 0)
+		bursts->tick_cost_ns = breakpoints_measure_tick_ns() ?: bursts->hit_cost_ns;
+	return MAX(bursts->tick_cost_ns, bursts->hit_cost_ns);
 }
 
 /* BURST_DONE if it is to wait for its turn. */
@@ -156,12 +194,14 @@ static BurstOutcome admit(BurstAccount *account, const Message *message)
 		bursts->hit_cost_ns = breakpoints_measure_hit_ns();
 	if (bursts->hit_cost_ns == 0)
 		return BURST_UNAVAILABLE;
-	if (account->waiting || account->running || message->size_bytes != sizeof(*request) ||
+	if (account->waiter_count == BURST_MAX_WAITING || message->size_bytes != sizeof(*request) ||
 	    !burst_request_is_sound(request) ||
 	    !session_has_process(account->session, request->pid))
 		return BURST_REFUSED;
-	account->waiting = burst_create(request, bursts->hit_cost_ns, &outcome);
-	account->payable_ns = 0;
+
+	Burst *burst = burst_create(request, find_hit_price_ns(bursts, request), &outcome);
+	if (burst)
+		account->waiters[account->waiter_count++] = (Waiter){ .burst = burst };
 	return outcome;
 }
 
@@ -195,15 +235,16 @@ bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample)
 	}
 	account->ran_ns += sample_ns;
 	account->sampled_pid = sample->header.pid;
-	if (account->waiting)
-		burst_note_sample(account->waiting, sample);
+	for (guint i = 0; i < account->waiter_count; i++)
+		burst_note_sample(account->waiters[i].burst, sample);
 	return true;
 }
 
 void bursts_note_exec(BurstAccount *account, guint pid)
 {
-	if (account->waiting && burst_request(account->waiting)->pid == pid)
-		finish(account, BURST_MISSED);
+	for (guint i = account->waiter_count; i-- > 0;)
+		if (burst_request(account->waiters[i].burst)->pid == pid)
+			dismiss(account, i, BURST_MISSED);
 }
 
 static gboolean on_hold_over(void *context)
@@ -226,9 +267,9 @@ static gboolean on_wakeup(G_GNUC_UNUSED int fd, GIOCondition condition, void *co
 	return G_SOURCE_REMOVE;
 }
 
-static void begin(BurstAccount *account)
+static void begin(BurstAccount *account, guint index)
 {
-	Burst *burst = account->waiting;
+	Burst *burst = account->waiters[index].burst;
 	BurstOutcome outcome = burst_check_thread(burst);
 
 	/* That look has shown how often the thread switches. */
@@ -237,32 +278,50 @@ static void begin(BurstAccount *account)
 	if (outcome == BURST_DONE)
 		outcome = burst_begin(burst, &account->options->owner);
 	if (outcome != BURST_DONE) {
-		finish(account, outcome);
+		dismiss(account, index, outcome);
 		return;
 	}
-	account->running = g_steal_pointer(&account->waiting);
+	account->running = take_waiter(account, index);
 	g_ptr_array_add(account->bursts->begun, burst);
 	account->timer = g_timeout_add(burst_request(burst)->hold_ms, on_hold_over, account);
 	account->watch =
 		g_unix_fd_add(burst_wakeup_fd(burst), G_IO_IN | G_IO_HUP, on_wakeup, account);
 }
 
-static void consider_beginning(BurstAccount *account, guint64 now_ns)
+/* `needed_ns` is the credit that it has to wait for. */
+static void consider_waiter(BurstAccount *account, guint index, double needed_ns, guint64 now_ns)
 {
-	const BurstRequest *request = burst_request(account->waiting);
+	Waiter *waiter = &account->waiters[index];
 	double period_ns = NS_PER_SECOND / account->options->plan.sampling.rate_hz;
-	double worst_ns = burst_worst_cost_ns(account->waiting);
 
-	if (!session_has_process(account->session, request->pid)) {
-		finish(account, BURST_MISSED);
-	} else if (worst_ns > allowance_of(account) * BURST_SAVINGS_NS) {
-		finish(account, BURST_TOO_DEAR);
-	} else if (worst_ns <= account->credit_ns) {
-		account->payable_ns = account->payable_ns ?: now_ns;
-		if (burst_is_due(account->waiting, now_ns - (guint64)(NEAR_PERIODS * period_ns)))
-			begin(account);
-		else if (now_ns - account->payable_ns > PATIENCE_NS)
-			finish(account, BURST_MISSED);
+	if (!session_has_process(account->session, burst_request(waiter->burst)->pid)) {
+		dismiss(account, index, BURST_MISSED);
+	} else if (needed_ns > allowance_of(account) * BURST_SAVINGS_NS) {
+		dismiss(account, index, BURST_TOO_DEAR);
+	} else if (needed_ns <= account->credit_ns) {
+		waiter->payable_ns = waiter->payable_ns ?: now_ns;
+		if (burst_is_due(waiter->burst, now_ns - (guint64)(NEAR_PERIODS * period_ns)))
+			begin(account, index);
+		else if (now_ns - waiter->payable_ns > PATIENCE_NS)
+			dismiss(account, index, BURST_MISSED);
+	}
+}
+
+/* A request goes ahead of an older one only if that too could be paid for, and its thread is
+ * elsewhere. Cheap requests would otherwise keep a dear one waiting for ever. */
+static void consider_waiters(BurstAccount *account, guint64 now_ns)
+{
+	double reserved_ns = 0;
+
+	for (guint i = 0; i < account->waiter_count && !account->running;) {
+		double needed_ns = MAX(burst_worst_cost_ns(account->waiters[i].burst), reserved_ns);
+		guint count = account->waiter_count;
+
+		consider_waiter(account, i, needed_ns, now_ns);
+		if (account->waiter_count == count) {
+			reserved_ns = needed_ns;
+			i++;
+		}
 	}
 }
 
@@ -316,8 +375,8 @@ void bursts_advance(Bursts *bursts)
 		earn(account, now_ns - bursts->advanced_ns);
 		if (account->running)
 			supervise(account);
-		else if (account->waiting)
-			consider_beginning(account, now_ns);
+		else
+			consider_waiters(account, now_ns);
 	}
 	bursts->advanced_ns = now_ns;
 }

@@ -2,7 +2,8 @@
  *
  * A group of hardware execute breakpoints on one thread. The kernel holds each to its own limit of
  * hits, and all to a limit of the thread's CPU time, so the thread never depends on this process
- * to get back to full speed. A hit writes a record to a ring, and sends no signal.
+ * to get back to full speed. A hit writes a record to a ring, and sends no signal. A strobe is such
+ * a group with no breakpoints, whose hits are the ticks of its timer.
  */
 #pragma once
 
@@ -34,3 +35,5 @@ guint64 breakpoints_over_ns(const Breakpoints *breakpoints);
 
 /* What a hit costs a thread here, by trial on this one; 0 if breakpoints do not work. */
 double breakpoints_measure_hit_ns(void);
+/* The time that a strobe's tick takes from a thread; 0 if the trial fails. It takes 2 ms. */
+double breakpoints_measure_tick_ns(void);

@@ -214,6 +214,50 @@ Test(breakpoints, the_kernel_ends_breakpoints_that_are_not_hit)
 	cr_expect_eq(await_report(&worker)->hit_count, 0);
 }
 
+Test(breakpoints, the_kernel_ends_a_strobe_while_the_daemon_is_stopped)
+{
+	g_auto(Puppet) job = puppet_start("./marks");
+	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
+	BurstRequest request = request_marks(&job, (guint[]){ 0, 0, 0, 0 });
+	int daemon = perfd_process("perfd-daemon");
+
+	request.run_us = 100000;
+	request.tick_count = 20;
+	arm(&worker, &job, &request);
+	kill(daemon, SIGSTOP);
+	puppet_order(&job, "spin 300");
+	kill(daemon, SIGCONT);
+
+	const BurstReport *report = await_report(&worker);
+	cr_assert_eq(report->outcome, BURST_DONE);
+	cr_expect(report->hit_count > 0 && report->hit_count <= request.tick_count);
+	cr_expect_neq(burst_report_hit(report, 0)->process_addr, 0);
+	cr_expect_gt(report->tick_cost_ns, 0);
+}
+
+Test(breakpoints, requests_that_wait_for_their_loops_do_not_hold_up_another)
+{
+	g_auto(Puppet) job = puppet_start("./marks");
+	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
+	BurstRequest request = request_marks(&job, (guint[]){ 5, 0, 0, 0 });
+
+	move_to_background(&job, &request);
+	request.run_us = 4000;
+
+	BurstRequest elsewhere = request;
+	elsewhere.serial++;
+	elsewhere.near_size_bytes = 1;
+	for (guint i = 1; i < BURST_MAX_WAITING; i++)
+		send_request(&worker, &elsewhere);
+	send_request(&worker, &request);
+
+	const BurstReport *report = await_report(&worker);
+	cr_expect_eq(report->outcome, BURST_DONE);
+	cr_expect_eq(report->serial, request.serial);
+	send_request(&worker, &elsewhere);
+	cr_expect_eq(try_request(&worker, request), BURST_REFUSED);
+}
+
 Test(breakpoints, a_long_burst_beside_hot_code_is_refused)
 {
 	g_auto(Puppet) job = puppet_start("./marks");
@@ -232,8 +276,10 @@ Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 	g_auto(Puppet) stranger = puppet_start("./marks");
 	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
 	BurstRequest sound = request_marks(&job, (guint[]){ 5, 5, 0, 0 });
-	BurstRequest bad[] = { sound, sound, sound, sound, sound, sound, sound, sound, sound };
+	BurstRequest bad[11];
 
+	for (guint i = 0; i < G_N_ELEMENTS(bad); i++)
+		bad[i] = sound;
 	bad[0].pid = bad[0].tid = stranger.pid;
 	bad[1].points[1].process_addr = 0xffffffff81000000;
 	bad[2].points[1].hit_limit = 0;
@@ -241,8 +287,11 @@ Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 	bad[4].points[1].process_addr = sound.points[0].process_addr;
 	bad[5].point_count = BURST_MAX_POINTS + 1;
 	bad[6].hold_ms = BURST_MAX_HOLD_MS + 1;
-	bad[8].run_us = 0;
 	bad[7].stack_bytes = BURST_MAX_STACK_BYTES + 8;
+	bad[8].run_us = 0;
+	bad[9].tick_count = 5;
+	bad[10] =
+		(BurstRequest){ job.pid, job.pid, .hold_ms = 1, .run_us = 1000, .tick_count = 100 };
 	for (guint i = 0; i < G_N_ELEMENTS(bad); i++)
 		cr_expect_eq(try_request(&worker, bad[i]), BURST_REFUSED, "case %u", i);
 

@@ -99,6 +99,22 @@ Test(mileage, runs_just_shorter_than_the_period_give_trips_but_no_count)
 	cr_expect_float_eq(driven.counts.trips.value, 850000, 1e-3);
 }
 
+/* Half of the time goes on the outer loop. */
+static guint pose_resumed(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RDI] = 0x7f0000000000 + done;
+	return done / 7 % 2 ? 1 : 4;
+}
+
+Test(mileage, a_counter_that_goes_on_from_run_to_run_does_not_time_the_inner_loop)
+{
+	Drive driven = drive(
+		"1: nop; 2: inc %rdi; cmpb $32, (%rdi); jne 2b; cmpb $0, 1(%rdi); jne 1b; ret",
+		pose_resumed);
+
+	cr_expect_not(measure_is_known(driven.counts.iterations));
+}
+
 static guint pose_mixed_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	return pose_pointer(done, done / 1000000 % 10 ? 900 : 100, registers);

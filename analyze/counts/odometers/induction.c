@@ -38,7 +38,7 @@ static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters
 	guint header = function_loop(dataflow->code, loop)->header;
 
 	for (guint cell = 0; cell < machine_cell_count(dataflow->machine); cell++) {
-		Counter counter = { .symbol = symbol_make(header, 0, cell) };
+		Counter counter = { .cell = cell, .symbol = symbol_make(header, 0, cell) };
 		Value before = value_of_symbol(counter.symbol);
 
 		if (!(dataflow->blocks[header].varying & cell_bit(cell)) ||
@@ -141,6 +141,20 @@ static void find_slope(const Dataflow *dataflow, guint parent, const Induction *
 			number_signed((Number){ true, slope.narrow, slope.sum.constant });
 }
 
+/* A run that began where the last one ended has another bound, if it has one at all. */
+static bool may_resume(guint outer_header, const Induction *outer, const Induction *inner)
+{
+	for (guint i = 0; !inner->goes_on && outer->counters->len == 0 && i < inner->counters->len;
+	     i++) {
+		const Counter *counter = &g_array_index(inner->counters, Counter, i);
+
+		if (counter->has_start &&
+		    value_factor(&counter->start, symbol_make(outer_header, 0, counter->cell)))
+			return true;
+	}
+	return false;
+}
+
 static bool can_foresee(const Dataflow *dataflow, gint loop, const Induction *induction,
 			const Comparison *flags, Guard *guard)
 {
@@ -221,9 +235,13 @@ Induction *induction_find_all(const Dataflow *dataflow)
 			continue;
 		find_counters(dataflow, i, inductions[i].counters);
 		find_bound(dataflow, i, &inductions[i]);
-		if (loop->parent != NO_INDEX)
-			find_slope(dataflow, (guint)loop->parent, &inductions[loop->parent],
-				   &inductions[i]);
+		if (loop->parent == NO_INDEX)
+			continue;
+
+		const Induction *outer = &inductions[loop->parent];
+		find_slope(dataflow, (guint)loop->parent, outer, &inductions[i]);
+		inductions[i].resumes = may_resume(function_loop(code, (guint)loop->parent)->header,
+						   outer, &inductions[i]);
 	}
 	for (guint i = 0; i < code->blocks->len; i++)
 		if (dataflow->blocks[i].reached)

@@ -9,6 +9,7 @@
 #include "analyze/counts/odometers/dataflow.h"
 
 typedef struct {
+	guint cell;
 	guint32 symbol; /* Its value when the current iteration began. */
 	Value step;
 	bool has_start;
@@ -33,6 +34,8 @@ typedef struct {
 	GArray *guards;
 	CellSet untouched; /* No instruction in it writes these, nor may a callee. */
 	bool has_calls;
+	/* A counter carries on from one run into the next, and nothing need tell the two apart. */
+	bool resumes;
 
 	/* The one test that ends it, made once in each iteration. */
 	Condition goes_on; /* 0 if there is none. */

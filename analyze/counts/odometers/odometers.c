@@ -83,6 +83,19 @@ guint32 odometers_untouched_registers(const Odometers *odometers)
 	return odometers->inductions[odometers->code->loops->len].untouched & 0xffff;
 }
 
+/* The time between two readings would hold that of the loop around one that resumes. */
+static bool has_odometer(const Induction *induction)
+{
+	return induction->counters->len > 0 && !induction->resumes;
+}
+
+bool odometers_show_all_of(const Odometers *odometers, guint loop)
+{
+	const Induction *induction = &odometers->inductions[loop];
+
+	return has_odometer(induction) && !induction->has_calls;
+}
+
 static void plan_guards(Plan *plan, const Equations *equations, const GArray *guards)
 {
 	for (guint i = 0; i < guards->len && plan->guards->len < READING_GUARDS; i++) {
@@ -196,7 +209,7 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	const Induction *induction = &odometers->inductions[plan->loop];
 	LoopReading reading = { .header = function_loop(odometers->code, plan->loop)->header,
 				.has_calls = induction->has_calls,
-				.has_counters = induction->counters->len > 0 };
+				.has_counters = has_odometer(induction) };
 
 	read_trips(induction, plan, frame, outer, &reading);
 	if (!reading.has_counters)

@@ -57,6 +57,9 @@ void odometers_destroy(Odometers *odometers);
 /* A bit for each register that neither the function nor a callee changes. */
 guint32 odometers_untouched_registers(const Odometers *odometers);
 
+/* Whether the loop has a counter and calls nothing, so that its own frame always shows that. */
+bool odometers_show_all_of(const Odometers *odometers, guint loop);
+
 /* `place` is the instruction that is about to run, or in a caller's frame a byte of the call. */
 void odometers_read(Odometers *odometers, Place place, bool in_caller, const FrameState *frame,
 		    FrameReading *reading);

@@ -10,10 +10,14 @@
 #define ROUGH_ERROR 0.2
 /* Over the root of the samples, the error that more of them will take away by themselves. */
 #define PASSING_ERROR 1.5
+/* Until a function has so many samples, its registers may yet give a count for nothing. */
+#define SAMPLES_BEFORE_STROBES 500
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.2
 #define TRIPS_IMPORTANCE 0.2
+/* Beside the most urgent gauge, the least that may compete with it for the credit. */
+#define LEAST_URGENCY 0.25
 
 /* The time between two hits that is worth timing, and the least that will do, in hits' costs. */
 #define GOOD_GAP_HITS 30
@@ -225,6 +229,44 @@ static void want_rate(Climb *climb, ErrandKind kind, guint rung, double importan
 	     importance);
 }
 
+/* NULL unless the rung heads a loop that a strobe might time. */
+static const Strobe *aim_strobe(const Climb *climb, guint rung)
+{
+	const Rung *header = &climb->nest->rungs[rung];
+	Odometers *odometers = counting_odometers(climb->agenda->counting, header->code);
+	Gauge *rate = rate_of(climb, rung);
+
+	if (!odometers || !rung_heads_loop(header) ||
+	    !odometers_show_all_of(odometers, (guint)rung_loop(header)))
+		return NULL;
+	rate->strobe = rate->strobe ?: strobe_create(odometers);
+	strobe_aim(rate->strobe, header, climb->nest->pid);
+	return strobe_is_futile(rate->strobe) ? NULL : rate->strobe;
+}
+
+/* False if a block within reach has a count already, or if no strobe can give one. */
+static bool want_strobe(Climb *climb, double share)
+{
+	const FunctionCensus *function = census_function(counting_census(climb->agenda->counting),
+							 climb->nest->rungs[0].id.function);
+	gint innermost = NO_INDEX;
+
+	if (function->whole.total.samples < SAMPLES_BEFORE_STROBES)
+		return false;
+	for (guint rung = 0; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung));
+	     rung++) {
+		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR))
+			return false;
+		if (aim_strobe(climb, rung) && innermost == NO_INDEX)
+			innermost = (gint)rung;
+	}
+	if (innermost == NO_INDEX)
+		return false;
+	want_links(climb, (guint)innermost, share);
+	want_rate(climb, ERRAND_STROBE, (guint)innermost, share);
+	return true;
+}
+
 static void want_count(Climb *climb, double share)
 {
 	gint timed = NO_INDEX;
@@ -302,19 +344,36 @@ static void fill_up(Errand *errand, const Climb *climb, const Want *first)
 	     first->kind == ERRAND_SURVEY && rung < first->nest->count &&
 	     errand->count < BURST_MAX_POINTS;
 	     rung++)
-		if (can_time(climb, rung))
+		if (can_time(climb, rung) && !rate_of(climb, rung)->is_out)
 			add_block(errand, &first->nest->rungs[rung], rate_of(climb, rung));
 	for (guint i = 1;
 	     first->kind == ERRAND_ROUNDS && first->outer == 0 && i < climb->wants->len; i++) {
 		const Want *other = &g_array_index(climb->wants, Want, i);
 
-		if (other->kind == ERRAND_ROUNDS && other->nest == first->nest &&
-		    other->outer == 0 && errand->count < ROUNDS_MAX_COUNTED)
+		if (other->kind == ERRAND_ROUNDS && other->nest == first->nest && other != first &&
+		    !other->gauge->is_out && other->outer == 0 &&
+		    errand->count < ROUNDS_MAX_COUNTED)
 			add_block(errand, &other->block, other->gauge);
 	}
 }
 
-bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, Errand *errand)
+/* From Wants in order of urgency; NULL for none. */
+static const Want *find_next(const GArray *wants, bool may_open_window, guint64 now_ns)
+{
+	for (guint i = 0; i < wants->len; i++) {
+		const Want *next = &g_array_index(wants, Want, i);
+
+		if (gauge_urgency(next->gauge, now_ns) <
+		    LEAST_URGENCY * gauge_urgency(g_array_index(wants, Want, 0).gauge, now_ns))
+			break;
+		if (!next->gauge->is_out && (may_open_window || next->kind != ERRAND_WINDOW))
+			return next;
+	}
+	return NULL;
+}
+
+bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, bool may_open_window,
+		   Errand *errand)
 {
 	g_autoptr(GArray) wants = g_array_new(FALSE, FALSE, sizeof(Want));
 	Climb climb = { agenda, .hit_cost_ns = hit_cost_ns, .wants = wants };
@@ -325,15 +384,16 @@ bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, Errand
 
 		climb.nest = &nests[i];
 		if (climb.nest->count > 0) {
-			want_count(&climb, loop->share);
+			if (!want_strobe(&climb, loop->share))
+				want_count(&climb, loop->share);
 			want_branches(&climb, loop);
 		}
 	}
-	if (wants->len == 0)
-		return false;
 	g_array_sort_with_data(wants, most_urgent_first, &now_ns);
 
-	const Want *first = &g_array_index(wants, Want, 0);
+	const Want *first = find_next(wants, may_open_window, now_ns);
+	if (!first)
+		return false;
 	climb.nest = first->nest;
 	*errand = (Errand){ first->kind, *first->nest, .outer = first->outer };
 	add_block(errand, &first->block, first->gauge);

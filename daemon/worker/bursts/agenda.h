@@ -1,8 +1,9 @@
 /* daemon/worker/bursts/agenda.h
  *
  * Chooses what the next burst measures. For each hot loop that has no good count without
- * breakpoints, it climbs the nest to the first block that has one or is rare enough to be timed.
- * Each ratio on the way needs bursts, as do that timing and the loop's hot branches.
+ * breakpoints, it climbs the nest to the first block that has one, or else to one that a strobe or
+ * a window can time. Each ratio on the way needs bursts, as do that timing and the loop's hot
+ * branches.
  */
 #pragma once
 
@@ -13,6 +14,7 @@ typedef enum {
 	ERRAND_SURVEY, /* Finds out how often some rungs run, the outermost last. */
 	ERRAND_WINDOW,
 	ERRAND_ROUNDS,
+	ERRAND_STROBE,
 } ErrandKind;
 
 typedef struct {
@@ -34,5 +36,7 @@ void agenda_destroy(Agenda *agenda);
 const GArray *agenda_list_loops(Agenda *agenda);
 
 /* `nests` has one for each of those loops, with no rungs where no thread was lately seen in it.
- * False if there is nothing to do. */
-bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, Errand *errand);
+ * Gauges that are out are passed over. False if there is nothing to do, or nothing nearly as urgent
+ * as those. */
+bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, bool may_open_window,
+		   Errand *errand);

@@ -26,6 +26,7 @@ static void gauge_destroy(void *pointer)
 
 	g_clear_pointer(&gauge->ratio, ratio_destroy);
 	g_clear_pointer(&gauge->meter, meter_destroy);
+	g_clear_pointer(&gauge->strobe, strobe_destroy);
 	g_free(gauge);
 }
 
@@ -104,6 +105,24 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 			   &per_entry);
 }
 
+static double rate_error(const Gauge *gauge, EvidenceSums sums)
+{
+	Measure measure = evidence_ratio(&(Evidence){ gauge->key, sums });
+
+	return measure_is_known(measure) ? measure.error : INFINITY;
+}
+
+/* A method's latest sums replace its earlier ones, even where that withdraws the rate. */
+static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, bool is_strobed)
+{
+	if (is_strobed != gauge->is_strobed &&
+	    rate_error(gauge, sums) >= rate_error(gauge, gauge->rate))
+		return;
+	gauge->rate = sums;
+	gauge->is_strobed = is_strobed;
+	ledger_set(gauges->ledger, gauge->key, &sums);
+}
+
 void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double hit_weight)
 {
 	EvidenceSums one = evidence_observe(window.weight, window.hits);
@@ -118,7 +137,18 @@ void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double
 	/* Windows are a fair sample of the time, so their scatter is already in their error. */
 	sums.yy_per_x = sums.y * sums.y / sums.x;
 	sums_widen(&sums, HIT_COST_ERROR * hit_weight * sums.y / sums.x);
-	ledger_set(gauges->ledger, gauge->key, &sums);
+	offer_rate(gauges, gauge, sums, false);
+}
+
+void gauges_add_ticks(Gauges *gauges, const BurstRequest *request, const BurstReport *report,
+		      double weight_per_ns)
+{
+	for (guint i = 0; i < gauges->all->len; i++) {
+		Gauge *gauge = gauges->all->pdata[i];
+
+		if (gauge->strobe && strobe_take_report(gauge->strobe, request, report))
+			offer_rate(gauges, gauge, strobe_rate(gauge->strobe, weight_per_ns), true);
+	}
 }
 
 /* Bursts go to each gauge in proportion to its importance and scatter, over the root of their
@@ -126,7 +156,7 @@ void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double
  * each part of the run has its due weight. */
 double gauge_urgency(const Gauge *gauge, guint64 now_ns)
 {
-	Evidence row = { gauge->key, gauge->ratio ? ratio_per_round(gauge->ratio) : gauge->timed };
+	Evidence row = { gauge->key, gauge->ratio ? ratio_per_round(gauge->ratio) : gauge->rate };
 	Measure measure = evidence_ratio(&row);
 	double error =
 		measure_is_known(measure) ? measure.error * sqrt(row.sums.count) : ASSUMED_ERROR;

@@ -7,6 +7,7 @@
 
 #include "daemon/worker/bursts/nest.h"
 #include "daemon/worker/bursts/ratio.h"
+#include "daemon/worker/bursts/strobe.h"
 #include "daemon/worker/bursts/window.h"
 #include "daemon/worker/counts/ledger.h"
 
@@ -14,6 +15,7 @@ typedef struct {
 	EvidenceKey key;
 	double spent_hits;
 	guint64 tried_ns;
+	bool is_out;	   /* A request for it is with the daemon. */
 	double importance; /* The share of the time whose count depends on it, as last planned. */
 
 	/* For a ratio. */
@@ -24,7 +26,10 @@ typedef struct {
 	bool is_too_dear;
 
 	/* For a rate. */
-	EvidenceSums timed;
+	Strobe *strobe;	    /* Or NULL. */
+	EvidenceSums timed; /* By windows. */
+	EvidenceSums rate;  /* The ledger's: that of windows or of strobes, whichever is better. */
+	bool is_strobed;
 	double gap_ns; /* From one hit to the next; 0 if unknown, and infinite if too long to see.
 			*/
 	double spacing_ns; /* The part of that in its loop or function; 0 until it is timed. */
@@ -43,6 +48,9 @@ Gauge *gauges_find_rate(Gauges *gauges, const Rung *block);
 
 void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, double time_share);
 void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double hit_weight);
+/* One strobe serves every loop that its ticks fell in. */
+void gauges_add_ticks(Gauges *gauges, const BurstRequest *request, const BurstReport *report,
+		      double weight_per_ns);
 
 /* The gauge for which this is greatest should be next. */
 double gauge_urgency(const Gauge *gauge, guint64 now_ns);

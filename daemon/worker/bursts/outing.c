@@ -17,6 +17,9 @@
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
 #define FEWEST_WINDOW_HITS 8
 #define FEWEST_ROUNDS 2
+/* Each strobe draws its period from between this and twice as much, in ticks' costs. */
+#define SHORTEST_PERIOD_TICKS 12
+#define FEWEST_TICKS 24
 /* A burst's limits allow for so many standard deviations of its hits, and times its rounds' time.
  */
 #define SPARE_DEVIATIONS 2.5
@@ -59,6 +62,19 @@ static double ask_for_window(const Errand *errand, const Census *census, const M
 	request->points[0] = (BurstPoint){ rung_find_quiet_addr(&errand->blocks[0], census),
 					   (guint64)(2 * hits) };
 	return MAX(MIN(hits * gap_ns, LONGEST_RUN_NS), FEWEST_WINDOW_HITS * gap_ns);
+}
+
+/* The rate varies more from one strobe to the next than within one, so each is short. */
+static double ask_for_strobe(const Means *means, BurstRequest *request)
+{
+	double tick_ns = MAX(means->tick_cost_ns, means->hit_cost_ns);
+	double period_ns = MAX(SHORTEST_PERIOD_TICKS * tick_ns, BURST_MIN_TICK_US * 1.1e3) *
+			   g_random_double_range(1, 2);
+	double ticks = MAX(usual_hits(means) / 2 * means->hit_cost_ns / tick_ns, FEWEST_TICKS);
+
+	request->tick_count = (guint)MAX(ticks * means->run_scale, 2);
+	request->stack_bytes = BURST_MAX_STACK_BYTES;
+	return request->tick_count * period_ns / means->run_scale;
 }
 
 static double expect_hits_per_round(const Errand *errand, const Means *means)
@@ -154,6 +170,8 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 		run_ns = ask_for_survey(errand, census, request);
 	else if (errand->kind == ERRAND_WINDOW)
 		run_ns = ask_for_window(errand, census, means, request);
+	else if (errand->kind == ERRAND_STROBE)
+		run_ns = ask_for_strobe(means, request);
 	else
 		run_ns = ask_for_rounds(outing, census, means);
 	request->pid = errand->nest.pid;
@@ -165,7 +183,7 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 	/* A survey is long enough to wait for the loop, and a window must be as likely to begin
 	 * just before a hit as just after one. */
-	if (errand->kind == ERRAND_ROUNDS) {
+	if (errand->kind == ERRAND_ROUNDS || errand->kind == ERRAND_STROBE) {
 		ElfRange span = rung_loop_span(sampled);
 
 		request->near_process_addr = span.start.value + sampled->bias;
@@ -248,7 +266,7 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 			double gap_ns = (double)report->running_ns / MAX(report->hit_count, 1);
 
 			gauge->gap_ns += (gap_ns - gauge->gap_ns) / 4;
-		} else {
+		} else if (errand->kind == ERRAND_ROUNDS) {
 			Rounds rounds = rounds_read(&outing->plan, i, report);
 
 			note_round_time(gauge, report, errand->outer);

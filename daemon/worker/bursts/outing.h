@@ -9,6 +9,7 @@
 
 typedef struct {
 	double hit_cost_ns;
+	double tick_cost_ns;
 	double allowance;
 	double run_scale; /* Up to 1. Less for a thread that pays for many switches. */
 } Means;

@@ -7,6 +7,8 @@
 #define SIGHTINGS 256
 #define FRESH_NS NS_PER_SECOND
 #define PAUSE_NS (NS_PER_SECOND / 2)
+/* While some requests wait, others are considered only so often. */
+#define ASK_AGAIN_NS (NS_PER_SECOND / 4)
 #define LEAST_RUN_SCALE 0.01
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
@@ -36,8 +38,9 @@ struct Planner {
 	Sighting sightings[SIGHTINGS];
 	guint next_sighting;
 
-	Outing outing;
-	bool is_out;
+	Outing outings[BURST_MAX_WAITING]; /* Those that are out. */
+	guint outing_count;
+	guint64 asked_ns;
 	guint64 paused_until_ns;
 	Window *window;
 	Gauge *window_gauge;
@@ -140,33 +143,51 @@ static Nest *find_nests(const Planner *planner, const GArray *loops)
 	return nests;
 }
 
-static void ask(Planner *planner)
+static void mark_gauges(const Errand *errand, bool is_out)
 {
-	const GArray *loops = agenda_list_loops(planner->agenda);
-	g_autofree Nest *nests = find_nests(planner, loops);
-	BurstRequest *request = &planner->outing.plan.request;
+	for (guint i = 0; i < errand->count; i++)
+		errand->gauges[i]->is_out = is_out;
+}
+
+/* False if there is no more to ask for. */
+static bool ask_for_one(Planner *planner, const Nest *nests)
+{
+	Outing *outing = &planner->outings[planner->outing_count];
+	BurstRequest *request = &outing->plan.request;
 	Errand errand;
 
-	if (!agenda_choose(planner->agenda, nests, planner->means.hit_cost_ns, &errand) ||
-	    (errand.kind == ERRAND_WINDOW && planner->window))
-		return;
+	if (!agenda_choose(planner->agenda, nests, planner->means.hit_cost_ns, !planner->window,
+			   &errand))
+		return false;
 	if (errand.kind == ERRAND_WINDOW) {
 		planner->window = window_create(&errand.blocks[0], errand.nest.tid);
 		planner->window_gauge = errand.gauges[0];
 	}
-	outing_init(&planner->outing, &errand, counting_census(planner->counting), &planner->means);
+	outing_init(outing, &errand, counting_census(planner->counting), &planner->means);
 	if (errand.gauges[0]->is_too_dear)
-		return;
+		return false;
 	request->serial = g_random_int() | 1;
-	planner->is_out = true;
+	mark_gauges(&errand, true);
 	channel_send(planner->daemon, MESSAGE_BURST, request, sizeof(*request));
+	return ++planner->outing_count < BURST_MAX_WAITING;
+}
+
+static void ask(Planner *planner)
+{
+	g_autofree Nest *nests = find_nests(planner, agenda_list_loops(planner->agenda));
+
+	while (ask_for_one(planner, nests))
+		continue;
+}
+
+static double find_weight_per_ns(const SessionRow *session)
+{
+	return session->event == EVENT_CYCLES ? session->clock_hz / NS_PER_SECOND : 1;
 }
 
 static void close_window(Planner *planner)
 {
-	const SessionRow *session = planner->session;
-	double weight_per_ns =
-		session->event == EVENT_CYCLES ? session->clock_hz / NS_PER_SECOND : 1;
+	double weight_per_ns = find_weight_per_ns(planner->session);
 	Gauge *gauge = planner->window_gauge;
 	WindowResult result;
 
@@ -181,10 +202,15 @@ static void close_window(Planner *planner)
 
 void planner_advance(Planner *planner)
 {
+	guint64 now_ns = clock_now_ns();
+
 	if (planner->window)
 		close_window(planner);
-	if (!planner->is_out && clock_now_ns() >= planner->paused_until_ns)
-		ask(planner);
+	if (planner->outing_count == BURST_MAX_WAITING || now_ns < planner->paused_until_ns ||
+	    (planner->outing_count > 0 && now_ns < planner->asked_ns + ASK_AGAIN_NS))
+		return;
+	planner->asked_ns = now_ns;
+	ask(planner);
 }
 
 static void note_outcome(Planner *planner, const BurstReport *report)
@@ -200,28 +226,43 @@ static void note_outcome(Planner *planner, const BurstReport *report)
 	means->run_scale *= report->outcome == BURST_TOO_DEAR ? 0.5 : 1.5;
 	means->run_scale = CLAMP(means->run_scale, LEAST_RUN_SCALE, 1);
 	means->hit_cost_ns = report->hit_cost_ns;
+	means->tick_cost_ns = report->tick_cost_ns;
 	means->allowance = report->allowance;
 }
 
-void planner_take_report(Planner *planner, const Message *message)
+static void take_answer(Planner *planner, const Outing *outing, const BurstReport *report)
 {
-	const BurstReport *report = message->data;
-	const Errand *errand = &planner->outing.errand;
+	const Errand *errand = &outing->errand;
+	bool is_done = report->outcome == BURST_DONE;
 
-	planner->session->cost = report->session_cost;
-	/* It may answer the planner of the profile before this one. */
-	if (!planner->is_out || report->serial != planner->outing.plan.request.serial)
-		return;
-	planner->is_out = false;
 	note_outcome(planner, report);
+	mark_gauges(errand, false);
 	for (guint i = 0; i < errand->count; i++)
 		errand->gauges[i]->tried_ns = clock_now_ns();
-	if (report->outcome == BURST_DONE)
-		outing_take_report(&planner->outing, report, planner->gauges,
+	if (is_done)
+		outing_take_report(outing, report, planner->gauges,
 				   counting_census(planner->counting));
-	if (errand->kind == ERRAND_WINDOW && report->outcome == BURST_DONE)
+	if (errand->kind == ERRAND_STROBE && is_done)
+		gauges_add_ticks(planner->gauges, &outing->plan.request, report,
+				 find_weight_per_ns(planner->session));
+	else if (errand->kind == ERRAND_WINDOW && is_done)
 		window_take_report(planner->window, report);
 	else if (errand->kind == ERRAND_WINDOW)
 		g_clear_pointer(&planner->window, window_destroy);
-	planner_advance(planner);
+}
+
+/* A report may answer the planner of the profile before this one. */
+void planner_take_report(Planner *planner, const Message *message)
+{
+	const BurstReport *report = message->data;
+
+	planner->session->cost = report->session_cost;
+	for (guint i = 0; i < planner->outing_count; i++) {
+		if (planner->outings[i].plan.request.serial != report->serial)
+			continue;
+		take_answer(planner, &planner->outings[i], report);
+		planner->outings[i] = planner->outings[--planner->outing_count];
+		planner_advance(planner);
+		return;
+	}
 }

@@ -1,7 +1,8 @@
 /* daemon/worker/bursts/planner.h
  *
- * The worker's side of breakpoint bursts. It keeps one request with the daemon while any hot loop
- * lacks a count, and turns the hits into evidence. The daemon decides when a burst can be paid for.
+ * The worker's side of breakpoint bursts. It keeps a few requests with the daemon while any hot
+ * loop lacks a count, and turns the hits into evidence. The daemon decides when a burst can be paid
+ * for, and takes whichever finds its thread at its loop.
  */
 #pragma once
 

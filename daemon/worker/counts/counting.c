@@ -168,6 +168,11 @@ const Census *counting_census(const Counting *counting)
 	return counting->census;
 }
 
+Odometers *counting_odometers(const Counting *counting, const Function *code)
+{
+	return g_hash_table_lookup(counting->odometers, code);
+}
+
 Estimate *counting_estimate(Counting *counting)
 {
 	mileage_settle(counting->mileage);

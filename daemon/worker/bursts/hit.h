@@ -1,0 +1,20 @@
+/* daemon/worker/bursts/hit.h
+ *
+ * A burst's hit, as the recipes of the odometers read it.
+ */
+#pragma once
+
+#include "analyze/counts/odometers/recipe.h"
+#include "daemon/burst_protocol.h"
+
+/* Borrows the stack bytes that follow the hit. */
+static inline FrameState hit_frame(const BurstHit *hit, guint stack_bytes)
+{
+	FrameState frame = { .known = (1U << REGISTER_COUNT) - 1,
+			     .stack = (const guint8 *)(hit + 1),
+			     .stack_start = { hit->registers[REGISTER_RSP] },
+			     .stack_bytes = stack_bytes };
+
+	memcpy(frame.registers, hit->registers, sizeof(frame.registers));
+	return frame;
+}
