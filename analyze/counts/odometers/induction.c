@@ -235,7 +235,8 @@ Induction *induction_find_all(const Dataflow *dataflow)
 			continue;
 		find_counters(dataflow, i, inductions[i].counters);
 		find_bound(dataflow, i, &inductions[i]);
-		if (loop->parent == NO_INDEX)
+		/* A loop comes after the one around it, if it has one. */
+		if ((guint)loop->parent >= i)
 			continue;
 
 		const Induction *outer = &inductions[loop->parent];
