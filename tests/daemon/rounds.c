@@ -50,14 +50,15 @@ Test(rounds, a_round_that_outlasts_the_limit_is_not_left_out)
 
 /* Bursts begin at a random time of a job whose rounds take as long as their trips and `own` more.
  */
-static Measure simulate(const guint *trips, double own, guint rounds_each, GRand *random)
+static Measure simulate(const guint *trips, double own, guint rounds_each, guint bursts,
+			GRand *random)
 {
 	g_autoptr(Ratio) ratio = ratio_create();
 	double total = 0;
 
 	for (guint i = 0; i < SEQUENCE; i++)
 		total += trips[i] + own;
-	for (guint burst = 0; burst < 40; burst++) {
+	for (guint burst = 0; burst < bursts; burst++) {
 		Rounds rounds = { rounds_each, .unbroken = rounds_each };
 		double time = g_rand_double(random) * total;
 		guint at = 0;
@@ -81,7 +82,7 @@ static void expect_honesty(const guint *trips, double own, guint rounds_each, GR
 	for (guint i = 0; i < SEQUENCE; i++)
 		truth += (double)trips[i] / SEQUENCE;
 	for (guint trial = 0; trial < TRIALS; trial++) {
-		Measure measure = simulate(trips, own, rounds_each, random);
+		Measure measure = simulate(trips, own, rounds_each, 40, random);
 
 		mean += measure.value / TRIALS;
 		covered += fabs(measure.value - truth) <= measure.error * measure.value;
@@ -119,6 +120,26 @@ Test(rounds, phases_of_long_and_short_rounds_get_their_due_weight)
 	for (guint i = 0; i < SEQUENCE; i++)
 		trips[i] = g_rand_int_range(random, 8, 13) * (i < SEQUENCE / 4 ? 5 : 1);
 	expect_honesty(trips, 4, 6, random);
+}
+
+/* As in a search that starts one place further on each time. Few bursts meet the short rounds. */
+Test(rounds, errors_allow_for_short_rounds_that_keep_together)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(4);
+	guint trips[SEQUENCE];
+	double truth = 0;
+	guint covered = 0;
+
+	for (guint i = 0; i < SEQUENCE; i++) {
+		trips[i] = 1 + (guint)(-64 * log((i + 0.5) / SEQUENCE));
+		truth += (double)trips[i] / SEQUENCE;
+	}
+	for (guint trial = 0; trial < 5 * TRIALS; trial++) {
+		Measure measure = simulate(trips, 1, 4, 12, random);
+
+		covered += fabs(measure.value - truth) <= measure.error * measure.value;
+	}
+	cr_expect_geq(covered, 5 * TRIALS * 0.9, "%u", covered);
 }
 
 Test(rounds, equal_rounds_still_have_an_error_while_they_are_few)

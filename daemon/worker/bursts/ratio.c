@@ -10,6 +10,9 @@
 #define REFINEMENTS 4
 /* The error that rounds unlike any seen may cause, times the number seen. */
 #define UNSEEN_ERROR 0.5
+/* Short rounds that keep together take little time, so a few bursts miss them altogether. This is
+ * that error, over the rounds' squared variation and times the root of the bursts. */
+#define UNMET_ERROR 2.0
 
 typedef struct {
 	EvidenceSums per_round;
@@ -22,6 +25,7 @@ struct Ratio {
 	Totals all;
 	double rounds;
 	double typical_sum;
+	double leaning; /* How far bursts favour long rounds, from 0 to 1. */
 	guint whole_count;
 	guint cut_count;
 };
@@ -125,6 +129,7 @@ void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share)
 			add_burst(&ratio->all, &g_array_index(recent, Rounds, i), &model);
 		model.mean = ratio->all.per_round.y / ratio->all.per_round.x;
 	}
+	ratio->leaning = model.likeness * model.time_share;
 	if (recent->len == MAX_RECENT) {
 		add_burst(&ratio->settled, &g_array_index(recent, Rounds, 0), &model);
 		g_array_remove_index(recent, 0);
@@ -147,6 +152,8 @@ static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 
 	if (ratio_excess_cuts(ratio) >= 0 || sums.y <= 0)
 		return (EvidenceSums){ 0 };
+	sums_widen(&sums, UNMET_ERROR * ratio->leaning * pow(ratio_variation(ratio), 2) /
+				  sqrt(sums.count));
 	sums_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
 	return sums;
 }
