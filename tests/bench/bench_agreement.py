@@ -31,12 +31,15 @@ def function_at(functions: list[Any], module: str, address: int) -> Function:
 def perf_weights(bench: Bench, functions: list[Any]) -> Counter[Function]:
     table = bench.run("perf", "report", "-i", PERF_DATA, "--stdio", "--quiet",
                       "--fields", "period,dso,sym", "--field-separator", "\t").out
+    # Of several names for one function, perf may choose another.
+    same = {key(one["module"], alias): key(one["module"], one["name"])
+            for one in functions for alias in one["aliases"]}
     weights: Counter[Function] = Counter()
     for row in filter(str.strip, table.splitlines()):
         period, module, symbol = (cell.strip() for cell in row.split("\t"))
         name = symbol.split(" ", 1)[1]  # After "[.]" or "[k]".
         weights[function_at(functions, module, int(name, 16)) if name.startswith("0x")
-                else key(module, name)] += int(period)
+                else same.get(key(module, name), key(module, name))] += int(period)
     return weights
 
 
