@@ -47,7 +47,7 @@ static void init_function(View *view, guint index)
 
 		function->code = view->no_code;
 		function->module = module;
-		function->name = *module->name == '[' ? module->name : "[unknown]";
+		function->name = g_str_has_prefix(module->name, "[") ? module->name : "[unknown]";
 	}
 	function->charges = g_array_new(FALSE, FALSE, sizeof(Charge));
 	function->call_sites = g_array_new(FALSE, FALSE, sizeof(Charge));

@@ -57,8 +57,8 @@ static bool try_event(const CalibrationTrial *trial, struct perf_event_attr *att
 		return error_set(error, "the event opens but never fires");
 	/* The samples made the longest gaps, bar a few. Their median ignores those. */
 	guint middle = samples / 2;
-	*cost_ns = middle < gaps->len ? (double)g_array_index(gaps, guint64, middle)
-					   : SHORTEST_GAP_NS;
+	*cost_ns =
+		middle < gaps->len ? (double)g_array_index(gaps, guint64, middle) : SHORTEST_GAP_NS;
 	return true;
 }
 

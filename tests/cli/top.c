@@ -15,8 +15,11 @@ static void prepare(void)
 	example_write_source();
 }
 
+/* top ends first: the SIGCONT of a closing terminal can hang LeakSanitizer's check at exit. */
 static void finish(void)
 {
+	if (shell_succeeds("test -e pid && ! test -e after && kill $(cat pid)"))
+		shell_until("test -e after");
 	shell_succeeds(TMUX "kill-server");
 	scratch_leave();
 }

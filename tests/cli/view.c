@@ -27,8 +27,11 @@ static View *create_random_view(GRand *random)
 	for (int i = g_rand_int_range(random, 0, 60); i > 0; i--) {
 		SiteRow site = { 0, 0, { 0x1000 + g_rand_int_range(random, 0, 21) } };
 		SampleRow sample = { g_rand_boolean(random) ? EVENT_CPU_CLOCK : EVENT_INSTRUCTIONS,
-				     g_rand_int_range(random, 0, 2), profile->sites->len, 1,
-				     g_rand_int(random), NO_FRAME };
+				     g_rand_int_range(random, 0, 2),
+				     profile->sites->len,
+				     1,
+				     g_rand_int(random),
+				     NO_FRAME };
 
 		g_array_append_val(profile->sites, site);
 		g_array_append_val(profile->samples, sample);

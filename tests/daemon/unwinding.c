@@ -14,7 +14,8 @@ static void prepare(void)
 	scratch_enter();
 	if (geteuid() != 0 || !machine_cpu_identity().family || !machine_may_read_stacks())
 		cr_skip_test("stacks need root, x86-64, and a kernel that may read them");
-	shell("gcc -D_GNU_SOURCE -O2 -g -fno-builtin -fno-ipa-cp -fno-ipa-sra -fno-ipa-icf -fno-optimize-sibling-calls -pthread "
+	shell("gcc -D_GNU_SOURCE -O2 -g -fno-builtin -fno-ipa-cp -fno-ipa-sra -fno-ipa-icf "
+	      "-fno-optimize-sibling-calls -pthread "
 	      "-o stacks \"$ROOT/tests/programs/stacks.c\"");
 }
 

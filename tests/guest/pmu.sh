@@ -5,22 +5,22 @@
 expect_known_counts() {
 	jq -r '.functions[:2][] | "# \(.name): \(.instructions_run.value | round) instructions"' "$1"
 	expect "$1" '.event == "cycles" and .lost == 0 and .complete'
-	expect "$1" '.functions[0] | .name == "long_loop" and (.instructions_run.value / 4e8 - 1 | fabs) < 0.01'
-	expect "$1" '.functions[1] | .name == "short_loop" and (.instructions_run.value / 2e8 - 1 | fabs) < 0.01'
+	expect "$1" '.functions[0] | .name == "long_loop" and (.instructions_run.value / 12e8 - 1 | fabs) < 0.01'
+	expect "$1" '.functions[1] | .name == "short_loop" and (.instructions_run.value / 6e8 - 1 | fabs) < 0.01'
 	expect "$1" '(share("long_loop") / share("short_loop") - 2 | fabs) < 0.04'
 }
 
 test_each_function_gets_its_instructions_and_its_time() {
-	perfd record --frequency 2000 -- known
+	perfd record --frequency 1000 -- known
 	perfd report --json >report.json
 	expect_known_counts report.json
-	expect report.json '(.cpu_seconds / 1.2 - 1 | fabs) < 0.05'
+	expect report.json '(.cpu_seconds / 3.6 - 1 | fabs) < 0.05'
 	expect report.json '.lines[0].file | endswith("known.c")'
 	perfd function long_loop 2>&1 | grep 'x86-64'
 }
 
 test_a_user_without_root_gets_the_same() {
 	sysctl -w kernel.perf_event_paranoid=2
-	su user -c 'perfd record --frequency 2000 -- known && perfd report --json' >report.json
+	su user -c 'perfd record --frequency 1000 -- known && perfd report --json' >report.json
 	expect_known_counts report.json
 }

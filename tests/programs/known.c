@@ -1,4 +1,5 @@
-/* For arm64: runs 400 million instructions in one function, and 200 million in another. */
+/* For arm64: runs 1,200 million instructions in one function, and 600 million in another. */
+#include <sched.h>
 
 #define COUNT_DOWN(turns)                                                                          \
 	__asm__ volatile("1: nop\nnop\nsubs %0, %0, 1\nb.ne 1b" : "+r"(turns) : : "cc")
@@ -15,7 +16,9 @@ __attribute__((noinline)) void short_loop(long turns)
 
 int main(void)
 {
-	long_loop(100000000);
-	short_loop(50000000);
+	/* Each switch to another process can move a sample from it or to it. Root has few. */
+	(void)sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	long_loop(300000000);
+	short_loop(150000000);
 	return 0;
 }

@@ -8,9 +8,9 @@ __attribute__((cold)) long rare(long value);
 	case n:                                                                                    \
 		sum = opaque(sum * (n) + 1) ^ (n);                                                 \
 		break;
-#define FIVE(n) CASE(n) CASE(n + 1) CASE(n + 2) CASE(n + 3) CASE(n + 4)
-#define TWENTY(n) FIVE(n) FIVE(n + 5) FIVE(n + 10) FIVE(n + 15)
-#define HUNDRED(n) TWENTY(n) TWENTY(n + 20) TWENTY(n + 40) TWENTY(n + 60) TWENTY(n + 80)
+#define FIVE(n) CASE(n) CASE((n) + 1) CASE((n) + 2) CASE((n) + 3) CASE((n) + 4)
+#define TWENTY(n) FIVE(n) FIVE((n) + 5) FIVE((n) + 10) FIVE((n) + 15)
+#define HUNDRED(n) TWENTY(n) TWENTY((n) + 20) TWENTY((n) + 40) TWENTY((n) + 60) TWENTY((n) + 80)
 
 long checked(const int *codes, long n, long sum)
 {
