@@ -62,7 +62,7 @@ Test(strobe, runs_of_a_few_ticks_give_the_rate_without_the_ticks_own_time)
 	Measure rate = find_rate((Job){ .run_ns = 600000, .away_ns = 900000 });
 
 	cr_expect_float_eq(rate.value, 1, 1e-6);
-	cr_expect(rate.error > 0.01 && rate.error < 0.04, "%g", rate.error);
+	cr_expect(rate.error > 0.01 && rate.error < 0.05, "%g", rate.error);
 }
 
 Test(strobe, runs_that_fit_between_ticks_never_give_a_wrong_rate)

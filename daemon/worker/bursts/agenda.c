@@ -144,6 +144,8 @@ static void want(Climb *climb, Want wanted, double importance)
 {
 	bool is_new = true;
 
+	if (wanted.gauge->is_too_dear)
+		return;
 	for (guint i = 0; i < climb->wants->len; i++)
 		is_new &= g_array_index(climb->wants, Want, i).gauge != wanted.gauge;
 	wanted.gauge->importance = importance + (is_new ? 0 : wanted.gauge->importance);

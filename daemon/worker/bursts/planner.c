@@ -165,7 +165,7 @@ static bool ask_for_one(Planner *planner, const Nest *nests)
 	}
 	outing_init(outing, &errand, counting_census(planner->counting), &planner->means);
 	if (errand.gauges[0]->is_too_dear)
-		return false;
+		return true;
 	request->serial = g_random_int() | 1;
 	mark_gauges(&errand, true);
 	channel_send(planner->daemon, MESSAGE_BURST, request, sizeof(*request));

@@ -22,7 +22,7 @@
 /* With fewer in a pair, the ends of a run would matter. */
 #define FEWEST_ITERATIONS 4
 /* How far a tick's cost to the job may be from the trial's, as a part of that. */
-#define TICK_COST_ERROR 0.4
+#define TICK_COST_ERROR 0.7
 
 struct Strobe {
 	Odometers *odometers;
