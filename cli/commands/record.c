@@ -66,11 +66,11 @@ static int profile(const SessionChoices *choices, Launch *launch, GError **error
 	if (!worker || (launch && !launch_release(launch, error)) || !worker_publish(worker, error))
 		return 0;
 
-	const SessionRow *session = worker_session(worker);
 	bool shows_progress = isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp();
 
 	session_choices_announce(choices, worker_sampling(worker));
 	bool complete = worker_run(worker, shows_progress ? show_progress : NULL, error);
+	const SessionRow *session = worker_session(worker);
 	if (shows_progress)
 		fputs("\033[K", stderr);
 	if (choices->json)

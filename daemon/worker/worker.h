@@ -50,6 +50,7 @@ void worker_detach(void);
 bool worker_run(Worker *worker, ProgressFunc *progress, GError **error);
 
 const Sampling *worker_sampling(const Worker *worker);
+/* Of the current period: worker_run may replace it. */
 const SessionRow *worker_session(const Worker *worker);
 const char *worker_path(const Worker *worker);
 /* The signal that ended the session, or 0. */

@@ -43,6 +43,15 @@ Test(storage, periods_are_each_whole_and_together_have_all_the_time)
 	cr_expect_eq(count_periods(), 0);
 }
 
+Test(storage, record_ends_well_after_several_periods)
+{
+	g_autoptr(json_t) session = shell_json(
+		"perfd record --name always --rotate 1s --json -- sh -c 'until [ $(ls " SESSIONS
+		" | grep -c Z.perfd$) -ge 2 ]; do sleep 0.1; done'");
+
+	cr_expect_str_eq(json_string_value(json_object_get(session, "name")), "always");
+}
+
 Test(storage, a_session_that_resumes_deletes_only_its_own_old_periods)
 {
 	g_auto(Puppet) puppet = puppet_start("./puppet");
