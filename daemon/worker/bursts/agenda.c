@@ -16,6 +16,8 @@
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.2
 #define TRIPS_IMPORTANCE 0.2
+/* A chain with a loop that has so far outlasted its bursts: those are dear, and seldom pay. */
+#define OUTLASTED_IMPORTANCE 0.02
 /* Beside the most urgent gauge, the least that may compete with it for the credit. */
 #define LEAST_URGENCY 0.25
 
@@ -269,6 +271,13 @@ static bool want_strobe(Climb *climb, double share)
 	return true;
 }
 
+static bool is_outlasted(const Climb *climb, guint rung)
+{
+	const Gauge *link = rung > 0 ? link_to(climb, rung) : NULL;
+
+	return link && ratio_excess_cuts(link->ratio) > 0;
+}
+
 static void want_count(Climb *climb, double share)
 {
 	gint timed = NO_INDEX;
@@ -278,6 +287,8 @@ static void want_count(Climb *climb, double share)
 	for (; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung)); rung++) {
 		const Gauge *rate = rate_of(climb, rung);
 
+		if (is_outlasted(climb, rung))
+			share *= OUTLASTED_IMPORTANCE;
 		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR)) {
 			want_links(climb, rung, share);
 			return;
