@@ -10,14 +10,16 @@
 G_STATIC_ASSERT((int)SOURCE_CPU_CLOCK == EVENT_CPU_CLOCK && (int)SOURCE_CYCLES == EVENT_CYCLES &&
 		(int)SOURCE_INSTRUCTIONS == EVENT_INSTRUCTIONS);
 
+/* An exec changes these, and not at the same moment. */
 typedef struct {
-	char text[THREAD_NAME_BYTES + 1];
-} ThreadName;
+	char name[THREAD_NAME_BYTES + 1];
+	guint rank_number;
+} ThreadLabel;
 
 struct Tally {
 	ProfileWriter *writer;
 	Ids *thread_ids;
-	GArray *thread_names;
+	GArray *thread_labels;
 	Ids *rows_with_stacks; /* Of the whole session. */
 	Ids *row_ids;	       /* Since the last flush, as are the rows. */
 	GArray *rows;
@@ -29,7 +31,7 @@ Tally *tally_create(ProfileWriter *writer)
 
 	tally->writer = writer;
 	tally->thread_ids = ids_create();
-	tally->thread_names = g_array_new(FALSE, TRUE, sizeof(ThreadName));
+	tally->thread_labels = g_array_new(FALSE, TRUE, sizeof(ThreadLabel));
 	tally->row_ids = ids_create();
 	tally->rows_with_stacks = ids_create();
 	tally->rows = g_array_new(FALSE, FALSE, sizeof(SampleRow));
@@ -41,7 +43,7 @@ void tally_destroy(Tally *tally)
 	g_array_unref(tally->rows);
 	ids_destroy(tally->row_ids);
 	ids_destroy(tally->rows_with_stacks);
-	g_array_unref(tally->thread_names);
+	g_array_unref(tally->thread_labels);
 	ids_destroy(tally->thread_ids);
 	g_free(tally);
 }
@@ -54,26 +56,28 @@ static bool has_room(const Tally *tally, const ThreadRow *thread, guint limit)
 
 static guint find_thread(Tally *tally, const SampleRecord *sample)
 {
-	ThreadName name = { 0 };
-	ThreadRow thread = { sample->header.pid, sample->tid, name.text, NULL,
+	ThreadLabel label = { 0 };
+	ThreadRow thread = { sample->header.pid, sample->tid, label.name, NULL,
 			     sample->rank_number };
 	guint id = 0;
 
-	memcpy(name.text, sample->thread_name, THREAD_NAME_BYTES);
+	memcpy(label.name, sample->thread_name, THREAD_NAME_BYTES);
 	if (!has_room(tally, &thread, MAX_THREADS)) {
 		thread.tid = 0;
 		thread.pid = has_room(tally, &thread, 2 * MAX_THREADS) ? thread.pid : 0;
 		thread.rank_number *= thread.pid != 0;
-		name = (ThreadName){ "(other threads)" };
+		label = (ThreadLabel){ .name = "(other threads)" };
 	}
+	label.rank_number = thread.rank_number;
 
 	bool is_new = ids_add(tally->thread_ids, thread.pid, thread.tid, &id);
 	if (is_new)
-		g_array_set_size(tally->thread_names, id + 1);
+		g_array_set_size(tally->thread_labels, id + 1);
 
-	ThreadName *known = &g_array_index(tally->thread_names, ThreadName, id);
-	if (is_new || !g_str_equal(known->text, name.text)) {
-		*known = name;
+	ThreadLabel *known = &g_array_index(tally->thread_labels, ThreadLabel, id);
+	if (is_new || !g_str_equal(known->name, label.name) ||
+	    known->rank_number != label.rank_number) {
+		*known = label;
 		profile_writer_put_thread(tally->writer, id, &thread);
 	}
 	return id;

@@ -17,6 +17,15 @@ static json_t *element(const json_t *document, const char *list, size_t index)
 	return json_array_get(json_object_get(document, list), index);
 }
 
+Test(several_profiles, a_process_that_becomes_a_rank_under_the_same_name_is_one)
+{
+	shell("echo 'i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done' >spin && "
+	      "perfd record -o job -- sh -c '. ./spin; PMI_RANK=3 exec sh spin'");
+	g_autoptr(json_t) job = shell_json("perfd report job --json");
+
+	cr_expect_eq(json_integer_value(json_object_get(element(job, "processes", 0), "rank")), 3);
+}
+
 Test(several_profiles, a_merged_job_keeps_each_ranks_share)
 {
 	record_ranks();
