@@ -12,6 +12,8 @@
 #define NOISE_DEVIATIONS 4
 /* Threads that are all much shorter than the session took turns, or wait for something else. */
 #define LEAST_BUSY_FRACTION 0.2
+/* Processes that keep fewer CPUs busy than this ran one after another, as a script's do. */
+#define LEAST_CPUS_OF_A_TEAM 1.05
 
 typedef struct {
 	Tally work;
@@ -80,6 +82,7 @@ Balance balance_of(const View *view)
 	Balance balance = { .least_work_seconds = INFINITY };
 	Tally work = { 0 };
 	double longest_seconds = 0;
+	bool separate = false; /* It has several processes that are not ranks. */
 
 	if (view->threads->len < 2)
 		return (Balance){ .thread_count = view->threads->len };
@@ -93,6 +96,8 @@ Balance balance_of(const View *view)
 		if (!is_in_team(view, thread, load))
 			continue;
 		balance.thread_count++;
+		separate |= balance.busiest && balance.busiest->row->pid != thread->row->pid &&
+			    !thread->row->rank_number;
 		tally_add(&work, load->work);
 		longest_seconds = MAX(longest_seconds, view_seconds(view, thread->self));
 		balance.least_work_seconds = MIN(balance.least_work_seconds, seconds);
@@ -101,7 +106,10 @@ Balance balance_of(const View *view)
 			balance.busiest = thread;
 		}
 	}
-	if (balance.thread_count < 2 || !balance.busiest)
+	bool took_turns = separate && view_seconds(view, work) <
+					      LEAST_CPUS_OF_A_TEAM * view->session->elapsed_seconds;
+
+	if (balance.thread_count < 2 || !balance.busiest || took_turns)
 		return (Balance){ .thread_count = 1 };
 	balance.mean_work_seconds = view_seconds(view, work) / balance.thread_count;
 	balance.perfect_runtime_gain = longest_seconds / balance.most_work_seconds;

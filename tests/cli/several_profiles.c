@@ -26,6 +26,15 @@ Test(several_profiles, a_process_that_becomes_a_rank_under_the_same_name_is_one)
 	cr_expect_eq(json_integer_value(json_object_get(element(job, "processes", 0), "rank")), 3);
 }
 
+Test(several_profiles, processes_that_took_turns_have_no_balance)
+{
+	shell("perfd record -o job -- sh -c 'for ms in 100 300; do echo spin alpha $ms | ./puppet; "
+	      "done'");
+	g_autoptr(json_t) job = shell_json("perfd report job --json");
+
+	cr_expect(json_is_null(json_object_get(json_object_get(job, "summary"), "balance")));
+}
+
 Test(several_profiles, a_merged_job_keeps_each_ranks_share)
 {
 	record_ranks();
