@@ -80,12 +80,12 @@ typedef struct {
 	__u8 stack_end;
 	__u16 top_bytes;
 	__u16 frame_count;
-	__u16 sure_frames; /* Any further callers rest on a guess. */
-	__u32 rank_number; /* The daemon's to fill in, as ThreadRow has it. */
-	__u32 unused;
-	__u64 space_as_of_ns; /* That of the CodeSpace that the walk used. */
-	__u64 waited_ns;      /* All the time that the thread was ready, and without a CPU. */
-	__u64 sleeps;	      /* How often it left its CPU for a time that is not part of that. */
+	__u16 sure_frames;	  /* Any further callers rest on a guess. */
+	__u32 rank_number;	  /* The daemon's to fill in, as ThreadRow has it. */
+	__u32 on_efficiency_core; /* The daemon's too. */
+	__u64 space_as_of_ns;	  /* That of the CodeSpace that the walk used. */
+	__u64 waited_ns;	  /* All the time that the thread was ready, and without a CPU. */
+	__u64 sleeps; /* How often it left its CPU for a time that is not part of that. */
 	__u64 registers[REGISTER_COUNT];
 } SampleRecord;
 

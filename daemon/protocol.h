@@ -16,7 +16,7 @@
 #include "bpf/records.h"
 
 /* Every message carries it. It changes with any struct here or in bpf/records.h. */
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 #define SESSION_NAME_BYTES 65
 #define CGROUP_PATH_BYTES 2048
@@ -73,7 +73,8 @@ typedef struct {
 	double sample_cost_ns;
 	double cost; /* A fraction of a CPU's time. */
 	double clock_hz;
-	char why_no_bpf[160]; /* Empty, unless it samples with events on threads. */
+	double efficiency_clock_hz; /* 0 unless the CPU is a hybrid. */
+	char why_no_bpf[160];	    /* Empty, unless it samples with events on threads. */
 } Sampling;
 
 /* What tells one file from another with the same name. */
@@ -103,7 +104,15 @@ typedef struct {
 
 enum {
 	RECORD_MAP = RECORD_FIRST_OF_DAEMON,
+	RECORD_THROTTLE, /* A bare Record: the kernel paused an event that sampled too fast. */
+	RECORD_STARVATION,
 };
+
+/* A PMU's event got no counter on some CPU. It is of no process. */
+typedef struct {
+	Record header;
+	guint64 starved_ns;
+} StarvationRecord;
 
 /* A process mapped code. */
 typedef struct {

@@ -12,7 +12,7 @@ $(GUEST)/amd64-root/vmlinuz:
 $(GUEST)/arm64-root/vmlinuz: Makefile
 	scripts/unpack-root arm64 $(@D) $(GUEST_TOOLS) libgcc-12-dev $(filter %-dev,$(BUILD_PACKAGES))
 
-$(GUEST)/known: tests/programs/known.c $(GUEST)/arm64-root/vmlinuz
+$(GUEST)/known $(GUEST)/pmu_hog: $(GUEST)/%: tests/programs/%.c $(GUEST)/arm64-root/vmlinuz
 	$(ARM64_CC) -O2 -g -fuse-ld=lld -o $@ $<
 
 $(GUEST)/puppet: tests/programs/puppet.c
@@ -26,10 +26,12 @@ arm64-perfd: $(GUEST)/arm64-root/vmlinuz
 		$(MAKE) BUILD=$(GUEST)/arm64 CC='$(ARM64_CC)' CFLAGS=-O1 LDFLAGS=-fuse-ld=lld \
 		BPF_INCLUDES='-idirafter $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' all
 
-guest-programs: all arm64-perfd $(GUEST)/known $(GUEST)/puppet $(GUEST)/amd64-root/vmlinuz
+guest-programs: all arm64-perfd $(GUEST)/known $(GUEST)/pmu_hog $(GUEST)/puppet \
+	$(GUEST)/amd64-root/vmlinuz
 
 test-guests:
 	@$(call provide_packages,$(GUEST_PACKAGES))
 	+@$(MAKE_FOR_CALLER) guest-programs
-	scripts/run-guest arm64 $(GUEST)/arm64-root tests/guest/pmu.sh $(GUEST)/arm64/perfd $(GUEST)/known
+	scripts/run-guest arm64 $(GUEST)/arm64-root tests/guest/pmu.sh $(GUEST)/arm64/perfd \
+		$(GUEST)/known $(GUEST)/pmu_hog
 	scripts/run-guest amd64 $(GUEST)/amd64-root tests/guest/machine.sh $(BUILD)/perfd $(GUEST)/puppet

@@ -160,7 +160,7 @@ static bool add_samples(Merge *merge, const Renumbering *ids, GError **error)
 		row.thread = ids->threads[row.thread];
 		row.site = ids->sites[row.site];
 		row.caller = ids->frames[row.caller];
-		if (ids_add(merge->samples, (guint64)row.event << 32 | row.thread,
+		if (ids_add(merge->samples, sample_row_origin(&row),
 			    (guint64)row.caller << 32 | row.site, &id)) {
 			g_array_append_val(rows, row);
 		} else {
@@ -208,8 +208,8 @@ static void begin_session(SessionRow *whole, const SessionRow *part)
 	*whole = *part;
 	whole->name = whole->command = whole->host = whole->ending = NULL;
 	whole->cpu_vendor = g_strdup(part->cpu_vendor);
-	whole->samples = whole->lost = 0;
-	whole->missed_seconds = 0;
+	whole->samples = whole->lost = whole->throttles = 0;
+	whole->missed_seconds = whole->starved_seconds = 0;
 }
 
 static void add_session(SessionRow *whole, const SessionRow *part)
@@ -231,6 +231,10 @@ static void add_session(SessionRow *whole, const SessionRow *part)
 	whole->is_whole_run &= part->is_whole_run;
 	whole->precise &= part->precise;
 	whole->clock_hz += (part->clock_hz - whole->clock_hz) * share;
+	if (part->efficiency_clock_hz > 0)
+		whole->efficiency_clock_hz +=
+			(part->efficiency_clock_hz - whole->efficiency_clock_hz) *
+			(whole->efficiency_clock_hz > 0 ? share : 1);
 	whole->rate_hz += (part->rate_hz - whole->rate_hz) * share;
 	whole->cost += (part->cost - whole->cost) * share;
 	whole->started_us = MIN(whole->started_us, part->started_us);
@@ -238,6 +242,8 @@ static void add_session(SessionRow *whole, const SessionRow *part)
 	whole->samples += part->samples;
 	whole->lost += part->lost;
 	whole->missed_seconds += part->missed_seconds;
+	whole->throttles += part->throttles;
+	whole->starved_seconds += part->starved_seconds;
 }
 
 static bool add_profile(Merge *merge, const Profile *part, GError **error)

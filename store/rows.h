@@ -22,7 +22,8 @@ typedef struct {
 	char *cpu_vendor; /* CPUID's, with the family and model; "" and 0 off x86. */
 	guint cpu_family;
 	guint cpu_model;
-	double clock_hz; /* The measured core clock; 0 if unknown. */
+	double clock_hz;	    /* The measured core clock; 0 if unknown. */
+	double efficiency_clock_hz; /* That of a hybrid CPU's efficiency cores; else 0. */
 
 	ProfileEvent event; /* The one that stands for time; with exact counts, instructions. */
 	bool precise;	    /* Samples point at the instruction that was slow, not past it. */
@@ -33,7 +34,9 @@ typedef struct {
 	double elapsed_seconds;
 	guint64 samples; /* Of that event, so that a list of sessions need not read them all. */
 	guint64 lost;	 /* Samples that were taken and could not be kept. */
-	double missed_seconds; /* CPU time for which no sample was taken, as when throttled. */
+	double missed_seconds;	/* CPU time for which no sample was taken. */
+	guint64 throttles;	/* How often the kernel paused an event for sampling too fast. */
+	double starved_seconds; /* Summed over CPUs: while others held all of the PMU's counters. */
 	bool complete;
 	bool is_whole_run; /* It covers its command from start to exit. */
 	char *ending;	   /* Why it ended, such as "stopped"; NULL if it runs, or was killed. */
@@ -104,7 +107,14 @@ typedef struct {
 	guint64 weight;
 	guint caller; /* The frame that called the site's function; NO_FRAME if no stack was taken.
 		       */
+	bool on_efficiency_core;
 } SampleRow;
+
+/* With its site and its caller, this tells a row from all others. */
+static inline guint64 sample_row_origin(const SampleRow *row)
+{
+	return (guint64)row->on_efficiency_core << 40 | (guint64)row->event << 32 | row->thread;
+}
 
 /* The time event's weight over time, in one loop's own blocks or in the whole job. */
 typedef struct {

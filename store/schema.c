@@ -18,6 +18,7 @@ typedef struct {
 	const char *name;
 	FieldType type;
 	gsize offset;
+	guint since_version;
 } Field;
 
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
 } TableSchema;
 
 /* clang-format off */
-#define FIELD(Row, member, type) { #member, FIELD_##type, offsetof(Row, member) }
+#define FIELD_SINCE(version, Row, member, type) { #member, FIELD_##type, offsetof(Row, member), version }
+#define FIELD(Row, member, type) FIELD_SINCE(1, Row, member, type)
 #define TABLE(name, Row, fields, keys) { name, sizeof(Row), fields, G_N_ELEMENTS(fields), keys }
 
 static const Field session_fields[] = {
@@ -53,6 +55,9 @@ static const Field session_fields[] = {
 	FIELD(SessionRow, complete, BOOL),
 	FIELD(SessionRow, is_whole_run, BOOL),
 	FIELD(SessionRow, ending, OPTIONAL_TEXT),
+	FIELD_SINCE(2, SessionRow, efficiency_clock_hz, REAL),
+	FIELD_SINCE(2, SessionRow, throttles, COUNT),
+	FIELD_SINCE(2, SessionRow, starved_seconds, REAL),
 };
 
 static const Field module_fields[] = {
@@ -90,6 +95,7 @@ static const Field frame_fields[] = {
 
 static const Field sample_fields[] = {
 	FIELD(SampleRow, event, UINT),
+	FIELD_SINCE(2, SampleRow, on_efficiency_core, BOOL),
 	FIELD(SampleRow, thread, UINT),
 	FIELD(SampleRow, site, UINT),
 	FIELD(SampleRow, caller, UINT),
@@ -104,7 +110,7 @@ static const Field history_fields[] = {
 	FIELD(HistoryRow, weights, BYTES),
 };
 
-#define EVIDENCE_FIELD(name, member, type) { name, FIELD_##type, offsetof(Evidence, member) }
+#define EVIDENCE_FIELD(name, member, type) { name, FIELD_##type, offsetof(Evidence, member), 1 }
 static const Field evidence_fields[] = {
 	EVIDENCE_FIELD("kind", key.kind, UINT),
 	EVIDENCE_FIELD("source", key.source, UINT),
@@ -129,7 +135,7 @@ static const TableSchema tables[TABLE_COUNT] = {
 	[TABLE_FUNCTIONS] = TABLE("functions", FunctionRow, function_fields, 0),
 	[TABLE_SITES] = TABLE("sites", SiteRow, site_fields, 0),
 	[TABLE_FRAMES] = TABLE("frames", FrameRow, frame_fields, 0),
-	[TABLE_SAMPLES] = TABLE("samples", SampleRow, sample_fields, 4),
+	[TABLE_SAMPLES] = TABLE("samples", SampleRow, sample_fields, 5),
 	[TABLE_EVIDENCE] = TABLE("evidence", Evidence, evidence_fields, 0),
 	[TABLE_HISTORY] = TABLE("history", HistoryRow, history_fields, 0),
 };
@@ -160,13 +166,15 @@ static const char *sql_type(FieldType type)
 	return type == FIELD_REAL ? "REAL" : "INTEGER";
 }
 
-static void append_names(GString *sql, const Field *fields, guint count)
+/* Here and below, a table's first field is in every version. */
+static void append_names(GString *sql, const Field *fields, guint count, guint version)
 {
 	for (guint i = 0; i < count; i++)
-		g_string_append_printf(sql, "%s%s", i ? ", " : "", fields[i].name);
+		if (fields[i].since_version <= version)
+			g_string_append_printf(sql, "%s%s", i ? ", " : "", fields[i].name);
 }
 
-char *schema_create_sql(TableId table)
+char *schema_create_sql(TableId table, guint version)
 {
 	const TableSchema *schema = &tables[table];
 	GString *sql = g_string_new(NULL);
@@ -174,11 +182,13 @@ char *schema_create_sql(TableId table)
 	g_string_printf(sql, "CREATE TABLE %s (%s", schema->name,
 			schema->key_count ? "" : "id INTEGER PRIMARY KEY, ");
 	for (guint i = 0; i < schema->field_count; i++)
-		g_string_append_printf(sql, "%s%s %s", i ? ", " : "", schema->fields[i].name,
-				       sql_type(schema->fields[i].type));
+		if (schema->fields[i].since_version <= version)
+			g_string_append_printf(sql, "%s%s %s", i ? ", " : "",
+					       schema->fields[i].name,
+					       sql_type(schema->fields[i].type));
 	if (schema->key_count) {
 		g_string_append(sql, ", PRIMARY KEY (");
-		append_names(sql, schema->fields, schema->key_count);
+		append_names(sql, schema->fields, schema->key_count, version);
 	}
 	g_string_append(sql, schema->key_count ? ")) WITHOUT ROWID" : ")");
 	return g_string_free(sql, FALSE);
@@ -190,7 +200,7 @@ char *schema_put_sql(TableId table)
 	GString *sql = g_string_new(NULL);
 
 	g_string_printf(sql, "INSERT INTO %s (", schema->name);
-	append_names(sql, schema->fields, schema->field_count);
+	append_names(sql, schema->fields, schema->field_count, SCHEMA_VERSION);
 	g_string_append(sql, schema->key_count ? ") VALUES (?" : ", id) VALUES (?, ?");
 	for (guint i = 1; i < schema->field_count; i++)
 		g_string_append(sql, ", ?");
@@ -206,12 +216,18 @@ char *schema_put_sql(TableId table)
 	return g_string_free(sql, FALSE);
 }
 
-char *schema_select_sql(TableId table)
+char *schema_select_sql(TableId table, guint version)
 {
 	const TableSchema *schema = &tables[table];
 	GString *sql = g_string_new("SELECT ");
 
-	append_names(sql, schema->fields, schema->field_count);
+	for (guint i = 0; i < schema->field_count; i++) {
+		const Field *field = &schema->fields[i];
+		const char *absent = field->type == FIELD_REAL ? "0.0 AS " : "0 AS ";
+
+		g_string_append_printf(sql, "%s%s%s", i ? ", " : "",
+				       field->since_version <= version ? "" : absent, field->name);
+	}
 	g_string_append_printf(sql, schema->key_count ? " FROM %s" : ", id FROM %s ORDER BY id",
 			       schema->name);
 	return g_string_free(sql, FALSE);

@@ -1,7 +1,8 @@
 /* store/schema.h
  *
  * The tables of a profile, each described once as the fields of a row struct. The SQL, and the
- * moves between structs and statements, follow from that: a new column is a line in schema.c.
+ * moves between structs and statements, follow from that: a new column is a line in schema.c,
+ * with the version that added it.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #include "store/rows.h"
 
 #define SCHEMA_APPLICATION_ID 0x70726664 /* "prfd" */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 
 /* SQLite names the rollback journal after the file. */
 #define JOURNAL_SUFFIX "-journal"
@@ -38,10 +39,11 @@ const char *schema_table_name(TableId table);
 gsize schema_row_size(TableId table);
 
 /* The caller frees each. */
-char *schema_create_sql(TableId table);
+char *schema_create_sql(TableId table, guint version);
 /* Replaces the row with an id; in a table of sums, adds to the row with the same key. */
 char *schema_put_sql(TableId table);
-char *schema_select_sql(TableId table);
+/* A column that a file of this version lacks reads as 0. */
+char *schema_select_sql(TableId table, guint version);
 
 /* For the put statement, which borrows the row's strings. A table of sums ignores `id`. */
 void schema_bind_row(TableId table, sqlite3_stmt *put, guint id, const void *row);

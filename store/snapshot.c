@@ -26,6 +26,7 @@ typedef struct {
 struct Snapshot {
 	sqlite3 *database;
 	guint64 size_bytes;
+	guint version;
 };
 
 bool snapshot_error_damaged(GError **error, const char *detail)
@@ -59,7 +60,7 @@ static bool check_is_regular(const char *path, GError **error)
 	return true;
 }
 
-static bool check_header(const char *path, GError **error)
+static bool check_header(const char *path, guint *found_version, GError **error)
 {
 	g_auto(Fd) file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	FileHeader header = { 0 };
@@ -83,6 +84,7 @@ static bool check_header(const char *path, GError **error)
 				 version, SCHEMA_VERSION);
 	if (version == 0 || header.read_version != 1)
 		return snapshot_error_damaged(error, "a wrong header");
+	*found_version = version;
 	return true;
 }
 
@@ -178,12 +180,13 @@ static bool measure(Snapshot *snapshot, GError **error)
 
 Snapshot *snapshot_create(const char *path, GError **error)
 {
-	if (!check_is_regular(path, error) || !check_header(path, error))
+	g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
+
+	if (!check_is_regular(path, error) || !check_header(path, &snapshot->version, error))
 		return NULL;
 	/* The journal lies beside the file itself, not beside a link to it. */
 	g_autofree char *resolved = realpath(path, NULL);
 	const char *target = resolved ? resolved : path;
-	g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
 
 	if (!check_companions(target, error))
 		return NULL;
@@ -214,7 +217,7 @@ guint64 snapshot_size_bytes(const Snapshot *snapshot)
 /* A table of another shape could compute its columns, at any cost. */
 static bool has_our_definition(const Snapshot *snapshot, TableId table)
 {
-	g_autofree char *expected = schema_create_sql(table);
+	g_autofree char *expected = schema_create_sql(table, snapshot->version);
 	g_autoptr(sqlite3_stmt) query = NULL;
 
 	return sqlite3_prepare_v2(snapshot->database,
@@ -251,16 +254,19 @@ static bool read_rows(Snapshot *snapshot, TableId table, const char *sql, GArray
 
 bool snapshot_read_table(Snapshot *snapshot, TableId table, GArray *rows, GError **error)
 {
-	g_autofree char *sql = schema_select_sql(table);
+	g_autofree char *sql = schema_select_sql(table, snapshot->version);
 
 	return read_rows(snapshot, table, sql, rows, error);
 }
 
 bool snapshot_read_flat_samples(Snapshot *snapshot, GArray *rows, GError **error)
 {
+	g_autofree char *all = schema_select_sql(TABLE_SAMPLES, snapshot->version);
 	/* The groups follow the table's key, so nothing is sorted. */
-	return read_rows(snapshot, TABLE_SAMPLES,
-			 "SELECT event, thread, site, 0, sum(count), sum(weight) FROM samples "
-			 "GROUP BY event, thread, site",
-			 rows, error);
+	g_autofree char *sql = g_strdup_printf(
+		"SELECT event, on_efficiency_core, thread, site, 0, sum(count), sum(weight) "
+		"FROM (%s) GROUP BY event, on_efficiency_core, thread, site",
+		all);
+
+	return read_rows(snapshot, TABLE_SAMPLES, sql, rows, error);
 }

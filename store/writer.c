@@ -90,7 +90,7 @@ static void create_tables(ProfileWriter *writer)
 
 	execute(writer, begin);
 	for (TableId table = 0; table < TABLE_COUNT; table++) {
-		g_autofree char *sql = schema_create_sql(table);
+		g_autofree char *sql = schema_create_sql(table, SCHEMA_VERSION);
 
 		execute(writer, sql);
 	}

@@ -2,6 +2,7 @@
 #include "cli/json/documents.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
+#include "cli/view/cores.h"
 #include "cli/view/counts.h"
 
 static json_t *convert_session(const View *view)
@@ -17,11 +18,25 @@ static json_t *convert_session(const View *view)
 	json_put(object, "ending", json_from_bytes(session->ending));
 	json_put(object, "elapsed_seconds", json_real(session->elapsed_seconds));
 	json_put(object, "missed_seconds", json_real(session->missed_seconds));
+	json_put(object, "throttles", json_integer((json_int_t)session->throttles));
+	json_put(object, "starved_seconds", json_real(session->starved_seconds));
 	json_put(object, "rate_hz", json_real(session->rate_hz));
 	json_put(object, "cost", session->cost > 0 ? json_real(session->cost) : json_null());
 	json_put(object, "clock_hz",
 		 session->clock_hz > 0 ? json_real(session->clock_hz) : json_null());
 	json_put(object, "precise", json_boolean(session->precise));
+	return object;
+}
+
+static json_t *convert_cores(const View *view)
+{
+	if (view->cores.kind == CORES_ALL)
+		return json_null();
+
+	json_t *object = json_object();
+	json_put(object, "kind", json_string(core_choice_name(view->cores.kind)));
+	json_put(object, "self", json_real(1 - view->cores.other_share));
+	json_put(object, "clock_hz", json_real(cores_clock_hz(view)));
 	return object;
 }
 
@@ -69,6 +84,7 @@ json_t *json_from_report(const View *view)
 
 	json_put_uarch(report, view);
 	json_put(report, "session", convert_session(view));
+	json_put(report, "cores", convert_cores(view));
 	json_put(report, "in_loops", json_from_share(view, view->in_loops));
 	json_put(report, "in_innermost_loops", json_from_share(view, view->in_innermost_loops));
 	json_put(report, "vectorized",

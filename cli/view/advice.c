@@ -2,6 +2,7 @@
 
 #include "cli/view/advice_calls.h"
 #include "cli/view/analysis.h"
+#include "cli/view/cores.h"
 #include "cli/view/summary.h"
 
 #define LEAST_SAVED_SHARE 0.02
@@ -66,16 +67,14 @@ static void add_versions(const View *view, const LoopView *loop, LoopFacts *fact
 
 static void add_measures(const View *view, const LoopView *loop, LoopFacts *facts)
 {
-	const SessionRow *session = view->session;
 	Measure cycles = loop->cycles_per_iteration;
 	bool is_nearest;
 
 	if (measure_is_known(loop->counts.trips) && loop->counts.trips.error <= MOST_ERROR)
 		facts->trips = loop->counts.trips.value;
 	/* Cycles of one core say nothing about the model of another. */
-	if (!measure_is_known(cycles) || cycles.error > MOST_ERROR || !session->cpu_vendor ||
-	    view->uarch != uarch_for_cpuid(session->cpu_vendor, session->cpu_family,
-					   session->cpu_model, &is_nearest))
+	if (!measure_is_known(cycles) || cycles.error > MOST_ERROR ||
+	    view->uarch != cores_uarch(view, &is_nearest))
 		return;
 	facts->measured_cycles = cycles.value;
 	facts->measured_error = cycles.error;

@@ -1,5 +1,7 @@
 #include "cli/view/analysis.h"
 
+#include "cli/view/cores.h"
+
 /* Without samples to rank them, more paths would say little more. */
 #define UNSAMPLED_PATHS 4
 
@@ -48,13 +50,8 @@ void analyses_destroy(Analyses *analyses)
 
 void view_set_uarch(View *view, const Uarch *uarch)
 {
-	const SessionRow *session = view->session;
-
-	view->uarch = uarch;
 	view->uarch_is_nearest = false;
-	if (!uarch && session->cpu_vendor && *session->cpu_vendor)
-		view->uarch = uarch_for_cpuid(session->cpu_vendor, session->cpu_family,
-					      session->cpu_model, &view->uarch_is_nearest);
+	view->uarch = uarch ?: cores_uarch(view, &view->uarch_is_nearest);
 }
 
 Model *view_model(const View *view)

@@ -1,5 +1,6 @@
 #include "cli/view/charge.h"
 
+#include "cli/view/cores.h"
 #include "cli/view/skid.h"
 
 static gint compare_addresses(gconstpointer a, gconstpointer b)
@@ -114,12 +115,12 @@ void charge_samples(View *view, ViewFilter filter)
 		ThreadView *thread = &view->all_threads[row->thread];
 		SampleView sample = { .function = view_function_at(view, site),
 				      .address = site->address,
-				      .self = { row->count, row->weight },
+				      .self = { row->count, cores_weigh(view, row) },
 				      .thread = row->thread,
 				      .caller = row->caller };
 
 		if (row->event != profile->session.event || row->count == 0 ||
-		    !view_filter_keeps(filter, thread->row))
+		    !view_filter_keeps_sample(filter, profile, row))
 			continue;
 		tally_add(&view->total, sample.self);
 		tally_add(&thread->self, sample.self);

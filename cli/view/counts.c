@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/counts/errors.h"
+#include "cli/view/cores.h"
 #include "cli/view/ipc.h"
 
 /* Without a PMU, cycles come from a clock that was measured once, and that varies with load. */
@@ -54,9 +55,9 @@ static void take_samples(View *view, Census *census)
 		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
 		Amount amount = { (double)sample->count, (double)sample->weight };
 
-		if (!view_filter_keeps(view->filter, view->all_threads[sample->thread].row))
+		if (!view_filter_keeps_sample(view->filter, profile, sample))
 			continue;
-		if (sample->event == EVENT_INSTRUCTIONS)
+		if (ipc_counts_row(view, sample))
 			census_add_instructions(census, places[sample->site], amount);
 		else if (sample->event == profile->session.event && profile->evidence->len > 0)
 			census_add_time(census, stack, list_stack(profile, places, sample, stack),
@@ -91,11 +92,13 @@ static void add_exact_totals(const View *view, Census *census, GArray *evidence)
 	}
 }
 
-/* Rates and ratios hold for any thread, but totals only for all together. */
+/* Rates and ratios hold for any thread, but totals only for all together, and a rate only for the
+ * kinds of core that it was measured on. */
 static GArray *select_evidence(const View *view, Census *census)
 {
 	const Profile *profile = view->profile;
 	GArray *selected = g_array_new(FALSE, FALSE, sizeof(Evidence));
+	g_autofree bool *blurred = cores_find_blurred(view);
 
 	for (guint i = 0; i < profile->evidence->len; i++) {
 		const Evidence *row = &g_array_index(profile->evidence, Evidence, i);
@@ -103,7 +106,8 @@ static GArray *select_evidence(const View *view, Census *census)
 		guint per = row->key.per.function;
 
 		if (view_filter_is_set(view->filter) &&
-		    (row->key.kind == EVIDENCE_TOTAL || row->key.kind == EVIDENCE_STEADY))
+		    (row->key.kind == EVIDENCE_TOTAL || row->key.kind == EVIDENCE_STEADY ||
+		     (row->key.kind == EVIDENCE_RATE && blurred[per])))
 			continue;
 		census_add_function(census, function, profile->functions->pdata[function]);
 		census_add_function(census, per, profile->functions->pdata[per]);
@@ -119,9 +123,9 @@ static Measure cycles_per_weight(const View *view, MeasureSource source)
 {
 	if (view->session->event == EVENT_CYCLES)
 		return (Measure){ 1, 0, source };
-	if (view->session->clock_hz <= 0)
+	if (cores_clock_hz(view) <= 0)
 		return (Measure){ 0 };
-	return (Measure){ view->session->clock_hz / NANOSECONDS_PER_SECOND, CLOCK_ERROR, source };
+	return (Measure){ cores_clock_hz(view) / NANOSECONDS_PER_SECOND, CLOCK_ERROR, source };
 }
 
 static Measure cycles_for_each(const View *view, Tally time, Measure count)
@@ -205,7 +209,7 @@ Measure counts_ipc(const View *view, Tally instructions, Tally time)
 {
 	Measure cycles = cycles_for_each(view, time, counts_instructions(instructions));
 
-	return cycles.error < LARGEST_IPC_ERROR
+	return cycles.error < LARGEST_IPC_ERROR && !cores_are_mixed(view)
 		       ? measure_divide((Measure){ 1, 0, MEASURE_PMU }, cycles)
 		       : (Measure){ 0 };
 }

@@ -1,5 +1,15 @@
 #include "cli/view/ipc.h"
 
+#define NEGLIGIBLE_STARVATION 0.01
+
+bool ipc_counts_row(const View *view, const SampleRow *sample)
+{
+	const SessionRow *session = view->session;
+
+	return sample->event == EVENT_INSTRUCTIONS &&
+	       session->starved_seconds <= NEGLIGIBLE_STARVATION * session->elapsed_seconds;
+}
+
 static char *name_line(const char *file, guint line)
 {
 	return g_strdup_printf("%u:%s", file ? line : 0, file ?: "");
@@ -63,8 +73,8 @@ void ipc_charge_instructions(View *view)
 	for (guint i = 0; i < profile->samples->len; i++) {
 		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
 
-		if (sample->event == EVENT_INSTRUCTIONS &&
-		    view_filter_keeps(view->filter, view->all_threads[sample->thread].row)) {
+		if (ipc_counts_row(view, sample) &&
+		    view_filter_keeps_sample(view->filter, profile, sample)) {
 			tally_add(&sites[sample->site], (Tally){ sample->count, sample->weight });
 			any = true;
 		}

@@ -7,3 +7,7 @@
 #include "cli/view/view.h"
 
 void ipc_charge_instructions(View *view);
+
+/* Whether it is a row of instructions that can be believed. Where the event had no counter for part
+ * of the time, none is: they would count too few. */
+bool ipc_counts_row(const View *view, const SampleRow *sample);

@@ -201,7 +201,7 @@ static void weigh_regions(Regions *regions, const View *view)
 		gint block = function_find_block(function->code, site->address);
 
 		if (sample->event != view->session->event || sample->weight == 0 ||
-		    view->all_threads[sample->thread].self.weight == 0)
+		    !view_filter_keeps_sample(view->filter, profile, sample))
 			continue;
 		for (guint kind = block == NO_INDEX ? REGION_ALL : finest_region(view);
 		     kind < REGION_KINDS; kind++)

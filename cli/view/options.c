@@ -9,6 +9,7 @@
 
 enum {
 	OPTION_JSON = 0x1000,
+	OPTION_CORES,
 	OPTION_PID,
 	OPTION_RANK,
 	OPTION_SINCE,
@@ -89,11 +90,22 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 const struct argp view_options_argp = { .options = option_list, .parser = parse_option };
 
 static const struct argp_option part_option_list[] = {
+	{ "cores", OPTION_CORES, "KIND", 0,
+	  "On a hybrid CPU, count only the samples of performance or efficiency cores", 0 },
 	{ "pid", OPTION_PID, "PID", 0, "Count only this process's samples", 0 },
 	{ "rank", OPTION_RANK, "RANK", 0, "Count only this rank's samples", 0 },
 	{ "since", OPTION_SINCE, "TIME", 0, "Read a rotating session's recent periods as one", 0 },
 	{ 0 },
 };
+
+static CoreChoice parse_cores(struct argp_state *state, const char *name)
+{
+	for (CoreChoice cores = CORES_PERFORMANCE; cores <= CORES_EFFICIENCY; cores++)
+		if (g_ascii_strcasecmp(name, core_choice_name(cores)) == 0)
+			return cores;
+	argp_failure(state, argp_err_exit_status, 0, "--cores takes performance or efficiency");
+	return CORES_ALL;
+}
 
 static error_t parse_part_option(int key, char *argument, struct argp_state *state)
 {
@@ -102,6 +114,8 @@ static error_t parse_part_option(int key, char *argument, struct argp_state *sta
 
 	if (key == ARGP_KEY_INIT)
 		state->child_inputs[0] = options;
+	else if (key == OPTION_CORES)
+		options->filter.cores = parse_cores(state, argument);
 	else if (key == OPTION_PID)
 		options->filter.pid = view_options_parse_positive(state, "--pid", argument);
 	else if (key == OPTION_RANK)
@@ -128,10 +142,11 @@ static bool check_filter(const Profile *profile, ViewFilter filter, GError **err
 {
 	g_autofree char *chosen = view_filter_to_options(filter);
 
-	for (guint i = 0; i < profile->threads->len; i++)
-		if (view_filter_keeps(filter, &g_array_index(profile->threads, ThreadRow, i)))
+	for (guint i = 0; i < profile->samples->len; i++)
+		if (view_filter_keeps_sample(filter, profile,
+					     &g_array_index(profile->samples, SampleRow, i)))
 			return true;
-	if (filter.tid && !filter.pid && !filter.rank_number)
+	if (filter.tid && !filter.pid && !filter.rank_number && !filter.cores)
 		return error_set(error,
 				 "no thread %u was sampled; `perfd report` lists the threads",
 				 filter.tid);

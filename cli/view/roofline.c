@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cli/view/analysis.h"
+#include "cli/view/cores.h"
 #include "cli/view/speed.h"
 
 typedef struct {
@@ -37,7 +38,7 @@ static double count_per_cycle(const View *view, const Encoding *encoding)
 /* Takes `work`, which says what the core does in a cycle. */
 static void add_ceiling(GArray *ceilings, const View *view, Ceiling per_cycle, char *work)
 {
-	double gigahertz = view->session->clock_hz / 1e9;
+	double gigahertz = cores_clock_hz(view) / 1e9;
 
 	per_cycle.value *= gigahertz;
 	per_cycle.origin = g_strdup_printf("Modelled for %s: %s a cycle, at the measured %.2f GHz.",
@@ -65,7 +66,7 @@ GArray *roofline_list_ceilings(const View *view)
 	GArray *ceilings = g_array_new(FALSE, FALSE, sizeof(Ceiling));
 
 	g_array_set_clear_func(ceilings, ceiling_deinit);
-	if (!view->uarch || view->session->clock_hz < 1)
+	if (!view->uarch || cores_clock_hz(view) < 1)
 		return ceilings;
 	guint vector_bytes = uarch_vector_bits(view->uarch) / 8;
 	const VectorEncodings *vector = vector_bytes == 64 ? &zmm_encodings : &ymm_encodings;

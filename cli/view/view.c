@@ -2,6 +2,7 @@
 
 #include "cli/view/analysis.h"
 #include "cli/view/charge.h"
+#include "cli/view/cores.h"
 #include "cli/view/counts.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/library.h"
@@ -64,7 +65,6 @@ static View *create_empty(Profile *profile)
 	view->profile = profile;
 	view->session = &profile->session;
 	view->analyses = analyses_create();
-	view_set_uarch(view, NULL);
 	view->samples = g_array_new(FALSE, FALSE, sizeof(SampleView));
 	view->modules = g_ptr_array_new();
 	view->threads = g_ptr_array_new();
@@ -188,6 +188,8 @@ static void sum(View *view, ViewFilter filter)
 	g_autoptr(GHashTable) lines = g_hash_table_new(hash_line, lines_are_equal);
 
 	view->filter = filter;
+	cores_choose(view);
+	view_set_uarch(view, NULL);
 	charge_samples(view, filter);
 	totals_sum(view);
 	library_charge(view);
@@ -238,6 +240,25 @@ static void number_loops(View *view)
 	}
 }
 
+/* A mean over two kinds of core would fit the model of neither. */
+static View *keep_cycles_apart(View *view)
+{
+	ViewFilter filter = view->filter;
+
+	if (!cores_are_mixed(view))
+		return view;
+
+	g_autoptr(View) own = create_empty(view->profile);
+	filter.cores = view->cores.kind;
+	sum(own, filter);
+	for (guint i = 0; i < view->function_count; i++)
+		for (guint j = 0; j < view->all_functions[i].code->loops->len; j++)
+			view->all_functions[i].loops[j].cycles_per_iteration =
+				own->all_functions[i].loops[j].cycles_per_iteration;
+	own->profile = NULL;
+	return view;
+}
+
 View *view_create(Profile *profile, ViewFilter filter)
 {
 	g_autoptr(View) whole = create_empty(profile);
@@ -245,14 +266,14 @@ View *view_create(Profile *profile, ViewFilter filter)
 	sum(whole, (ViewFilter){ 0 });
 	number_loops(whole);
 	if (!view_filter_is_set(filter))
-		return g_steal_pointer(&whole);
+		return keep_cycles_apart(g_steal_pointer(&whole));
 
 	View *part = create_empty(g_steal_pointer(&whole->profile));
 	sum(part, filter);
 	for (guint i = 0; i < part->function_count; i++)
 		for (guint j = 0; j < part->all_functions[i].code->loops->len; j++)
 			part->all_functions[i].loops[j].id = whole->all_functions[i].loops[j].id;
-	return part;
+	return keep_cycles_apart(part);
 }
 
 View *view_create_static(Profile *profile, guint first_loop_id)
@@ -314,8 +335,8 @@ double view_seconds(const View *view, Tally tally)
 
 	if (session->event == EVENT_CPU_CLOCK)
 		return (double)tally.weight / NANOSECONDS_PER_SECOND;
-	if (session->clock_hz >= 1)
-		return (double)tally.weight / session->clock_hz;
+	if (cores_clock_hz(view) >= 1)
+		return (double)tally.weight / cores_clock_hz(view);
 	return session->rate_hz >= 1 ? (double)tally.samples / session->rate_hz : 0;
 }
 

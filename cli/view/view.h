@@ -126,10 +126,17 @@ typedef struct {
 	Tally instructions;
 } LineView;
 
+/* See cli/view/cores.h. */
+typedef struct {
+	CoreChoice kind;    /* CORES_ALL where they are all alike. */
+	double other_share; /* Of the time, on the other kind. */
+} CoresView;
+
 typedef struct {
 	Profile *profile;
 	const SessionRow *session;
 	ViewFilter filter;
+	CoresView cores;
 	bool running;
 	bool is_static;	       /* Of a binary that was not run: it lists every function and loop. */
 	const Uarch *uarch;    /* The core that is modelled; NULL off x86-64. */

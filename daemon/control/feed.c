@@ -138,6 +138,11 @@ void feed_add_sample(Feed *feed, const SampleRecord *sample)
 		shorten_stack_copy(feed, copy);
 }
 
+void feed_add_record(Feed *feed, const Record *record)
+{
+	add(feed, record);
+}
+
 void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid)
 {
 	LifeRecord life = { .header = { .kind = kind, .size_bytes = sizeof(life), .pid = pid },

@@ -17,6 +17,7 @@ Feed *feed_create(Channel *worker, const struct ucred *owner, CodeMaps *maps);
 void feed_destroy(Feed *feed);
 
 void feed_add_sample(Feed *feed, const SampleRecord *sample);
+void feed_add_record(Feed *feed, const Record *record); /* As it is. */
 void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid);
 void feed_add_mapping(Feed *feed, const MmapRecord *mapping);
 void feed_add_lost(Feed *feed, guint64 count);

@@ -254,6 +254,8 @@ static Interest on_record(Record *record, void *context)
 
 	if (record->kind == RECORD_GAP)
 		session->missed_mappings = true;
+	else if (record->kind == RECORD_STARVATION || (record->kind == RECORD_THROTTLE && member))
+		feed_add_record(session->feed, record);
 	else if (record->kind == RECORD_FORK)
 		take_fork(session, (const LifeRecord *)record);
 	else if (member)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "bpf/records.h"
+#include "daemon/events/hybrid.h"
 #include "daemon/events/perf_event.h"
 
 #define PERIOD_NS 200000
@@ -62,7 +63,7 @@ static bool try_event(const CalibrationTrial *trial, struct perf_event_attr *att
 	return true;
 }
 
-bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration, GError **error)
+static bool measure_here(const CalibrationTrial *trial, Calibration *calibration, GError **error)
 {
 	bool timer = trial->source == SOURCE_CPU_CLOCK;
 	guint64 period = timer ? PERIOD_NS : (guint64)(trial->clock_hz * PERIOD_NS / NS_PER_SECOND);
@@ -79,4 +80,35 @@ bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration
 				  precise_ip == 0 ? error : NULL);
 	}
 	return works;
+}
+
+typedef struct {
+	const CalibrationTrial *trial;
+	Calibration worst;
+	GError *failure;
+} Survey;
+
+static void survey_cores(void *context)
+{
+	Survey *survey = context;
+	Calibration here = { 0 };
+
+	if (survey->failure || !measure_here(survey->trial, &here, &survey->failure))
+		return;
+	survey->worst.cost_ns = MAX(survey->worst.cost_ns, here.cost_ns);
+	survey->worst.precise_ip = MIN(survey->worst.precise_ip, here.precise_ip);
+}
+
+/* An event of one kind of core is silent on the other, and either PMU may be the one that fails. */
+bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration, GError **error)
+{
+	Survey survey = { trial, { .precise_ip = MAX_PRECISE_IP }, NULL };
+	bool visited = hybrid_visit(false, survey_cores, &survey);
+
+	if (!hybrid_visit(true, survey_cores, &survey) && !visited)
+		survey_cores(&survey);
+	*calibration = survey.worst;
+	if (survey.failure)
+		g_propagate_error(error, survey.failure);
+	return !survey.failure;
 }

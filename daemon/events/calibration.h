@@ -25,5 +25,5 @@ typedef struct {
 	void *context;
 } CalibrationTrial;
 
-/* Samples this thread for some milliseconds. */
+/* Samples this thread for some milliseconds, on each kind of core. */
 bool calibration_measure(const CalibrationTrial *trial, Calibration *calibration, GError **error);

@@ -2,7 +2,9 @@
 
 #include <sys/ioctl.h>
 
-#include "daemon/events/perf_event.h"
+#include "daemon/events/duty.h"
+#include "daemon/events/hybrid.h"
+#include "daemon/events/perf_record.h"
 
 #define JITTER 0.08
 /* A new period discards what a counter had counted towards its next sample. After this many
@@ -10,15 +12,11 @@
 #define SAMPLES_BETWEEN_COUNTER_CHANGES 200
 
 typedef struct {
-	guint64 count;
-	guint64 enabled_ns;
-	guint64 running_ns;
-} Reading;
-
-typedef struct {
 	Fd event; /* -1 for a CPU that is offline. */
-	Reading at_change;
-	double scale;
+	guint64 id;
+	bool is_efficiency_core;
+	guint64 count_at_change;
+	Duty duty;
 } CpuEvent;
 
 struct CpuEvents {
@@ -36,18 +34,23 @@ static guint64 varied_period(const CpuEvents *events)
 	return (guint64)period & ~0xfULL;
 }
 
-static bool add_cpu(CpuEvents *events, int cpu, GError **error)
+static bool add_cpu(CpuEvents *events, guint index, int cpu, GError **error)
 {
 	struct perf_event_attr attr =
 		perf_event_describe(events->options.source, varied_period(events), cpu);
 
 	while (events->by_cpu->len <= (guint)cpu)
-		g_array_append_vals(events->by_cpu, &(CpuEvent){ .event = -1, .scale = 1 }, 1);
+		g_array_append_vals(events->by_cpu, &(CpuEvent){ .event = -1 }, 1);
 
 	CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
 	perf_event_set_precision(&attr, events->options.precise_ip);
+	perf_record_ask_for_stamps(&attr);
+	own->is_efficiency_core = hybrid_is_efficiency_core(cpu);
 	own->event = perf_event_open(&attr, -1, cpu, error);
+	if (own->event >= 0)
+		ioctl(own->event, PERF_EVENT_IOC_ID, &own->id);
 	if (own->event >= 0 &&
+	    ring_set_receive(events->options.side_band, index, own->event, error) &&
 	    program_attach(events->program, events->options.source, own->event, error))
 		return true;
 	g_prefix_error(error, "cannot start sampling on CPU %d: ", cpu);
@@ -70,7 +73,7 @@ CpuEvents *cpu_events_create(Program *program, const GArray *cpus, CpuEventsOpti
 	events->by_cpu = g_array_new(FALSE, FALSE, sizeof(CpuEvent));
 	announce_period(events);
 	for (guint i = 0; i < cpus->len; i++) {
-		if (!add_cpu(events, g_array_index(cpus, int, i), error)) {
+		if (!add_cpu(events, i, g_array_index(cpus, int, i), error)) {
 			cpu_events_destroy(events);
 			return NULL;
 		}
@@ -86,30 +89,18 @@ void cpu_events_destroy(CpuEvents *events)
 	g_free(events);
 }
 
-/* Whether a counter has counted enough to be given a new period. If so, updates its scale. */
-static bool counter_is_due(const CpuEvents *events, CpuEvent *own)
+static void change_period(const CpuEvents *events, CpuEvent *own)
 {
-	Reading now;
+	guint64 period = varied_period(events);
 
-	if (read(own->event, &now, sizeof(now)) != sizeof(now) ||
-	    now.count - own->at_change.count <
-		    SAMPLES_BETWEEN_COUNTER_CHANGES * events->options.period)
-		return false;
-	own->scale = (double)(now.enabled_ns - own->at_change.enabled_ns) /
-		     (double)MAX(now.running_ns - own->at_change.running_ns, 1);
-	own->at_change = now;
-	return true;
+	ioctl(own->event, PERF_EVENT_IOC_PERIOD, &period);
 }
 
-static void change_periods(CpuEvents *events, bool only_due)
+static void change_periods(CpuEvents *events)
 {
-	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++) {
-		CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
-		guint64 period = varied_period(events);
-
-		if (own->event >= 0 && (!only_due || counter_is_due(events, own)))
-			ioctl(own->event, PERF_EVENT_IOC_PERIOD, &period);
-	}
+	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++)
+		if (g_array_index(events->by_cpu, CpuEvent, cpu).event >= 0)
+			change_period(events, &g_array_index(events->by_cpu, CpuEvent, cpu));
 }
 
 void cpu_events_set_period(CpuEvents *events, guint64 period)
@@ -117,21 +108,56 @@ void cpu_events_set_period(CpuEvents *events, guint64 period)
 	if (period == events->options.period)
 		return;
 	events->options.period = period;
-	change_periods(events, false);
+	change_periods(events);
 	announce_period(events);
 }
 
-void cpu_events_jitter(CpuEvents *events)
+static void tend_counter(const CpuEvents *events, CpuEvent *own, Timeline *timeline)
 {
-	bool timer = events->options.source == SOURCE_CPU_CLOCK;
-	/* A new period restarts the timer, so a slow one must be left time to fire. */
-	double chance = timer ? 2e6 / (double)events->options.period : 1;
+	PerfReading now;
 
-	if (g_random_double() < chance)
-		change_periods(events, !timer);
+	if (own->event < 0 || !perf_event_read(own->event, &now))
+		return;
+	duty_update(&own->duty, now, timeline);
+	if (now.count - own->count_at_change <
+	    SAMPLES_BETWEEN_COUNTER_CHANGES * events->options.period)
+		return;
+	own->count_at_change = now.count;
+	change_period(events, own);
 }
 
-double cpu_events_scale(const CpuEvents *events, guint cpu)
+void cpu_events_tick(CpuEvents *events, Timeline *timeline)
 {
-	return cpu < events->by_cpu->len ? g_array_index(events->by_cpu, CpuEvent, cpu).scale : 1;
+	if (events->options.source != SOURCE_CPU_CLOCK) {
+		for (guint cpu = 0; cpu < events->by_cpu->len; cpu++)
+			tend_counter(events, &g_array_index(events->by_cpu, CpuEvent, cpu),
+				     timeline);
+		return;
+	}
+	/* A new period restarts the timer, so a slow one must be left time to fire. */
+	if (g_random_double() < 2e6 / (double)events->options.period)
+		change_periods(events);
+}
+
+void cpu_events_take_record(CpuEvents *events, const struct perf_event_header *record)
+{
+	if (record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE)
+		return;
+	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++) {
+		CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
+
+		if (own->id == perf_record_stamp(record).event_id)
+			duty_take_record(&own->duty, record);
+	}
+}
+
+/* A timer's duty is never updated: its samples are weighted by the time between them. */
+void cpu_events_finish_sample(const CpuEvents *events, SampleRecord *sample)
+{
+	if (sample->cpu >= events->by_cpu->len)
+		return;
+
+	const CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, sample->cpu);
+	sample->on_efficiency_core = own->is_efficiency_core;
+	sample->weight = (guint64)((double)sample->weight * duty_scale(&own->duty));
 }

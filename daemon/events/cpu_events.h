@@ -6,13 +6,15 @@
 #pragma once
 
 #include "daemon/events/program.h"
+#include "daemon/events/ring_set.h"
 
 typedef struct CpuEvents CpuEvents;
 
 typedef struct {
 	guint source;
 	guint precise_ip;
-	guint64 period; /* In the source's own unit. */
+	guint64 period;	    /* In the source's own unit. */
+	RingSet *side_band; /* Of the same CPUs. The kernel tells of throttling there. */
 } CpuEventsOptions;
 
 CpuEvents *cpu_events_create(Program *program, const GArray *cpus, CpuEventsOptions options,
@@ -21,8 +23,12 @@ void cpu_events_destroy(CpuEvents *events);
 
 void cpu_events_set_period(CpuEvents *events, guint64 period);
 
-/* Varies the periods, so that no job stays in step with them. Call it ten times a second. */
-void cpu_events_jitter(CpuEvents *events);
+/* Call it ten times a second. It varies the periods, so that no job stays in step with them, and
+ * adds the RECORD_STARVATIONs that are due. */
+void cpu_events_tick(CpuEvents *events, Timeline *timeline);
 
-/* What a sample's weight is multiplied by, where the PMU is shared and counts part of the time. */
-double cpu_events_scale(const CpuEvents *events, guint cpu);
+/* Takes any record of the side band. */
+void cpu_events_take_record(CpuEvents *events, const struct perf_event_header *record);
+
+/* Fills in a sample's kind of core, and scales its weight if its event counts part of the time. */
+void cpu_events_finish_sample(const CpuEvents *events, SampleRecord *sample);

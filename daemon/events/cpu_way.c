@@ -8,13 +8,14 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "daemon/events/cpu_events.h"
+#include "daemon/events/perf_event.h"
 #include "daemon/events/perf_record.h"
 #include "daemon/events/ring_set.h"
 #include "daemon/events/way.h"
 #include "daemon/machine.h"
 
 #define SIDE_BAND_BYTES (256 << 10)
-#define TICKS_BETWEEN_CPU_CHECKS 10
+#define TICKS_BETWEEN_MACHINE_CHECKS 10
 
 typedef struct {
 	Way way;
@@ -45,14 +46,20 @@ static void close_cpus(CpuWay *self)
 
 static bool open_source(CpuWay *self, guint source, GError **error)
 {
-	CpuEventsOptions options = { .source = source, .period = G_MAXUINT64 };
+	CpuEventsOptions options = { .source = source,
+				     .period = G_MAXUINT64,
+				     .side_band = self->side_band };
+	double limit_hz = perf_event_rate_limit_hz();
 
 	for (guint i = 0; i < self->subscribers->len; i++) {
 		const Subscriber *subscriber = self->subscribers->pdata[i];
+		/* The kernel lowers its limit by itself, and throttles an event that is over it. */
+		double slowdown = MAX(subscriber->sampling.rate_hz / limit_hz, 1);
 
 		if (subscriber->calibrations[source].cost_ns > 0) {
 			options.precise_ip = subscriber->calibrations[source].precise_ip;
-			options.period = MIN(options.period, (guint64)subscriber->periods[source]);
+			options.period = MIN(options.period,
+					     (guint64)(subscriber->periods[source] * slowdown));
 		}
 	}
 	self->periods[source] = (double)options.period;
@@ -139,11 +146,10 @@ static Interest offer_sample(const CpuWay *self, const Subscriber *subscriber, S
 			      ? self->periods[sample->source] /
 					(double)(guint64)subscriber->periods[sample->source]
 			      : 0;
-	double scale = cpu_events_scale(self->events[sample->source], sample->cpu);
 
+	part = MIN(part, 1);
 	sample->lost = (guint32)(sample->lost * part + g_random_double());
-	sample->weight =
-		g_random_double() < part ? (guint64)((double)sample->weight * scale / part) : 0;
+	sample->weight = g_random_double() < part ? (guint64)((double)sample->weight / part) : 0;
 
 	Interest interest = subscriber->on_record(&sample->header, subscriber->context);
 	*sample = before;
@@ -191,6 +197,9 @@ static void hand_on(Record *record, void *context)
 
 	if (sample && !self->events[sample->source])
 		return;
+	if (sample)
+		cpu_events_finish_sample(self->events[sample->source], sample);
+
 	Interest most = sample ? hand_on_sample(self, sample) : hand_on_other(self, record);
 
 	/* A process whose sessions have ended is let go when it is next heard of. */
@@ -200,9 +209,14 @@ static void hand_on(Record *record, void *context)
 		program_stop_stacks(self->way.program, record->pid);
 }
 
-static void add_side_band(const struct perf_event_header *record, void *timeline)
+static void add_side_band(const struct perf_event_header *record, void *context)
 {
-	perf_record_add_side_band(record, timeline);
+	CpuWay *self = context;
+
+	perf_record_add_side_band(record, self->timeline);
+	for (guint source = 0; source < SOURCE_COUNT; source++)
+		if (self->events[source])
+			cpu_events_take_record(self->events[source], record);
 }
 
 static void drain(Way *way)
@@ -212,18 +226,20 @@ static void drain(Way *way)
 
 	program_drain(way->program, self->timeline);
 	if (self->side_band)
-		ring_set_drain(self->side_band, add_side_band, self->timeline);
+		ring_set_drain(self->side_band, add_side_band, self);
 	timeline_deliver(self->timeline, now_ns, hand_on, self);
 	g_hash_table_remove_all(self->audiences);
 }
 
-/* The events of a CPU that went offline do not come back with it. */
-static void follow_hotplug(CpuWay *self)
+/* The kernel's limit on the rate may have changed, and the events of a CPU that went offline do
+ * not come back with it. */
+static void follow_machine(CpuWay *self)
 {
 	g_autoptr(GArray) online = machine_online_cpus();
 
 	if (self->cpus && online->len == self->cpus->len &&
-	    memcmp(online->data, self->cpus->data, online->len * sizeof(int)) == 0)
+	    memcmp(online->data, self->cpus->data, online->len * sizeof(int)) == 0 &&
+	    !ring_set_has_lost_a_cpu(self->side_band) && open_cpus(self, NULL))
 		return;
 	close_cpus(self);
 	if (!open_cpus(self, NULL))
@@ -235,11 +251,13 @@ static void tick(Way *way)
 {
 	CpuWay *self = (CpuWay *)way;
 
+	if (self->side_band)
+		ring_set_drain(self->side_band, add_side_band, self);
 	for (guint source = 0; source < SOURCE_COUNT; source++)
 		if (self->events[source])
-			cpu_events_jitter(self->events[source]);
-	if (++self->ticks % TICKS_BETWEEN_CPU_CHECKS == 0)
-		follow_hotplug(self);
+			cpu_events_tick(self->events[source], self->timeline);
+	if (++self->ticks % TICKS_BETWEEN_MACHINE_CHECKS == 0)
+		follow_machine(self);
 }
 
 typedef struct {

@@ -4,31 +4,12 @@
 
 #include "base/error.h"
 #include "bpf/records.h"
+#include "daemon/events/hybrid.h"
 #include "daemon/events/perf_record.h"
 #include "daemon/machine.h"
 
 /* The timer's shortest period is 10 µs. */
 #define TIMER_LIMIT_HZ 100000
-
-/* The type of the PMU that serves a CPU of a hybrid processor, or 0. */
-static guint64 hybrid_pmu_type(int cpu)
-{
-	static const char *const pmus[] = { "/sys/bus/event_source/devices/cpu_core",
-					    "/sys/bus/event_source/devices/cpu_atom" };
-
-	for (guint i = 0; i < G_N_ELEMENTS(pmus); i++) {
-		g_autofree char *cpus_path = g_build_filename(pmus[i], "cpus", NULL);
-		g_autofree char *type_path = g_build_filename(pmus[i], "type", NULL);
-		g_autoptr(GArray) cpus = machine_read_cpus(cpus_path);
-		gint64 type = 0;
-
-		for (guint j = 0; j < cpus->len; j++)
-			if (g_array_index(cpus, int, j) == cpu &&
-			    machine_read_number(type_path, &type))
-				return type;
-	}
-	return 0;
-}
 
 struct perf_event_attr perf_event_describe(guint source, guint64 period, int cpu)
 {
@@ -99,6 +80,11 @@ Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **erro
 Fd perf_event_open_in_group(struct perf_event_attr *attr, int tid, Fd leader, GError **error)
 {
 	return open_in_group(attr, tid, -1, leader, error);
+}
+
+bool perf_event_read(Fd event, PerfReading *reading)
+{
+	return read(event, reading, sizeof(*reading)) == sizeof(*reading);
 }
 
 double perf_event_rate_limit_hz(void)

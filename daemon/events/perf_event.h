@@ -24,5 +24,14 @@ Fd perf_event_open(struct perf_event_attr *attr, int tid, int cpu, GError **erro
 /* On any CPU. With a `leader` of -1 it begins a group. */
 Fd perf_event_open_in_group(struct perf_event_attr *attr, int tid, Fd leader, GError **error);
 
+typedef struct {
+	guint64 count;
+	guint64 enabled_ns;
+	guint64 running_ns; /* Less, where the kernel shares the counters among more events. */
+} PerfReading;
+
+/* Of an event from perf_event_describe; with `inherit`, its children's are included. */
+bool perf_event_read(Fd event, PerfReading *reading);
+
 /* The highest rate at which the kernel now lets an event sample. */
 double perf_event_rate_limit_hz(void);

@@ -95,6 +95,8 @@ void perf_record_add_side_band(const struct perf_event_header *record, Timeline 
 		timeline_add(timeline, header_for(record, RECORD_EXEC_BEGUN, sizeof(Record)));
 	else if (record->type == PERF_RECORD_LOST)
 		timeline_add(timeline, header_for(record, RECORD_GAP, sizeof(Record)));
+	else if (record->type == PERF_RECORD_THROTTLE)
+		timeline_add(timeline, header_for(record, RECORD_THROTTLE, sizeof(Record)));
 }
 
 void perf_record_read_registers(const guint64 *from, __u64 *registers)

@@ -32,7 +32,8 @@ PerfStamp perf_record_stamp(const struct perf_event_header *record);
 /* From PERF_REGISTERS to DWARF's order. */
 void perf_record_read_registers(const guint64 *from, __u64 *registers);
 
-/* Adds a RECORD_MMAP, a RECORD_EXEC_BEGUN or a RECORD_GAP, if the record is one of those. */
+/* Adds a RECORD_MMAP, RECORD_EXEC_BEGUN, RECORD_GAP or RECORD_THROTTLE, if the record is one of
+ * those. */
 void perf_record_add_side_band(const struct perf_event_header *record, Timeline *timeline);
 
 /* Adds the sample of an event with this `stack_bytes`; the caller fills in its source and name. */

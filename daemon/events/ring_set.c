@@ -11,6 +11,7 @@ typedef struct {
 	PerfRing *ring;
 	Fd event; /* The ring's. */
 	guint watch;
+	guint64 enabled_ns;
 } CpuRing;
 
 struct RingSet {
@@ -34,6 +35,7 @@ static bool add_cpu(RingSet *set, int cpu, GError **error)
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.exclude_kernel = true,
 		.watermark = true,
 		.wakeup_watermark = set->options.size_bytes / 4,
@@ -89,6 +91,19 @@ bool ring_set_receive(RingSet *set, guint index, Fd event, GError **error)
 	return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT,
 		     g_array_index(set->rings, CpuRing, index).event) == 0 ||
 	       error_set_errno(error, "cannot give an event its ring");
+}
+
+bool ring_set_has_lost_a_cpu(RingSet *set)
+{
+	for (guint i = 0; i < set->rings->len; i++) {
+		CpuRing *own = &g_array_index(set->rings, CpuRing, i);
+		PerfReading now;
+
+		if (!perf_event_read(own->event, &now) || now.enabled_ns == own->enabled_ns)
+			return true;
+		own->enabled_ns = now.enabled_ns;
+	}
+	return false;
 }
 
 void ring_set_drain(RingSet *set, PerfRecordHandler *handler, void *context)

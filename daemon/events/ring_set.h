@@ -25,4 +25,8 @@ void ring_set_destroy(RingSet *set);
 /* Sends an event's records to the ring of its CPU, which is `cpus[index]`. */
 bool ring_set_receive(RingSet *set, guint index, Fd event, GError **error);
 
+/* Whether a CPU has been offline since the last call, if only for a moment. That ends its events
+ * for good. Only for a set with `all_mappings`. */
+bool ring_set_has_lost_a_cpu(RingSet *set);
+
 void ring_set_drain(RingSet *set, PerfRecordHandler *handler, void *context);

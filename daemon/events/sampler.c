@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "daemon/events/hybrid.h"
 #include "daemon/events/perf_event.h"
 #include "daemon/machine.h"
 
@@ -23,6 +24,7 @@ struct Sampler {
 	Way *way;
 	GError *bpf_failure;
 	double clock_hz;
+	double efficiency_clock_hz;
 	Source sources[SOURCE_COUNT];
 	guint subscriber_count;
 	guint tick_timer;
@@ -40,6 +42,11 @@ static gboolean on_filling(void *sampler)
 	return G_SOURCE_CONTINUE;
 }
 
+static void measure_clock(void *clock_hz)
+{
+	*(double *)clock_hz = machine_measure_clock_hz();
+}
+
 Sampler *sampler_create(void (*on_drained)(void *context), void *context)
 {
 	Sampler *sampler = g_new0(Sampler, 1);
@@ -48,7 +55,9 @@ Sampler *sampler_create(void (*on_drained)(void *context), void *context)
 	sampler->context = context;
 	sampler->way = cpu_way_create(on_filling, sampler, &sampler->bpf_failure)
 			       ?: thread_way_create(on_filling, sampler);
-	sampler->clock_hz = machine_measure_clock_hz();
+	if (!hybrid_visit(false, measure_clock, &sampler->clock_hz))
+		measure_clock(&sampler->clock_hz);
+	hybrid_visit(true, measure_clock, &sampler->efficiency_clock_hz);
 	return sampler;
 }
 
@@ -126,6 +135,7 @@ bool sampler_plan(Sampler *sampler, const SamplingWish *wish, Subscriber *subscr
 	sampling->sample_cost_ns = time->cost_ns;
 	sampling->cost = sampling->rate_hz * period_cost_ns / NS_PER_SECOND;
 	sampling->clock_hz = sampler->clock_hz;
+	sampling->efficiency_clock_hz = sampler->efficiency_clock_hz;
 	if (sampler->bpf_failure)
 		g_strlcpy(sampling->why_no_bpf, sampler->bpf_failure->message,
 			  sizeof(sampling->why_no_bpf));

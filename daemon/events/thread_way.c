@@ -9,7 +9,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "daemon/events/perf_event.h"
+#include "daemon/events/duty.h"
+#include "daemon/events/hybrid.h"
 #include "daemon/events/ring_set.h"
 #include "daemon/events/thread_roster.h"
 #include "daemon/events/way.h"
@@ -22,8 +23,13 @@
 #define MAX_RING_BYTES (2 << 20)
 #define MIN_STACK_BYTES (8 << 10)
 
+/* Reading a thread's events takes a call for each CPU, so it waits for this many samples a CPU. */
+#define SAMPLES_BETWEEN_READINGS 2
+#define FEWEST_SAMPLES_BETWEEN_READINGS 32
+
 typedef struct {
 	Subscriber *subscriber;
+	GPtrArray *banks;
 	ThreadRoster *roster;
 	guint64 periods[SOURCE_COUNT];
 	guint stack_bytes;
@@ -31,10 +37,21 @@ typedef struct {
 	guint64 lost;
 } Follower;
 
+/* One source's events on one thread: one for each CPU. */
+typedef struct {
+	guint source;
+	GArray *fds; /* Its Events own them. */
+	Duty duty;
+	guint samples_until_reading;
+} Bank;
+
 typedef struct {
 	guint64 id;
 	Fd fd;
 	Follower *follower;
+	Bank *bank;
+	int cpu;
+	bool is_efficiency_core;
 	guint source;
 	guint origin; /* The thread that it was opened on. */
 } Event;
@@ -91,12 +108,36 @@ static Follower *find_follower(const ThreadWay *self, const Subscriber *subscrib
 			return self->followers->pdata[i];
 }
 
+static void bank_destroy(void *bank)
+{
+	g_array_unref(((Bank *)bank)->fds);
+	g_free(bank);
+}
+
+/* Each event is enabled whenever the thread runs, and running only while that is on its CPU. */
+static PerfReading read_bank(const Bank *bank)
+{
+	PerfReading sum = { 0 };
+
+	for (guint i = 0; i < bank->fds->len; i++) {
+		PerfReading own;
+
+		if (!perf_event_read(g_array_index(bank->fds, Fd, i), &own))
+			continue;
+		sum.count += own.count;
+		sum.enabled_ns = MAX(sum.enabled_ns, own.enabled_ns);
+		sum.running_ns += own.running_ns;
+	}
+	return sum;
+}
+
 static bool subscribe(Way *way, Subscriber *subscriber, GError **error)
 {
 	ThreadWay *self = (ThreadWay *)way;
 	Follower *follower = g_new0(Follower, 1);
 
 	follower->subscriber = subscriber;
+	follower->banks = g_ptr_array_new_with_free_func(bank_destroy);
 	follower->roster = thread_roster_create();
 	follower->stack_bytes = stack_bytes_for(self, subscriber->with_stacks);
 	/* An inherited event cannot be retuned, so its period is at least no round number. */
@@ -123,6 +164,7 @@ static void unsubscribe(Way *way, Subscriber *subscriber)
 
 	g_hash_table_foreach_remove(self->events, belongs_to, follower);
 	g_ptr_array_remove(self->followers, follower);
+	g_ptr_array_unref(follower->banks);
 	thread_roster_destroy(follower->roster);
 	g_free(follower);
 	if (self->followers->len == 0) {
@@ -159,6 +201,9 @@ static bool open_event(ThreadWay *self, Event event, guint cpu_index, GError **e
 		return errno == ESRCH || error_set(error, "cannot sample thread %u: %s",
 						   event.origin, failure->message);
 	ioctl(event.fd, PERF_EVENT_IOC_ID, &event.id);
+	event.cpu = cpu;
+	event.is_efficiency_core = hybrid_is_efficiency_core(cpu);
+	g_array_append_val(event.bank->fds, event.fd);
 
 	Event *kept = g_memdup2(&event, sizeof(event));
 	g_hash_table_insert(self->events, &kept->id, kept);
@@ -174,6 +219,9 @@ static bool follow_thread(ThreadWay *self, Follower *follower, guint tid, GError
 
 		if (follower->subscriber->calibrations[source].cost_ns == 0)
 			continue;
+		event.bank = g_new0(Bank, 1);
+		*event.bank = (Bank){ source, .fds = g_array_new(FALSE, FALSE, sizeof(Fd)) };
+		g_ptr_array_add(follower->banks, event.bank);
 		for (guint i = 0; i < self->cpus->len; i++)
 			if (!open_event(self, event, i, error))
 				return false;
@@ -207,26 +255,31 @@ static bool follow(Way *way, Subscriber *subscriber, guint pid, GError **error)
 	return true;
 }
 
+static void hand_on(Record *record, void *context)
+{
+	const Subscriber *subscriber = context;
+
+	subscriber->on_record(record, subscriber->context);
+}
+
 /* An event's total has its children's too. */
 static Shortfall settle(Way *way, Subscriber *subscriber, guint pid)
 {
 	ThreadWay *self = (ThreadWay *)way;
 	Follower *follower = find_follower(self, subscriber);
 	double missed = -(double)follower->sampled_weight;
-	GHashTableIter events;
-	void *value = NULL;
 
 	if (pid != 0)
 		return (Shortfall){ 0 };
-	g_hash_table_iter_init(&events, self->events);
-	while (g_hash_table_iter_next(&events, NULL, &value)) {
-		const Event *event = value;
-		guint64 reading[3];
+	for (guint i = 0; i < follower->banks->len; i++) {
+		Bank *bank = follower->banks->pdata[i];
+		PerfReading reading = read_bank(bank);
 
-		if (event->follower == follower && event->source == subscriber->sampling.source &&
-		    read(event->fd, reading, sizeof(reading)) == sizeof(reading))
-			missed += (double)reading[0];
+		if (bank->source == subscriber->sampling.source)
+			missed += (double)reading.count;
+		duty_update(&bank->duty, reading, self->translated);
 	}
+	timeline_deliver(self->translated, G_MAXUINT64, hand_on, subscriber);
 	return (Shortfall){ follower->lost, MAX(missed, 0) };
 }
 
@@ -238,8 +291,19 @@ static void add_raw(const struct perf_event_header *record, void *timeline)
 	memcpy((Record *)timeline_add(timeline, header) + 1, record, record->size);
 }
 
+static void follow_duty(ThreadWay *self, Bank *bank)
+{
+	if (bank->samples_until_reading-- > 0)
+		return;
+	duty_update(&bank->duty, read_bank(bank), self->translated);
+	bank->samples_until_reading =
+		MAX(SAMPLES_BETWEEN_READINGS * bank->fds->len, FEWEST_SAMPLES_BETWEEN_READINGS);
+}
+
 static void add_sample(ThreadWay *self, const Event *event, const struct perf_event_header *record)
 {
+	follow_duty(self, event->bank);
+
 	Follower *follower = event->follower;
 	bool is_time = event->source != SOURCE_INSTRUCTIONS;
 	SampleRecord *sample = perf_record_add_sample(record, is_time ? follower->stack_bytes : 0,
@@ -247,18 +311,14 @@ static void add_sample(ThreadWay *self, const Event *event, const struct perf_ev
 	guint64 period = follower->periods[event->source];
 
 	sample->source = event->source;
+	sample->cpu = event->cpu;
+	sample->on_efficiency_core = event->is_efficiency_core;
 	sample->lost = follower->lost;
 	thread_roster_name_sample(follower->roster, sample);
 	if (is_time)
 		follower->sampled_weight += sample->weight + follower->lost * period;
 	follower->lost = 0;
-}
-
-static void hand_on(Record *record, void *context)
-{
-	const Subscriber *subscriber = context;
-
-	subscriber->on_record(record, subscriber->context);
+	sample->weight = (guint64)((double)sample->weight * duty_scale(&event->bank->duty));
 }
 
 static void translate(Record *raw, void *context)
@@ -276,6 +336,7 @@ static void translate(Record *raw, void *context)
 		return;
 	if (record->type == PERF_RECORD_SAMPLE)
 		add_sample(self, event, record);
+	duty_take_record(&event->bank->duty, record);
 	perf_record_add_side_band(record, self->translated);
 	thread_roster_take(event->follower->roster, record, self->translated);
 	timeline_deliver(self->translated, G_MAXUINT64, hand_on, event->follower->subscriber);

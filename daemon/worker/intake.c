@@ -19,6 +19,7 @@ struct Intake {
 	Stacks *stacks;
 	CallTree *tree;
 	CoreClock *clock;
+	CoreClock *efficiency_clock;
 	Tally *tally;
 	History *history;
 	Counting *counting;
@@ -60,6 +61,7 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 		daemon, on_stack, intake);
 	intake->tree = call_tree_create(writer, intake->resolver);
 	intake->clock = core_clock_create();
+	intake->efficiency_clock = core_clock_create();
 	intake->tally = tally_create(writer);
 	intake->history = history_create(writer, session, intake->resolver);
 	intake->counting =
@@ -74,6 +76,7 @@ void intake_destroy(Intake *intake)
 	history_destroy(intake->history);
 	counting_destroy(intake->counting);
 	tally_destroy(intake->tally);
+	core_clock_destroy(intake->efficiency_clock);
 	core_clock_destroy(intake->clock);
 	call_tree_destroy(intake->tree);
 	stacks_destroy(intake->stacks);
@@ -89,8 +92,22 @@ static void take_sample(Intake *intake, const SampleRecord *sample)
 {
 	intake->session->lost += sample->lost;
 	intake->session->missed_seconds += sample->missed_us / 1e6;
-	core_clock_take(intake->clock, sample);
+	core_clock_take(sample->on_efficiency_core ? intake->efficiency_clock : intake->clock,
+			sample);
 	stacks_take(intake->stacks, sample, spaces_get(intake->spaces, sample->header.pid));
+}
+
+static void take_record(Intake *intake, const Record *record)
+{
+	if (record->kind == RECORD_SAMPLE)
+		take_sample(intake, (const SampleRecord *)record);
+	else if (record->kind == RECORD_THROTTLE)
+		intake->session->throttles++;
+	else if (record->kind == RECORD_STARVATION)
+		intake->session->starved_seconds +=
+			(double)((const StarvationRecord *)record)->starved_ns / 1e9;
+	else
+		spaces_take(intake->spaces, record);
 }
 
 void intake_take(Intake *intake, Message *message)
@@ -103,12 +120,8 @@ void intake_take(Intake *intake, Message *message)
 		planner_take_report(intake->planner, message);
 	if (message->kind != MESSAGE_RECORDS)
 		return;
-	for (const char *at = message->data; at < end; at += ((const Record *)at)->size_bytes) {
-		if (((const Record *)at)->kind == RECORD_SAMPLE)
-			take_sample(intake, (const SampleRecord *)at);
-		else
-			spaces_take(intake->spaces, (const Record *)at);
-	}
+	for (const char *at = message->data; at < end; at += ((const Record *)at)->size_bytes)
+		take_record(intake, (const Record *)at);
 	planner_advance(intake->planner);
 	resolver_follow_compilers(intake->resolver, false);
 }
@@ -128,6 +141,8 @@ void intake_flush(Intake *intake, bool last)
 {
 	stacks_expire(intake->stacks, last);
 	intake->session->clock_hz = core_clock_hz(intake->clock) ?: intake->session->clock_hz;
+	intake->session->efficiency_clock_hz =
+		core_clock_hz(intake->efficiency_clock) ?: intake->session->efficiency_clock_hz;
 	tally_flush(intake->tally);
 	history_flush(intake->history);
 	counting_flush(intake->counting);

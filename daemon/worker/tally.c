@@ -100,11 +100,11 @@ void tally_add(Tally *tally, const SampleRecord *sample, guint site, guint calle
 	SampleRow fresh = { .event = sample->source,
 			    .thread = find_thread(tally, sample),
 			    .site = site,
-			    .caller = caller };
+			    .caller = caller,
+			    .on_efficiency_core = sample->on_efficiency_core };
 	guint id = 0;
 
-	if (ids_add(tally->row_ids, (guint64)fresh.event << 32 | fresh.thread,
-		    (guint64)caller << 32 | site, &id))
+	if (ids_add(tally->row_ids, sample_row_origin(&fresh), (guint64)caller << 32 | site, &id))
 		g_array_append_val(tally->rows, fresh);
 
 	SampleRow *row = &g_array_index(tally->rows, SampleRow, id);

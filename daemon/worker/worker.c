@@ -115,6 +115,7 @@ static void note_sampling(Worker *worker, const Sampling *sampling)
 	session->rate_hz = sampling->rate_hz;
 	session->cost = sampling->cost;
 	session->clock_hz = sampling->clock_hz;
+	session->efficiency_clock_hz = sampling->efficiency_clock_hz;
 	worker->current->session = *session;
 	recording_begin(worker->current);
 }

@@ -57,7 +57,7 @@ Test(shown_counts, a_loop_that_beats_its_bound_blames_the_model)
 Test(shown_counts, instruction_samples_give_ipc_at_every_level)
 {
 	write_example();
-	example_alter("heat.perfd", "INSERT INTO samples SELECT 2, thread, site, caller, count, "
+	example_alter("heat.perfd", "INSERT INTO samples SELECT 2, 0, thread, site, caller, count, "
 				    "3 * weight FROM samples");
 
 	g_autoptr(json_t) report = shell_json("perfd report --json -i heat.perfd");

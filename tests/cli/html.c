@@ -96,7 +96,7 @@ Test(html, an_inner_loop_is_one_node_of_the_graph_around_it)
 
 Test(html, a_loop_has_its_share_of_each_thread)
 {
-	example_alter("p", "INSERT INTO samples VALUES (0, 1, 2, 0, 50, 50000000)");
+	example_alter("p", "INSERT INTO samples VALUES (0, 0, 1, 2, 0, 50, 50000000)");
 	g_autoptr(json_t) data = page_data("p");
 
 	expect_members(at(data, "threads"), "{'cpu_seconds': [0.85, 0.2]}");

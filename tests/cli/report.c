@@ -74,7 +74,7 @@ Test(report, with_a_pmu_time_is_the_weight_of_the_cycles)
 		      "UPDATE session SET event = 1;"
 		      "UPDATE samples SET event = 1, weight = 3 * weight;"
 		      "UPDATE samples SET weight = weight + 3000000000 WHERE site = 5;"
-		      "INSERT INTO samples VALUES (2, 0, 0, 0, 999, 999000000000)");
+		      "INSERT INTO samples VALUES (2, 0, 0, 0, 0, 999, 999000000000)");
 	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
 
 	expect_members(report, "{'event': 'cycles', 'samples': 1000, 'cpu_seconds': 2.0}");

@@ -31,7 +31,8 @@ static View *create_random_view(GRand *random)
 				     profile->sites->len,
 				     1,
 				     g_rand_int(random),
-				     NO_FRAME };
+				     NO_FRAME,
+				     false };
 
 		g_array_append_val(profile->sites, site);
 		g_array_append_val(profile->samples, sample);

@@ -42,21 +42,72 @@ Test(machines, a_pmu_that_is_absent_refused_or_silent_gives_way_to_the_timer)
 	shell_expect_error(1, "never fires", WITH_PMU "silent perfd record --event cycles -- true");
 }
 
-Test(machines, each_kind_of_core_gets_its_own_pmu)
+static void deny(int call)
 {
-	g_autoptr(GArray) cpus = machine_online_cpus();
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
-	if (cpus->len < 2 || g_array_index(cpus, int, 1) != 1)
+	cr_assert_eq(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), call, 0), 0);
+	cr_assert_eq(seccomp_load(filter), 0);
+	seccomp_release(filter);
+}
+
+static void expect_cores_apart(void)
+{
+	if (!shell_succeeds("taskset -c 0 true && taskset -c 1 true"))
 		cr_skip_test("it needs CPUs 0 and 1");
 	shell("mkdir -p pmus/cpu_core pmus/cpu_atom && cd pmus && echo 0 >cpu_core/cpus && "
 	      "echo 4 >cpu_core/type && echo 1-4095 >cpu_atom/cpus && echo 10 >cpu_atom/type");
+	shell("unshare -m sh -c 'mount --bind pmus /sys/bus/event_source/devices && exec \"$@\"' - "
+	      "env PMU_LOG=$PWD/requests " WITH_PMU "timer perfd record --frequency 1500 -- sh -c '"
+	      "echo spin alpha 300 | taskset -c 0 ./puppet; echo spin beta 300 | taskset -c 1 "
+	      "./puppet'");
 
-	g_autoptr(json_t) report = record_with("unshare -m sh -c 'mount --bind pmus "
-					       "/sys/bus/event_source/devices && exec \"$@\"' - "
-					       "env PMU_LOG=$PWD/requests " WITH_PMU "timer");
-	cr_expect_str_eq(event_of(report), "cycles");
-	cr_expect_gt(report_share(report, "alpha"), 0.8);
-	shell("grep -qx 'cpu 0 type 4' requests && grep -qx 'cpu 1 type 10' requests");
+	g_autoptr(json_t) fast = shell_json("perfd report --json --cores performance");
+	g_autoptr(json_t) slow = shell_json("perfd report --json --cores efficiency");
+	cr_expect_str_eq(event_of(fast), "cycles");
+	cr_expect(report_share(fast, "alpha") > 0.8 && report_share(fast, "beta") == 0);
+	cr_expect(report_share(slow, "beta") > 0.8 && report_share(slow, "alpha") == 0);
+	shell("grep -qx 'cpu 0 type 4' requests && grep -qx 'cpu 1 type 10' requests && "
+	      "grep -qx 'cpu -1 type 4' requests && grep -qx 'cpu -1 type 10' requests");
+}
+
+Test(machines, each_kind_of_core_gets_its_own_pmu_and_samples)
+{
+	expect_cores_apart();
+}
+
+Test(machines, each_kind_of_core_gets_its_own_pmu_and_samples_without_bpf)
+{
+	deny(SCMP_SYS(bpf));
+	expect_cores_apart();
+}
+
+/* The mock's cycles are nanoseconds. */
+static double count_cycles(const json_t *report)
+{
+	return report_number(report, "cpu_seconds") *
+	       report_number(json_object_get(report, "session"), "clock_hz");
+}
+
+static void expect_a_shared_pmu_to_be_allowed_for(void)
+{
+	g_autoptr(json_t) shared = record_with(WITH_PMU "shared");
+	g_autoptr(json_t) starved = record_with(WITH_PMU "starved");
+
+	cr_expect_float_eq(count_cycles(shared) / 0.3e9, 2, 0.6);
+	cr_expect_eq(report_number(json_object_get(shared, "session"), "starved_seconds"), 0);
+	cr_expect_gt(report_number(json_object_get(starved, "session"), "starved_seconds"), 0.1);
+}
+
+Test(machines, samples_stand_for_the_time_in_which_others_have_the_pmu)
+{
+	expect_a_shared_pmu_to_be_allowed_for();
+}
+
+Test(machines, samples_stand_for_the_time_in_which_others_have_the_pmu_without_bpf)
+{
+	deny(SCMP_SYS(bpf));
+	expect_a_shared_pmu_to_be_allowed_for();
 }
 
 /* The machine's own, where it has one. */
@@ -70,15 +121,6 @@ Test(machines, a_real_pmu_counts_a_loop_of_known_length)
 	const json_t *loop = report_find(report, "loops", "function", "count_down");
 	cr_expect_float_eq(report_number(json_object_get(loop, "iterations"), "value") / 1230e6, 1,
 			   0.1);
-}
-
-static void deny(int call)
-{
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-
-	cr_assert_eq(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), call, 0), 0);
-	cr_assert_eq(seccomp_load(filter), 0);
-	seccomp_release(filter);
 }
 
 Test(machines, where_bpf_is_denied_it_falls_back_and_says_so)

@@ -38,6 +38,40 @@ test_a_rate_over_the_kernels_limit_is_lowered_and_the_limit_named() {
 	sysctl -w kernel.perf_event_max_sample_rate=100000
 }
 
+# Usage: lower_the_limit_during COMMAND...
+lower_the_limit_during() {
+	mkfifo -m 666 orders
+	"$@" >report.json &
+	exec 3>orders
+	sysctl -w kernel.perf_event_max_sample_rate=100
+	echo spin alpha 3000 >&3
+	exec 3>&-
+	wait $!
+	sysctl -w kernel.perf_event_max_sample_rate=100000
+	jq -r '"# \(.samples) samples, \(.session.throttles) throttles, \(.cpu_seconds) s"' report.json
+	expect report.json '.session.throttles > 0'
+	expect report.json '((share("alpha") * .cpu_seconds + .session.missed_seconds) / 3 - 1 | fabs) < 0.25'
+}
+
+THROTTLED_JOB='perfd record --frequency 900 -- sh -c "puppet <orders >&2" && perfd report --json'
+
+test_a_limit_that_is_lowered_mid_run_is_reported_and_keeps_the_totals() {
+	lower_the_limit_during sh -c "$THROTTLED_JOB"
+}
+
+test_so_it_is_without_root() {
+	sysctl -w kernel.perf_event_paranoid=2
+	lower_the_limit_during su user -c "$THROTTLED_JOB"
+}
+
+test_a_cpu_that_leaves_and_returns_mid_run_is_sampled_again() {
+	perfd record --frequency 200 -- sh -c 'echo 0 >/sys/devices/system/cpu/cpu1/online &&
+		echo 1 >/sys/devices/system/cpu/cpu1/online &&
+		sleep 3 && echo spin alpha 1000 | taskset -c 1 puppet'
+	perfd report --json >report.json
+	expect report.json 'share("alpha") * .cpu_seconds > 0.5'
+}
+
 test_a_user_is_told_what_debians_default_needs() {
 	sysctl -w kernel.perf_event_paranoid=3
 	su user -c 'perfd record -- true' 2>&1 | grep 'sysctl kernel.perf_event_paranoid=2'

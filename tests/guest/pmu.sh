@@ -24,3 +24,24 @@ test_a_user_without_root_gets_the_same() {
 	su user -c 'perfd record --frequency 1000 -- known && perfd report --json' >report.json
 	expect_known_counts report.json
 }
+
+test_a_shared_pmu_gives_the_same_sums() {
+	pmu_hog shared perfd record --frequency 1000 -- known
+	perfd report --json >report.json
+	jq -r '"# \(.samples) samples for \(.cpu_seconds) s"' report.json
+	expect report.json '.event == "cycles" and .samples < 3000'
+	expect report.json '(.cpu_seconds / 3.6 - 1 | fabs) < 0.05'
+	expect report.json '(.functions[0].instructions_run.value / 12e8 - 1 | fabs) < 0.05'
+}
+
+test_a_pmu_that_is_taken_gives_way_to_the_timer() {
+	pmu_hog pinned perfd record -- true
+	perfd report --json >report.json
+	expect report.json '.event == "cpu-clock"'
+}
+
+test_a_pmu_that_is_taken_during_the_session_is_reported() {
+	perfd record -- pmu_hog pinned sleep 1
+	perfd report --json >report.json
+	expect report.json '.event == "cycles" and .session.starved_seconds > 1'
+}

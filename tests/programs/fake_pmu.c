@@ -4,6 +4,8 @@
  *     an errno's number   they fail with it
  *     silent              they open, and never fire
  *     timer               they count nanoseconds, and fire
+ *     shared              the same, but they say that they had a counter for half of the time
+ *     starved             or for none of it
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,6 +15,34 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_FDS 4096
+
+/* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables) */
+static char is_hardware[MAX_FDS];
+
+ssize_t read(int fd, void *buffer, size_t size)
+{
+	ssize_t got = syscall(SYS_read, fd, buffer, size);
+	const char *behaviour = getenv("PMU") ?: "";
+	unsigned long long *running_ns = (unsigned long long *)buffer + 2;
+
+	if (got != 3 * sizeof(*running_ns) || fd >= MAX_FDS || !is_hardware[fd])
+		return got;
+	if (strcmp(behaviour, "shared") == 0)
+		*running_ns /= 2;
+	if (strcmp(behaviour, "starved") == 0)
+		*running_ns = 0;
+	return got;
+}
+
+int close(int fd)
+{
+	if (fd >= 0 && fd < MAX_FDS)
+		is_hardware[fd] = 0;
+	return (int)syscall(SYS_close, fd);
+}
 
 static void note_request(const struct perf_event_attr *attr, long cpu)
 {
@@ -48,5 +78,9 @@ long syscall(long number, ...)
 							       : PERF_COUNT_SW_CPU_CLOCK;
 		words[0] = &attr;
 	}
-	return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+
+	long result = real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	if (words[0] == &attr && result >= 0 && result < MAX_FDS)
+		is_hardware[result] = 1;
+	return result;
 }

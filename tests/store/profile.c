@@ -173,7 +173,7 @@ Test(profile, says_what_is_wrong_with_a_file)
 	example_write("good", NULL);
 	shell("mkdir folder; mkfifo fifo trap-journal; : > empty; seq 100 > text; "
 	      "for name in newer other trap; do cp good $name; done");
-	example_alter("newer", "PRAGMA user_version = 2");
+	example_alter("newer", "PRAGMA user_version = 99");
 	example_alter("other", "PRAGMA application_id = 0");
 
 	expect_refusal("missing", "No such file");

@@ -136,7 +136,8 @@ void example_put_rows(ProfileWriter *writer, const Function *function)
 				      i,
 				      places[i].count,
 				      places[i].count * PERIOD_NS,
-				      NO_FRAME };
+				      NO_FRAME,
+				      false };
 
 		profile_writer_put_site(writer, i, &places[i].site);
 		profile_writer_add_samples(writer, &samples);

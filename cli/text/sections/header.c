@@ -1,4 +1,5 @@
 #include "cli/text/sections/loop_model.h"
+#include "cli/view/cores.h"
 
 /* With fewer samples than this, a share can be 10 points off. */
 #define FEW_SAMPLES 100
@@ -34,8 +35,8 @@ static void print_sampling(const Page *page)
 
 	g_string_printf(text, "%s of CPU time",
 			format_seconds(view_seconds(page->view, page->view->total)).text);
-	if (session->clock_hz > 0)
-		g_string_append_printf(text, " at %.2f GHz", session->clock_hz / 1e9);
+	if (cores_clock_hz(page->view) > 0)
+		g_string_append_printf(text, " at %.2f GHz", cores_clock_hz(page->view) / 1e9);
 	g_string_append_printf(text, ", sampled at %.0f Hz", session->rate_hz);
 	if (page->view->uarch) {
 		g_autofree char *core = format_uarch(page->view);
@@ -65,6 +66,42 @@ static void print_state(const Page *page)
 		terminal_paragraph(page->terminal, STYLE_WARM,
 				   "A further %s of CPU time could not be sampled.",
 				   format_seconds(session->missed_seconds).text);
+}
+
+static void print_pauses(const Page *page)
+{
+	const SessionRow *session = page->view->session;
+
+	if (session->throttles > 0)
+		terminal_paragraph(
+			page->terminal, STYLE_WARM,
+			"The kernel throttled the sampling %s time%s, so fewer samples stand "
+			"for the same time; its limit is kernel.perf_event_max_sample_rate.",
+			format_count(session->throttles).text, format_plural(session->throttles));
+	if (session->starved_seconds > 0)
+		terminal_paragraph(
+			page->terminal, STYLE_WARM,
+			"Another program held the PMU's counters for %s, summed over events and "
+			"CPUs. Time and instructions may be missing; --event cpu-clock needs no "
+			"counter.",
+			format_seconds(session->starved_seconds).text);
+}
+
+static void print_cores(const Page *page)
+{
+	const View *view = page->view;
+	const char *own = core_choice_name(view->cores.kind);
+	const char *other = core_choice_name(
+		view->cores.kind == CORES_EFFICIENCY ? CORES_PERFORMANCE : CORES_EFFICIENCY);
+
+	if (cores_are_mixed(view))
+		terminal_paragraph(
+			page->terminal, STYLE_PLAIN,
+			"%s of the time is on %s cores. The clock, the model and the cycles are "
+			"those of the %s cores; --cores %s or --cores %s shows one kind alone.",
+			format_share(view->cores.other_share).text, other, own, own, other);
+	else if (view->cores.kind != CORES_ALL)
+		terminal_paragraph(page->terminal, STYLE_PLAIN, "This is time on %s cores.", own);
 }
 
 static void print_scarcity(const Page *page)
@@ -120,6 +157,8 @@ void section_header(const Page *page)
 	}
 	print_title(page);
 	print_sampling(page);
+	print_cores(page);
 	print_state(page);
+	print_pauses(page);
 	print_scarcity(page);
 }

@@ -1,4 +1,4 @@
-/* The job of the kept profiles beside it. It uses no library, so that they hold only its own code:
+/* The job of the profiles in tests/profiles. It uses no library, so they hold only its own code:
  *
  *     gcc -O2 -g -static -nostdlib -o job job.c && perfd record -o version-N.perfd -- ./job
  */
