@@ -68,9 +68,8 @@ Test(cores, together_they_add_time_and_iterations_but_not_cycles)
 	cr_expect_float_eq(value_of(report, "cycles_per_iteration"), 2, 1e-3);
 	cr_expect(json_is_null(of_hottest_loop(report, "ipc")));
 	shell("COLUMNS=999 perfd report p | grep -q '33.3%% of the time is on efficiency cores'");
-	shell("cp p q && perfd merge p q -o twice && perfd report twice --cores efficiency | grep "
-	      "-q ' 850 "
-	      "ms'");
+	shell("cp p q && perfd merge p q -o twice");
+	shell("perfd report twice --cores efficiency | grep -q '^850 ms'");
 }
 
 Test(cores, a_rate_that_was_measured_on_both_kinds_counts_for_neither)
