@@ -1,44 +1,34 @@
 #include "base/ids.h"
 
+/* A GHashTable would take four misses of the cache for a look-up, where this takes one. A worker
+ * makes several for each frame of each sample, with caches that the job has just emptied. */
+
+#define FIRST_SLOT_BITS 3
+
 typedef struct {
 	guint64 first;
 	guint64 second;
-	guint id;
-} Pair;
+	gint id; /* -1 once it is forgotten. */
+	bool is_used;
+} Slot;
 
 struct Ids {
-	GHashTable *pairs;
+	Slot *slots; /* Probed in turn, and never over three quarters full. */
+	guint slot_bits;
+	gsize used_slots;
 	guint count;
 };
 
-/* g_int64_hash ignores the upper 32 bits. */
-static guint hash_pair(const void *key)
-{
-	const Pair *pair = key;
-	const guint64 golden_ratio = 0x9e3779b97f4a7c15;
-
-	return (pair->first * golden_ratio + pair->second) * golden_ratio >> 32;
-}
-
-static gboolean pairs_equal(const void *left, const void *right)
-{
-	const Pair *a = left;
-	const Pair *b = right;
-
-	return a->first == b->first && a->second == b->second;
-}
-
 Ids *ids_create(void)
 {
-	Ids *ids = g_new0(Ids, 1);
+	Ids ids = { g_new0(Slot, 1 << FIRST_SLOT_BITS), .slot_bits = FIRST_SLOT_BITS };
 
-	ids->pairs = g_hash_table_new_full(hash_pair, pairs_equal, g_free, NULL);
-	return ids;
+	return g_memdup2(&ids, sizeof(ids));
 }
 
 void ids_destroy(Ids *ids)
 {
-	g_hash_table_unref(ids->pairs);
+	g_free(ids->slots);
 	g_free(ids);
 }
 
@@ -47,25 +37,71 @@ guint ids_count(const Ids *ids)
 	return ids->count;
 }
 
+static gsize count_slots(const Ids *ids)
+{
+	return (gsize)1 << ids->slot_bits;
+}
+
+static guint64 stir(guint64 bits)
+{
+	const guint64 golden_ratio = 0x9e3779b97f4a7c15;
+
+	return (bits ^ bits >> 32) * golden_ratio;
+}
+
+/* The pair's, or the free one that it would get. */
+static Slot *find_slot(const Ids *ids, guint64 first, guint64 second)
+{
+	for (gsize i = stir(stir(stir(first) + second)) >> (64 - ids->slot_bits);; i++) {
+		Slot *slot = &ids->slots[i & (count_slots(ids) - 1)];
+
+		if (!slot->is_used || (slot->first == first && slot->second == second))
+			return slot;
+	}
+}
+
+static void grow(Ids *ids)
+{
+	g_autofree Slot *old = ids->slots;
+	gsize old_count = count_slots(ids);
+
+	ids->slot_bits++;
+	ids->slots = g_new0(Slot, 2 * old_count);
+	for (gsize i = 0; i < old_count; i++)
+		if (old[i].is_used)
+			*find_slot(ids, old[i].first, old[i].second) = old[i];
+}
+
 gint ids_find(const Ids *ids, guint64 first, guint64 second)
 {
-	const Pair *pair = g_hash_table_lookup(ids->pairs, &(Pair){ first, second, 0 });
+	const Slot *slot = find_slot(ids, first, second);
 
-	return pair ? (gint)pair->id : -1;
+	return slot->is_used ? slot->id : -1;
 }
 
 bool ids_add(Ids *ids, guint64 first, guint64 second, guint *id)
 {
-	gint known = ids_find(ids, first, second);
+	Slot *slot = find_slot(ids, first, second);
 
-	*id = known >= 0 ? (guint)known : ids->count++;
-	if (known < 0)
-		g_hash_table_add(ids->pairs,
-				 g_memdup2(&(Pair){ first, second, *id }, sizeof(Pair)));
-	return known < 0;
+	if (slot->is_used && slot->id >= 0) {
+		*id = (guint)slot->id;
+		return false;
+	}
+	*id = ids->count++;
+	ids->used_slots += !slot->is_used;
+	*slot = (Slot){ first, second, (gint)*id, true };
+	if (ids->used_slots > count_slots(ids) / 4 * 3)
+		grow(ids);
+	return true;
 }
 
 void ids_forget(Ids *ids, guint64 first, guint64 second)
 {
-	g_hash_table_remove(ids->pairs, &(Pair){ first, second, 0 });
+	find_slot(ids, first, second)->id = -1;
+}
+
+void ids_clear(Ids *ids)
+{
+	memset(ids->slots, 0, count_slots(ids) * sizeof(Slot));
+	ids->used_slots = ids->count = 0;
 }

@@ -20,3 +20,5 @@ gint ids_find(const Ids *ids, guint64 first, guint64 second);
 bool ids_add(Ids *ids, guint64 first, guint64 second, guint *id);
 /* The pair will get a new number if it is seen again. */
 void ids_forget(Ids *ids, guint64 first, guint64 second);
+/* Numbering begins again from 0. */
+void ids_clear(Ids *ids);

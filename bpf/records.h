@@ -89,6 +89,10 @@ typedef struct {
 	__u64 registers[REGISTER_COUNT];
 } SampleRecord;
 
+/* After a sample in code that has no table, the daemon looks at the ring often for this long. The
+ * first such sample after that wakes it. */
+#define ALERT_NS 1000000000
+
 /* A fork, an exec or an exit. */
 typedef struct {
 	Record header;

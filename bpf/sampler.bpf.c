@@ -24,6 +24,11 @@ const volatile __u32 pid_namespace_inode;
 /* The most time that one tick of the timer may stand for. */
 __u64 longest_tick_ns;
 
+/* Of the last sample that needed a table. */
+__u64 unknown_code_ns;
+
+#define WAKEUP_BYTES (1 << 20)
+
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
@@ -72,18 +77,29 @@ static __u32 visible_pid(struct task_struct *task)
 	return pid_namespace_inode ? visible_tid(task->group_leader) : (__u32)task->tgid;
 }
 
+/* The daemon should open a new library before anyone can delete it. */
+static __always_inline bool is_news(const SampleRecord *sample)
+{
+	if (sample->stack_end != STACK_NEEDS_TABLE)
+		return false;
+
+	__u64 before_ns = unknown_code_ns;
+	unknown_code_ns = sample->header.time_ns;
+	return sample->header.time_ns >= before_ns + ALERT_NS;
+}
+
 /* Waking the daemon costs the job an interrupt, so it is left to its timer until the ring fills.
  * Samples leave the last quarter to forks and exits, whose loss would cost whole processes. */
 static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes, __u64 used_bytes,
 					  __u64 quarter_bytes)
 {
-	bool crossing = used_bytes / quarter_bytes !=
-			(used_bytes + size_bytes + BPF_RINGBUF_HDR_SZ) / quarter_bytes;
+	bool wakes = is_news(sample) ||
+		     used_bytes % WAKEUP_BYTES + size_bytes + BPF_RINGBUF_HDR_SZ >= WAKEUP_BYTES;
 
 	sample->header.size_bytes = size_bytes;
 	return used_bytes < 3 * quarter_bytes &&
 	       bpf_ringbuf_output(&ring, sample, size_bytes,
-				  crossing ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
+				  wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
 }
 
 /* In the kernel, the thread's own registers are those that it saved on the way in. */

@@ -7,6 +7,11 @@
 #include "base/error.h"
 #include "daemon/protocol.h"
 
+/* A buffer up to this size is kept for the next message. */
+#define KEPT_BYTES (256 << 10)
+/* So that half a second's samples need not wait in the queue. Only root is granted it. */
+#define SOCKET_BYTES (512 << 10)
+
 typedef struct {
 	guint32 version;
 	guint32 kind;
@@ -39,12 +44,14 @@ struct Channel {
 
 	Frame frame;
 	char *payload;
+	gsize payload_room_bytes;
 	gsize received_bytes; /* Of the frame and the payload together. */
 	GArray *fds;
 	Message message;
 
 	GSource *source;
 	gpointer source_tag;
+	GIOCondition watched;
 	ChannelHandler *handler;
 	void *context;
 };
@@ -70,6 +77,7 @@ Channel *channel_create(Fd socket, gsize max_bytes)
 {
 	Channel *channel = g_new0(Channel, 1);
 
+	setsockopt(socket, SOL_SOCKET, SO_SNDBUFFORCE, &(int){ SOCKET_BYTES }, sizeof(int));
 	channel->socket = socket;
 	channel->max_bytes = max_bytes;
 	channel->fds = fd_array_create();
@@ -136,17 +144,36 @@ static void flush(Channel *channel)
 			outgoing_destroy(g_queue_pop_head(&channel->outgoing));
 		}
 	}
-	if (channel->source)
+	/* A change makes the main loop go round once more. */
+	if (channel->source && channel->watched != wanted_events(channel))
 		g_source_modify_unix_fd(channel->source, channel->source_tag,
-					wanted_events(channel));
+					channel->watched = wanted_events(channel));
+}
+
+/* Spares the copy to the queue. Returns how much the socket took; flush deals with a failure. */
+static gsize send_at_once(const Channel *channel, const Frame *frame, const void *data)
+{
+	struct iovec parts[] = { { (void *)frame, sizeof(*frame) },
+				 { (void *)data, frame->size_bytes } };
+	struct msghdr header = { .msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts) };
+	ssize_t sent = sendmsg(channel->socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	return MAX(sent, 0);
 }
 
 void channel_send_fds(Channel *channel, guint kind, const void *data, gsize size_bytes,
 		      const Fd *fds, guint fd_count)
 {
 	Frame frame = { PROTOCOL_VERSION, kind, size_bytes };
-	Outgoing *outgoing = g_new0(Outgoing, 1);
+	gsize sent_bytes = fd_count == 0 && channel->outgoing.length == 0
+				   ? send_at_once(channel, &frame, data)
+				   : 0;
 
+	if (sent_bytes == sizeof(frame) + size_bytes)
+		return;
+
+	Outgoing *outgoing = g_new0(Outgoing, 1);
+	outgoing->sent_bytes = sent_bytes;
 	outgoing->bytes = g_byte_array_sized_new(sizeof(frame) + size_bytes);
 	g_byte_array_append(outgoing->bytes, (const guint8 *)&frame, sizeof(frame));
 	g_byte_array_append(outgoing->bytes, data, size_bytes);
@@ -218,7 +245,11 @@ static bool accept_frame(Channel *channel, GError **error)
 				 frame->version, PROTOCOL_VERSION);
 	if (frame->size_bytes > channel->max_bytes)
 		return error_set(error, "it sent a message of over %zu bytes", channel->max_bytes);
-	channel->payload = g_realloc(channel->payload, frame->size_bytes + 1);
+	if (frame->size_bytes >= channel->payload_room_bytes ||
+	    channel->payload_room_bytes > KEPT_BYTES) {
+		channel->payload_room_bytes = frame->size_bytes + 1;
+		channel->payload = g_realloc(channel->payload, channel->payload_room_bytes);
+	}
 	channel->payload[frame->size_bytes] = '\0';
 	return true;
 }
@@ -291,7 +322,10 @@ void channel_watch(Channel *channel, ChannelHandler *handler, void *context)
 		return;
 	channel->source = g_source_new(&functions, sizeof(ChannelSource));
 	((ChannelSource *)channel->source)->channel = channel;
+	channel->watched = wanted_events(channel);
 	channel->source_tag =
-		g_source_add_unix_fd(channel->source, channel->socket, wanted_events(channel));
+		g_source_add_unix_fd(channel->source, channel->socket, channel->watched);
+	/* No handler runs the loop. GLib would guard against that with three system calls. */
+	g_source_set_can_recurse(channel->source, TRUE);
 	g_source_attach(channel->source, NULL);
 }

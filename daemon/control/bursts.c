@@ -380,3 +380,15 @@ void bursts_advance(Bursts *bursts)
 	}
 	bursts->advanced_ns = now_ns;
 }
+
+bool bursts_want_haste(const Bursts *bursts)
+{
+	for (guint i = 0; i < bursts->accounts->len; i++) {
+		const BurstAccount *account = account_at(bursts, i);
+
+		if (account->waiter_count > 0 &&
+		    burst_worst_cost_ns(account->waiters[0].burst) <= account->credit_ns)
+			return true;
+	}
+	return bursts->begun->len > 0;
+}

@@ -28,3 +28,5 @@ void bursts_note_exec(BurstAccount *account, guint pid);
 
 /* After each run of records, when the sessions know best which processes are theirs. */
 void bursts_advance(Bursts *bursts);
+/* Whether a burst runs, has samples yet to send, or waits only for its moment. */
+bool bursts_want_haste(const Bursts *bursts);

@@ -30,6 +30,7 @@ struct Feed {
 	guint compiled_count;
 	Fd last_root; /* For a process that has ended before we looked. */
 	guint64 created_ns;
+	guint64 news_ns; /* When a record last told of a new process, or of unknown code. */
 	bool kernel_sent;
 	guint64 lost; /* Since the last sample that was sent. */
 };
@@ -42,7 +43,7 @@ Feed *feed_create(Channel *worker, const struct ucred *owner, CodeMaps *maps)
 	feed->worker = worker;
 	feed->owner = *owner;
 	feed->maps = maps;
-	feed->created_ns = clock_now_ns();
+	feed->created_ns = feed->news_ns = clock_now_ns();
 	feed->room_bytes = MAX(LEAST_ROOM_BYTES, (gsize)ROOM_BYTES_PER_CPU * cpus->len);
 	feed->batch = g_byte_array_new();
 	feed->file_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -69,11 +70,21 @@ bool feed_flush(Feed *feed)
 	       channel_backlog_fds(feed->worker) < GIVE_UP_AT_FDS;
 }
 
+/* Only a program that walks stacks can tell of unknown code by itself. */
+bool feed_wants_haste(const Feed *feed)
+{
+	return !feed->maps || g_hash_table_size(feed->compiled_ids) > 0 ||
+	       clock_now_ns() - feed->news_ns < ALERT_NS;
+}
+
 /* Returns the batch's copy. */
 static void *add(Feed *feed, const Record *record)
 {
 	if (feed->batch->len >= BATCH_BYTES)
 		feed_flush(feed);
+	if (record->kind != RECORD_SAMPLE ||
+	    ((const SampleRecord *)record)->stack_end == STACK_NEEDS_TABLE)
+		feed->news_ns = clock_now_ns();
 	if (feed->maps)
 		code_maps_take(feed->maps, record);
 	g_byte_array_append(feed->batch, (const guint8 *)record, record->size_bytes);

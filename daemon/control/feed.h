@@ -24,4 +24,7 @@ void feed_add_lost(Feed *feed, guint64 count);
 
 /* Sends the batch. False if the worker is so far behind that the session cannot go on. */
 bool feed_flush(Feed *feed);
+/* Whether the job's code has lately been new, or may change unseen, so that its records should not
+ * wait. */
+bool feed_wants_haste(const Feed *feed);
 void feed_end(Feed *feed, double missed_seconds, bool complete, const char *reason);

@@ -127,6 +127,8 @@ static void on_drained(void *context)
 		}
 	}
 	bursts_advance(manager->bursts);
+	if (bursts_want_haste(manager->bursts))
+		sampler_hurry(manager->sampler);
 }
 
 /* Everyone on a CPU pays for its rate, so only the daemon's own user may raise it. */
@@ -308,6 +310,8 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *failure, vo
 	} else if (message && message->kind == MESSAGE_BURST) {
 		if (client->session)
 			session_take_burst(client->session, message);
+		if (bursts_want_haste(client->manager->bursts))
+			sampler_hurry(client->manager->sampler);
 	} else if (message && message->kind == MESSAGE_FINISH) {
 		finish_session(client, "it was stopped");
 	} else {

@@ -321,6 +321,8 @@ bool session_flush(Session *session)
 	session->missed_mappings = false;
 	if (session->maps)
 		code_maps_flush(session->maps);
+	if (feed_wants_haste(session->feed))
+		sampler_hurry(session->options.sampler);
 	return feed_flush(session->feed);
 }
 

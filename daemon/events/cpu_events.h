@@ -23,7 +23,7 @@ void cpu_events_destroy(CpuEvents *events);
 
 void cpu_events_set_period(CpuEvents *events, guint64 period);
 
-/* Call it ten times a second. It varies the periods, so that no job stays in step with them, and
+/* Call it at each tick. It varies the periods, so that no job stays in step with them, and
  * adds the RECORD_STARVATIONs that are due. */
 void cpu_events_tick(CpuEvents *events, Timeline *timeline);
 

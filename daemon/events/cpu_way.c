@@ -15,7 +15,7 @@
 #include "daemon/machine.h"
 
 #define SIDE_BAND_BYTES (256 << 10)
-#define TICKS_BETWEEN_MACHINE_CHECKS 10
+#define MACHINE_CHECK_NS NS_PER_SECOND
 
 typedef struct {
 	Way way;
@@ -33,7 +33,7 @@ typedef struct {
 	CpuEvents *events[SOURCE_COUNT];
 	double periods[SOURCE_COUNT];
 	guint wakeup_watch;
-	guint ticks;
+	guint64 machine_checked_ns;
 } CpuWay;
 
 static void close_cpus(CpuWay *self)
@@ -147,9 +147,11 @@ static Interest offer_sample(const CpuWay *self, const Subscriber *subscriber, S
 					(double)(guint64)subscriber->periods[sample->source]
 			      : 0;
 
-	part = MIN(part, 1);
-	sample->lost = (guint32)(sample->lost * part + g_random_double());
-	sample->weight = g_random_double() < part ? (guint64)((double)sample->weight / part) : 0;
+	if (part < 1) {
+		sample->lost = (guint32)(sample->lost * part + g_random_double());
+		sample->weight =
+			g_random_double() < part ? (guint64)((double)sample->weight / part) : 0;
+	}
 
 	Interest interest = subscriber->on_record(&sample->header, subscriber->context);
 	*sample = before;
@@ -256,8 +258,10 @@ static void tick(Way *way)
 	for (guint source = 0; source < SOURCE_COUNT; source++)
 		if (self->events[source])
 			cpu_events_tick(self->events[source], self->timeline);
-	if (++self->ticks % TICKS_BETWEEN_MACHINE_CHECKS == 0)
+	if (clock_now_ns() - self->machine_checked_ns >= MACHINE_CHECK_NS) {
+		self->machine_checked_ns = clock_now_ns();
 		follow_machine(self);
+	}
 }
 
 typedef struct {
@@ -282,7 +286,7 @@ static void count_own_sample(Record *record, void *context)
 		trial->samples += record->kind == RECORD_SAMPLE &&
 				  ((SampleRecord *)record)->source == trial->source;
 	else
-		memcpy(timeline_add(trial->way->timeline, *record), record, record->size_bytes);
+		timeline_add_copy(trial->way->timeline, record);
 }
 
 static guint end_trial(void *context)

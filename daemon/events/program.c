@@ -22,13 +22,11 @@ struct Program {
 	Timeline *timeline; /* While draining. */
 };
 
-static int on_record(void *context, void *data, size_t size_bytes)
+static int on_record(void *context, void *record, G_GNUC_UNUSED size_t size_bytes)
 {
 	Program *program = context;
-	const Record *record = data;
 
-	memcpy(timeline_add(program->timeline, *record), record,
-	       MIN(size_bytes, record->size_bytes));
+	timeline_add_copy(program->timeline, record);
 	return 0;
 }
 

@@ -6,7 +6,8 @@
 #include "daemon/events/perf_event.h"
 #include "daemon/machine.h"
 
-#define TICK_MS 100
+#define TICK_US 500000
+#define HURRIED_TICK_US 100000
 /* The rest of the budget is for perfd's own processes, and for breakpoints. */
 #define SAMPLES_SHARE_OF_BUDGET (2.0 / 3)
 /* Instructions are sampled as often as cycles in code that runs this many a cycle. */
@@ -27,7 +28,8 @@ struct Sampler {
 	double efficiency_clock_hz;
 	Source sources[SOURCE_COUNT];
 	guint subscriber_count;
-	guint tick_timer;
+	GSource *ticker; /* While there are subscribers. */
+	gint64 ticked_us;
 };
 
 void sampler_drain(Sampler *sampler)
@@ -146,20 +148,40 @@ bool sampler_plan(Sampler *sampler, const SamplingWish *wish, Subscriber *subscr
 	return true;
 }
 
-static gboolean on_tick(void *context)
+static gboolean on_tick(GSource *ticker, G_GNUC_UNUSED GSourceFunc callback, void *context)
 {
 	Sampler *sampler = context;
 
+	sampler->ticked_us = g_source_get_time(ticker);
+	g_source_set_ready_time(ticker, sampler->ticked_us + TICK_US);
 	if (sampler->way->tick)
 		sampler->way->tick(sampler->way);
 	sampler_drain(sampler);
 	return G_SOURCE_CONTINUE;
 }
 
+void sampler_hurry(Sampler *sampler)
+{
+	if (sampler->ticker)
+		g_source_set_ready_time(sampler->ticker, sampler->ticked_us + HURRIED_TICK_US);
+}
+
+static void start_ticking(Sampler *sampler)
+{
+	static GSourceFuncs functions = { .dispatch = on_tick };
+
+	sampler->ticker = g_source_new(&functions, sizeof(GSource));
+	sampler->ticked_us = g_get_monotonic_time();
+	g_source_set_callback(sampler->ticker, NULL, sampler, NULL);
+	g_source_attach(sampler->ticker, NULL);
+	g_source_unref(sampler->ticker);
+}
+
 bool sampler_join(Sampler *sampler, Subscriber *subscriber, GError **error)
 {
 	if (sampler->subscriber_count++ == 0)
-		sampler->tick_timer = g_timeout_add(TICK_MS, on_tick, sampler);
+		start_ticking(sampler);
+	sampler_hurry(sampler);
 	return sampler->way->subscribe(sampler->way, subscriber, error);
 }
 
@@ -167,7 +189,7 @@ void sampler_leave(Sampler *sampler, Subscriber *subscriber)
 {
 	sampler->way->unsubscribe(sampler->way, subscriber);
 	if (--sampler->subscriber_count == 0)
-		g_clear_handle_id(&sampler->tick_timer, g_source_remove);
+		g_clear_pointer(&sampler->ticker, g_source_destroy);
 }
 
 Way *sampler_way(const Sampler *sampler)

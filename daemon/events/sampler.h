@@ -1,7 +1,8 @@
 /* daemon/events/sampler.h
  *
  * The daemon's one source of records. It takes the best way of sampling that it has the rights
- * for, turns a budget into a rate, and drains the way ten times a second.
+ * for, turns a budget into a rate, and drains the way at each tick. Waking costs more than
+ * a hundred samples do, so ticks come twice a second, and ten times only on request.
  */
 #pragma once
 
@@ -23,5 +24,8 @@ void sampler_leave(Sampler *sampler, Subscriber *subscriber);
 
 /* Hands on all that has happened so far. */
 void sampler_drain(Sampler *sampler);
+
+/* The next tick will come within a tenth of a second of the last. */
+void sampler_hurry(Sampler *sampler);
 
 Way *sampler_way(const Sampler *sampler);

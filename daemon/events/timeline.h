@@ -34,7 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_destroy)
 
 /* Room for a record, zeroed but for its header; valid until the next call. */
 void *timeline_add(Timeline *timeline, Record header);
+void timeline_add_copy(Timeline *timeline, const Record *record);
 
 /* Hands on and forgets the records up to a time. With a time from before the rings were read, no
- * record is handed on ahead of one that caused it. */
+ * record is handed on ahead of one that caused it. The handler must not add to this timeline. */
 void timeline_deliver(Timeline *timeline, guint64 until_ns, RecordHandler *handler, void *context);

@@ -45,7 +45,7 @@ struct Way {
 	/* The subscriber is done with a process, or with a pid of 0 with all that are left. */
 	Shortfall (*settle)(Way *way, Subscriber *subscriber, guint pid);
 	void (*drain)(Way *way);
-	void (*tick)(Way *way); /* Ten times a second. */
+	void (*tick)(Way *way); /* Two to ten times a second. */
 
 	double rate_limit_hz; /* For a rate that comes from a budget. */
 	/* Both NULL unless stacks are walked in the kernel. */

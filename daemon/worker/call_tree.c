@@ -18,12 +18,17 @@ struct CallTree {
 	ProfileWriter *writer;
 	Resolver *resolver;
 	Ids *ids;
+	GArray *unwritten; /* The latest FrameRows. */
 	Recent *recent[RECENT_THREADS];
 };
 
 CallTree *call_tree_create(ProfileWriter *writer, Resolver *resolver)
 {
-	return g_memdup2(&(CallTree){ writer, resolver, ids_create(), { 0 } }, sizeof(CallTree));
+	CallTree tree = {
+		writer, resolver, ids_create(), g_array_new(FALSE, FALSE, sizeof(FrameRow)), { 0 }
+	};
+
+	return g_memdup2(&tree, sizeof(tree));
 }
 
 void call_tree_destroy(CallTree *tree)
@@ -33,6 +38,7 @@ void call_tree_destroy(CallTree *tree)
 			g_array_unref(tree->recent[i]->space);
 		g_free(tree->recent[i]);
 	}
+	g_array_unref(tree->unwritten);
 	ids_destroy(tree->ids);
 	g_free(tree);
 }
@@ -46,7 +52,7 @@ static guint find_frame(CallTree *tree, FrameRow frame)
 	if (frame.kind == FRAME_CALL && ids_count(tree->ids) >= MAX_FRAMES)
 		return ids_find(tree->ids, frame.caller, what) + 1;
 	if (ids_add(tree->ids, frame.caller, what, &id))
-		profile_writer_put_frame(tree->writer, id + 1, &frame);
+		g_array_append_val(tree->unwritten, frame);
 	return id + 1;
 }
 
@@ -108,4 +114,14 @@ guint call_tree_add(CallTree *tree, const SampleRecord *sample, GArray *space, c
 		caller = recent->frames[depth];
 	}
 	return caller;
+}
+
+void call_tree_flush(CallTree *tree)
+{
+	guint first = ids_count(tree->ids) - tree->unwritten->len + 1;
+
+	for (guint i = 0; i < tree->unwritten->len; i++)
+		profile_writer_put_frame(tree->writer, first + i,
+					 &g_array_index(tree->unwritten, FrameRow, i));
+	g_array_set_size(tree->unwritten, 0);
 }

@@ -19,3 +19,6 @@ guint call_tree_add(CallTree *tree, const SampleRecord *sample, GArray *space, c
 
 /* The root for samples whose stacks are dropped whole. */
 guint call_tree_folded_root(CallTree *tree);
+
+/* Hands the writer the new frames. */
+void call_tree_flush(CallTree *tree);

@@ -143,6 +143,8 @@ void intake_flush(Intake *intake, bool last)
 	intake->session->clock_hz = core_clock_hz(intake->clock) ?: intake->session->clock_hz;
 	intake->session->efficiency_clock_hz =
 		core_clock_hz(intake->efficiency_clock) ?: intake->session->efficiency_clock_hz;
+	resolver_flush(intake->resolver);
+	call_tree_flush(intake->tree);
 	tally_flush(intake->tally);
 	history_flush(intake->history);
 	counting_flush(intake->counting);

@@ -30,6 +30,7 @@ struct Resolver {
 	GPtrArray *modules;
 	GPtrArray *running; /* Those that may have changed. */
 	Ids *site_ids;
+	GArray *unwritten_sites; /* The latest SiteRows. */
 	Ids *function_ids;
 	Places *places;
 };
@@ -89,6 +90,22 @@ static void take_functions(Resolver *resolver, const Module *module, GVariantIte
 	cache_append(cache_key, for_cache);
 }
 
+static guint first_unwritten_site(const Resolver *resolver)
+{
+	return ids_count(resolver->site_ids) - resolver->unwritten_sites->len;
+}
+
+static void name_site(Resolver *resolver, guint id, const SiteRow *site)
+{
+	guint first = first_unwritten_site(resolver);
+
+	if (id >= first)
+		g_array_index(resolver->unwritten_sites, SiteRow, id - first) = *site;
+	else
+		profile_writer_put_site(resolver->writer, id, site);
+	places_add_site(resolver->places, id, site);
+}
+
 static void take_sites(Resolver *resolver, Module *module, GVariant *list)
 {
 	gsize count = 0;
@@ -100,10 +117,7 @@ static void take_sites(Resolver *resolver, Module *module, GVariant *list)
 		if (sites[i].has_function)
 			site.function = ids_find(resolver->function_ids, module->id,
 						 sites[i].entry_elf_vaddr);
-		profile_writer_put_site(resolver->writer,
-					g_array_index(module->waiting_sites, guint, i), &site);
-		places_add_site(resolver->places, g_array_index(module->waiting_sites, guint, i),
-				&site);
+		name_site(resolver, g_array_index(module->waiting_sites, guint, i), &site);
 	}
 	g_array_remove_range(module->waiting_sites, 0, module->asked_count);
 	g_array_remove_range(module->waiting_offsets, 0, module->asked_count);
@@ -191,6 +205,7 @@ Resolver *resolver_create(ProfileWriter *writer, const Files *files, ReaderLink 
 	resolver->modules = g_ptr_array_new_with_free_func(module_destroy);
 	resolver->running = g_ptr_array_new();
 	resolver->site_ids = ids_create();
+	resolver->unwritten_sites = g_array_new(FALSE, FALSE, sizeof(SiteRow));
 	resolver->function_ids = ids_create();
 	resolver->places = places_create();
 	return resolver;
@@ -200,6 +215,7 @@ void resolver_destroy(Resolver *resolver)
 {
 	places_destroy(resolver->places);
 	ids_destroy(resolver->function_ids);
+	g_array_unref(resolver->unwritten_sites);
 	ids_destroy(resolver->site_ids);
 	g_ptr_array_unref(resolver->running);
 	g_ptr_array_unref(resolver->modules);
@@ -246,8 +262,8 @@ static guint find_site(Resolver *resolver, guint file_id, FileOffset offset)
 	note_running(module);
 	if (!ids_add(resolver->site_ids, module_id, offset.value, &site))
 		return site;
-	profile_writer_put_site(resolver->writer, site,
-				&(SiteRow){ module_id, NO_INDEX, { offset.value } });
+	g_array_append_vals(resolver->unwritten_sites,
+			    &((SiteRow){ module_id, NO_INDEX, { offset.value } }), 1);
 	if (is_readable(module)) {
 		g_array_append_val(module->waiting_sites, site);
 		g_array_append_val(module->waiting_offsets, offset);
@@ -290,4 +306,12 @@ void resolver_follow_compilers(Resolver *resolver, bool all)
 	for (guint i = 0; i < resolver->running->len; i++)
 		ask(resolver->running->pdata[i]);
 	g_ptr_array_set_size(resolver->running, 0);
+}
+
+void resolver_flush(Resolver *resolver)
+{
+	for (guint i = 0; i < resolver->unwritten_sites->len; i++)
+		profile_writer_put_site(resolver->writer, first_unwritten_site(resolver) + i,
+					&g_array_index(resolver->unwritten_sites, SiteRow, i));
+	g_array_set_size(resolver->unwritten_sites, 0);
 }

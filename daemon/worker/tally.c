@@ -112,12 +112,24 @@ void tally_add(Tally *tally, const SampleRecord *sample, guint site, guint calle
 	row->weight += sample->weight;
 }
 
+static int compare_keys(const void *left, const void *right)
+{
+	const SampleRow *a = left;
+	const SampleRow *b = right;
+	guint64 a_owner = (guint64)a->event << 32 | a->thread;
+	guint64 b_owner = (guint64)b->event << 32 | b->thread;
+
+	return a_owner != b_owner ? (a_owner > b_owner) - (a_owner < b_owner)
+				  : (a->site > b->site) - (a->site < b->site);
+}
+
 void tally_flush(Tally *tally)
 {
+	/* In the table's order, each of its pages is fetched once. */
+	g_array_sort(tally->rows, compare_keys);
 	for (guint i = 0; i < tally->rows->len; i++)
 		profile_writer_add_samples(tally->writer,
 					   &g_array_index(tally->rows, SampleRow, i));
 	g_array_set_size(tally->rows, 0);
-	ids_destroy(tally->row_ids);
-	tally->row_ids = ids_create();
+	ids_clear(tally->row_ids);
 }

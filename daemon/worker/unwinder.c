@@ -33,6 +33,15 @@ typedef struct {
 	guint answered_gaps;
 } Table;
 
+/* The rule that was last found for one of the places that share a slot. */
+typedef struct {
+	guint64 file_offset;
+	guint file;
+	UnwindRow row; /* UNWIND_UNREAD in a slot that is empty. */
+} RecentRule;
+
+#define RECENT_RULE_BITS 10
+
 struct Unwinder {
 	const Files *files;
 	ReaderLink *reader;
@@ -40,6 +49,7 @@ struct Unwinder {
 	void (*on_table)(void *context);
 	void *context;
 	GHashTable *tables; /* By file id. */
+	RecentRule recent[1 << RECENT_RULE_BITS];
 };
 
 static void table_destroy(void *pointer)
@@ -55,9 +65,10 @@ static void table_destroy(void *pointer)
 Unwinder *unwinder_create(const Files *files, ReaderLink *reader, Channel *daemon,
 			  void (*on_table)(void *context), void *context)
 {
-	Unwinder unwinder = { files,   reader,
-			      daemon,  on_table,
-			      context, g_hash_table_new_full(NULL, NULL, NULL, table_destroy) };
+	Unwinder unwinder = {
+		files,	  reader,  daemon,
+		on_table, context, .tables = g_hash_table_new_full(NULL, NULL, NULL, table_destroy)
+	};
 
 	return g_memdup2(&unwinder, sizeof(unwinder));
 }
@@ -177,6 +188,19 @@ static UnwindRow find_row(Table *table, FileOffset offset)
 	return row;
 }
 
+/* A search of a large table misses the processor's cache a dozen times. */
+static UnwindRow find_recent_row(Unwinder *unwinder, guint file, FileOffset offset)
+{
+	RecentRule *rule =
+		&unwinder->recent[offset.value * 0x9e3779b97f4a7c15 >> (64 - RECENT_RULE_BITS)];
+
+	if (rule->file != file || rule->file_offset != offset.value ||
+	    rule->row.kind <= UNWIND_NONE)
+		*rule = (RecentRule){ offset.value, file,
+				      find_row(find_table(unwinder, file), offset) };
+	return rule->row;
+}
+
 int unwinder_step(Unwinder *unwinder, const GArray *space, StackCopy stack, UnwindState *state,
 		  bool *guessed)
 {
@@ -187,8 +211,7 @@ int unwinder_step(Unwinder *unwinder, const GArray *space, StackCopy stack, Unwi
 	if (mapping && mapping->file == FILE_ANONYMOUS)
 		row = (UnwindRow){ .kind = UNWIND_FRAME_POINTER, .guessed = true };
 	else if (mapping)
-		row = find_row(find_table(unwinder, mapping->file),
-			       mapping_offset(mapping, address));
+		row = find_recent_row(unwinder, mapping->file, mapping_offset(mapping, address));
 	*guessed = row.guessed;
 	return unwind_step(state, &row, &stack);
 }
