@@ -31,3 +31,5 @@ typedef struct {
 /* Replaces the blocks, successors and loops of a function that has its entry, ranges and code.
  * The ranges must not overlap. Returns its FlowCalls, by address, for the caller to free. */
 GArray *flow_analyze(Function *function, const FlowImage *image);
+/* The same where only its own bytes are known. Every callee is taken to return. */
+void flow_analyze_alone(Function *function);

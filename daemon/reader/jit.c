@@ -96,28 +96,6 @@ static void find_newly_named(Jit *jit)
 	}
 }
 
-static const guint8 *read_bytes(void *function, ElfVaddr address, gsize *size_bytes)
-{
-	return function_code(function, address, size_bytes);
-}
-
-/* A table of jumps lies in the function itself. */
-static bool read_pointer(void *function, ElfVaddr slot, ElfVaddr *value)
-{
-	gsize size_bytes = 0;
-	const guint8 *bytes = function_code(function, slot, &size_bytes);
-
-	if (!bytes || size_bytes < sizeof(*value))
-		return false;
-	memcpy(value, bytes, sizeof(*value));
-	return true;
-}
-
-static bool callee_returns(G_GNUC_UNUSED void *function, G_GNUC_UNUSED FlowCallee callee)
-{
-	return true;
-}
-
 static GBytes *describe(Jit *jit, const PerfSymbol *symbol, Fd memory)
 {
 	g_autoptr(Function) function = function_create();
@@ -134,8 +112,7 @@ static GBytes *describe(Jit *jit, const PerfSymbol *symbol, Fd memory)
 		g_byte_array_set_size(code, 0);
 	jit->has_missed_code |= code->len == 0;
 	if (function->machine == EM_X86_64)
-		g_array_unref(flow_analyze(function, &(FlowImage){ function, read_bytes,
-								   read_pointer, callee_returns }));
+		flow_analyze_alone(function);
 	return cache_entry_pack(function);
 }
 

@@ -1,4 +1,5 @@
-/* A profile's file, through to the report. */
+/* A profile's file, through to the report, alone and merged with itself. */
+#include "store/merge.h"
 #include "tests/fuzz/target.h"
 
 #define PATH "input.perfd"
@@ -10,7 +11,16 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size_bytes)
 		g_error("cannot write " PATH);
 	Profile *profile = profile_load(PATH, NULL);
 
-	if (profile)
-		fuzz_report(profile);
+	if (!profile)
+		return 0;
+	fuzz_report(profile);
+
+	g_autoptr(Merge) merge = merge_create();
+	guint copies = 0;
+
+	while (copies < 2 && merge_add_file(merge, PATH, NULL))
+		copies++;
+	if (copies == 2)
+		fuzz_report(merge_take_profile(merge));
 	return 0;
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: run.sh BUILD SECONDS 'TARGET...' PROGRAM...
 # Makes seeds from the programs, and fuzzes each target for that long, never as root. Logs, and
-# inputs that fail, are left in BUILD/fuzz/findings.
+# inputs that fail, are left in BUILD/fuzz/findings. The next run goes on from BUILD/fuzz/corpus.
 set -eu
 
 build=$(realpath "$1")
@@ -9,6 +9,7 @@ seconds=$2
 targets=$3
 shift 3
 findings=$build/fuzz/findings
+corpus=$build/fuzz/corpus
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
@@ -25,7 +26,13 @@ unprivileged() {
 	fi
 }
 
-mkdir -p "$findings"
+fuzz() (
+	trap 'times >spent' EXIT
+	unprivileged "./fuzz_$1" -max_total_time="$seconds" -timeout=20 \
+		-artifact_prefix="failed/$1-" "$1" 2>"$findings/$1.log"
+)
+
+mkdir -p "$findings" "$corpus"
 (cd "$scratch" && mkdir flow function image perf_map profile protocol failed)
 cp "$@" "$scratch/image"
 cd "$scratch"
@@ -36,17 +43,19 @@ for program in image/*; do
 done
 rm -rf perfd
 
+cp -R "$corpus/." .
+
 status=0
 for target in $targets; do
 	cp "$build/fuzz/fuzz_$target" .
-	if unprivileged "./fuzz_$target" -max_total_time="$seconds" -timeout=20 \
-		-artifact_prefix="failed/$target-" "$target" 2>"$findings/$target.log"; then
-		echo "$target: $(tail -n 1 "$findings/$target.log")"
+	if fuzz "$target"; then
+		echo "$target: $(tail -n 1 "$findings/$target.log"); CPU time, user and system: $(tail -n 1 spent)"
 	else
 		echo "$target: FAILED; see $findings/$target.log"
 		status=1
 	fi
 	rm "fuzz_$target"
+	cp -R "$target" "$corpus"
+	cp -R failed/. "$findings"
 done
-cp -R failed/. "$findings"
 exit $status

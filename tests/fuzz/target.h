@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size_bytes);
 /* A file in memory that holds these bytes. */
 Fd fuzz_file_create(const guint8 *data, gsize size_bytes);
 
-/* Takes the profile through to the JSON of `report` and `blocks`. */
+/* Takes the profile through to the JSON of `report` and `blocks`, and to each export. */
 void fuzz_report(Profile *profile);
 
 /* What begins each message in an input of the protocol's target. */
