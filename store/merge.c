@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/ids.h"
+#include "store/merged_history.h"
 
 struct Merge {
 	Profile *whole;
@@ -15,6 +16,7 @@ struct Merge {
 	Ids *frames;
 	Ids *samples;
 	Ids *evidence;
+	MergedHistory *history;
 };
 
 /* One profile's ids in the whole. */
@@ -39,11 +41,13 @@ Merge *merge_create(void)
 	merge->frames = ids_create();
 	merge->samples = ids_create();
 	merge->evidence = ids_create();
+	merge->history = merged_history_create();
 	return merge;
 }
 
 void merge_destroy(Merge *merge)
 {
+	merged_history_destroy(merge->history);
 	ids_destroy(merge->evidence);
 	ids_destroy(merge->samples);
 	ids_destroy(merge->frames);
@@ -106,7 +110,8 @@ static void add_functions(Merge *merge, const Renumbering *ids)
 		Function *function = ids->part->functions->pdata[i];
 		/* The same address may hold other code, in a kernel or from a compiler at run time.
 		 */
-		guint64 shape = g_str_hash(function->name) + 31 * function->blocks->len;
+		guint64 shape = g_str_hash(function->name) +
+				31 * (function->blocks->len + 31 * function->loops->len);
 
 		row.module = ids->modules[row.module];
 		if (!ids_add(merge->functions, shape << 32 | row.module, function->entry.value,
@@ -271,6 +276,7 @@ static bool add_profile(Merge *merge, const Profile *part, GError **error)
 	add_sites(merge, &ids);
 	add_frames(merge, &ids);
 	add_evidence(merge, &ids);
+	merged_history_add(merge->history, part, functions);
 	return add_samples(merge, &ids, error);
 }
 
@@ -288,5 +294,6 @@ bool merge_add_file(Merge *merge, const char *path, GError **error)
 
 Profile *merge_take_profile(Merge *merge)
 {
+	merged_history_put(merge->history, merge->whole);
 	return g_steal_pointer(&merge->whole);
 }

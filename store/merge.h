@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_destroy)
 /* After a failure the merge is of no more use. */
 bool merge_add_file(Merge *merge, const char *path, GError **error);
 
-/* Once, after at least one file. The result has no history, since the runs had no common one. */
+/* Once, after at least one file. */
 Profile *merge_take_profile(Merge *merge);

@@ -15,11 +15,16 @@ void series_widen(Series *series, guint doublings)
 					: 0;
 }
 
-void series_add(Series *series, guint64 time_ns, guint64 weight)
+static void make_room(Series *series, guint64 time_ns)
 {
 	while (time_ns / series_width_ns(series) >= SERIES_BUCKETS &&
 	       series->doublings < SERIES_MAX_DOUBLINGS)
 		series_widen(series, series->doublings + 1);
+}
+
+void series_add(Series *series, guint64 time_ns, guint64 weight)
+{
+	make_room(series, time_ns);
 	series->weights[MIN(time_ns / series_width_ns(series), SERIES_BUCKETS - 1)] += weight;
 }
 
@@ -28,6 +33,29 @@ void series_add_series(Series *sum, const Series *part)
 	series_widen(sum, part->doublings);
 	for (guint64 i = 0; i < SERIES_BUCKETS; i++)
 		sum->weights[i >> (sum->doublings - part->doublings)] += part->weights[i];
+}
+
+void series_add_later(Series *sum, const Series *part, guint64 delay_ns, guint64 length_ns)
+{
+	guint64 width_ns = series_width_ns(part);
+
+	series_widen(sum, part->doublings);
+	for (guint64 i = 0; i < SERIES_BUCKETS; i++) {
+		if (part->weights[i] == 0)
+			continue;
+		guint64 start_ns = delay_ns + i * width_ns;
+		guint64 span_ns =
+			length_ns > i * width_ns ? MIN(length_ns - i * width_ns, width_ns) : 1;
+
+		make_room(sum, start_ns + span_ns - 1);
+
+		guint64 first_ns = series_width_ns(sum) - start_ns % series_width_ns(sum);
+		double spill = 1 - (double)MIN(first_ns, span_ns) / (double)span_ns;
+		guint64 spilled = (guint64)((double)part->weights[i] * spill);
+
+		series_add(sum, start_ns, part->weights[i] - spilled);
+		series_add(sum, start_ns + span_ns - 1, spilled);
+	}
 }
 
 GBytes *series_encode(const Series *series)

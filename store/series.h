@@ -24,6 +24,9 @@ guint64 series_width_ns(const Series *series);
 /* `time_ns` counts from the start of the session. */
 void series_add(Series *series, guint64 time_ns, guint64 weight);
 void series_add_series(Series *sum, const Series *part);
+/* Adds a part that began `delay_ns` after the sum, and lasted `length_ns`. A bucket that lies
+ * across two of the sum's is divided between them. */
+void series_add_later(Series *sum, const Series *part, guint64 delay_ns, guint64 length_ns);
 /* Does nothing if its buckets are that wide already. */
 void series_widen(Series *series, guint doublings);
 

@@ -115,6 +115,21 @@ Test(html, a_loop_has_its_share_of_each_bucket_of_time)
 	cr_expect(json_is_null(at(one_thread, "time")));
 }
 
+Test(html, merged_profiles_lie_on_one_time_line)
+{
+	add_history("NULL", 0, (Series){ 0, { 400000000, 600000000 } });
+	add_history("0", 1, (Series){ 0, { 400000000 } });
+	example_alter("p", "UPDATE session SET elapsed_seconds = 0.25");
+	shell("cp p later");
+	example_alter("later", "UPDATE session SET started_us = started_us + 125000");
+	shell("perfd merge later p -o both");
+	g_autoptr(json_t) data = page_data("both");
+
+	expect_members(at(data, "time"),
+		       "{'bucket_seconds': 0.125, 'cpu_seconds': [0.4, 1.0, 0.6], "
+		       "'loops': [{'loop': 1, 'shares': [1.0, 0.4, 0.0]}]}");
+}
+
 Test(html, history_of_a_loop_that_is_not_there_is_refused)
 {
 	add_history("0", 2, (Series){ 0 });

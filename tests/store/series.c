@@ -44,6 +44,20 @@ Test(series, the_sum_of_parts_is_the_series_of_all_their_samples)
 	}
 }
 
+Test(series, a_later_part_is_divided_among_the_buckets_that_it_overlaps)
+{
+	guint64 quarter_ns = SERIES_FIRST_WIDTH_NS / 4;
+	Series sum = { 0 };
+
+	series_add_later(&sum, &(Series){ 0, { 400, 100 } }, 5 * quarter_ns, 5 * quarter_ns);
+	cr_expect_arr_eq(sum.weights, ((guint64[SERIES_BUCKETS]){ 0, 300, 200 }),
+			 sizeof(sum.weights));
+
+	series_add_later(&sum, &(Series){ 0, { 8 } }, 4 * NS_PER_SECOND, quarter_ns);
+	cr_expect_arr_eq(sum.weights, ((guint64[SERIES_BUCKETS]){ 300, 200, [16] = 8 }),
+			 sizeof(sum.weights));
+}
+
 Test(series, bytes_of_another_size_or_width_are_refused)
 {
 	Series series = { .weights = { 5, [31] = G_MAXUINT64 } };
