@@ -5,11 +5,15 @@
 #include "base/error.h"
 #include "daemon/control/bursts.h"
 #include "daemon/control/targets.h"
+#include "daemon/target/process.h"
 
 #define MAX_REQUEST_BYTES 4096
 #define MAX_CLIENTS_PER_USER 1024
 #define MAX_SESSIONS_PER_USER 512
 #define REQUEST_TIMEOUT_SECONDS 10
+/* A worker wakes twice a second, however long its reader takes. */
+#define STOPPED_LIMIT_SECONDS 2
+#define STALLED_LIMIT_SECONDS 30
 
 typedef struct Client Client;
 
@@ -17,7 +21,7 @@ struct Client {
 	Manager *manager;
 	Channel *channel;
 	struct ucred peer;
-	guint timer; /* For its request to come; then for its session's duration. */
+	guint timer; /* For its request to come; then for its session's duration, or for a STOP. */
 	bool has_asked;
 
 	/* For a worker. The session is NULL once it has ended. */
@@ -25,7 +29,10 @@ struct Client {
 	Session *session;
 	Targets *targets;
 
-	Client *awaited; /* For a STOP, the worker that has yet to hang up. */
+	Client *awaited;	  /* For a STOP, the worker that has yet to hang up. */
+	guint64 awaited_switches; /* How often that has left its CPU, and for how long it has not.
+				   */
+	guint idle_seconds;
 };
 
 struct Manager {
@@ -78,6 +85,7 @@ static void client_destroy(Client *client)
 
 		if (other->awaited == client) {
 			other->awaited = NULL;
+			g_clear_handle_id(&other->timer, g_source_remove);
 			send_text(other, MESSAGE_STOPPED, client->name);
 		}
 	}
@@ -251,6 +259,48 @@ static bool answer_start(Client *client, Message *message, GError **error)
 	return true;
 }
 
+static guint64 count_switches(const char *status)
+{
+	return g_ascii_strtoull(process_field(status, "voluntary_ctxt_switches"), NULL, 10) +
+	       g_ascii_strtoull(process_field(status, "nonvoluntary_ctxt_switches"), NULL, 10);
+}
+
+/* NULL while there is hope that the worker finishes unaided. */
+static char *explain_wait(Client *client)
+{
+	const Client *worker = client->awaited;
+	g_autofree char *status = process_read(worker->peer.pid, "status");
+	char state = g_ascii_toupper(*process_field(status, "State"));
+	guint64 switches = count_switches(status);
+	bool has_run = !status || state == 'R' || switches != client->awaited_switches;
+
+	client->idle_seconds = has_run ? 1 : client->idle_seconds + 1;
+	client->awaited_switches = switches;
+	if (state == 'T' && client->idle_seconds >= STOPPED_LIMIT_SECONDS)
+		return g_strdup_printf("%s samples no more, but its worker is suspended; "
+				       "`kill -CONT %d` lets it finish the profile",
+				       worker->name, worker->peer.pid);
+	if (client->idle_seconds >= STALLED_LIMIT_SECONDS)
+		return g_strdup_printf(
+			"%s samples no more, but its worker, process %d, has not run "
+			"for %u s; see whether it is frozen or its file system hangs",
+			worker->name, worker->peer.pid, client->idle_seconds);
+	return NULL;
+}
+
+static gboolean on_second_of_waiting(void *context)
+{
+	Client *client = context;
+	g_autofree char *fault = explain_wait(client);
+
+	if (!fault)
+		return G_SOURCE_CONTINUE;
+	send_text(client, MESSAGE_ERROR, fault);
+	client->awaited = NULL;
+	client->timer = 0;
+	return G_SOURCE_REMOVE;
+}
+
 static bool answer_stop(Client *client, const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) found = find_workers(client, name);
@@ -264,6 +314,7 @@ static bool answer_stop(Client *client, const char *name, GError **error)
 		send_text(client, MESSAGE_STOPPED, "");
 	} else {
 		client->awaited = found->pdata[0];
+		client->timer = g_timeout_add(1000, on_second_of_waiting, client);
 		finish_session(client->awaited, "it was stopped");
 	}
 	return true;

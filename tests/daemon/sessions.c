@@ -208,3 +208,16 @@ Test(sessions, a_session_starts_with_its_standard_descriptors_closed)
 	shell("perfd start --pid %d --duration 100ms <&- >&- 2>&-", puppet.pid);
 	shell_until("perfd status | grep -q 'finished: its duration'");
 }
+
+Test(sessions, stop_names_a_suspended_worker_in_place_of_waiting_for_it)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d", puppet.pid);
+	int worker = perfd_process("perfd-worker");
+
+	kill(worker, SIGSTOP);
+	shell_expect_error(1, "its worker is suspended; `kill -CONT", "timeout 60 perfd stop");
+	kill(worker, SIGCONT);
+	shell_until("perfd status | grep -q 'finished: it was stopped'");
+}
