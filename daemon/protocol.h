@@ -4,10 +4,10 @@
  * the session's worker, and the session lasts no longer than the connection.
  *
  *     PROBE  ->  SAMPLING | ERROR
- *     STOP   ->  STOPPED | ERROR                     once the worker has hung up
+ *     STOP   ->  STOPPED | ERROR                     once the worker has hung up, or stalls
  *     START  ->  NAME_TAKEN                          after which another START may come
- *     START  ->  ERROR, or SAMPLING among FILEs and RECORDS until END; the worker
- *                may send TABLEs, a few BURSTs at a time, and FINISH
+ *     START  ->  ERROR, or SAMPLING among FILEs, UNMAPPEDs and RECORDS until END; the
+ *                worker may send TABLEs, a few BURSTs at a time, and FINISH
  */
 #pragma once
 
@@ -33,7 +33,7 @@ typedef enum {
 	MESSAGE_SAMPLING, /* Sampling. */
 	MESSAGE_STOP,	  /* A session's name; empty for the caller's only one. */
 	MESSAGE_STOPPED,  /* Its name; empty if no such session runs. */
-	MESSAGE_FILE, /* FileMessage, with the process's root and the file, as far as they open. */
+	MESSAGE_FILE, /* FileMessage, with handles of the process's root and the file, if found. */
 	MESSAGE_RECORDS, /* Records, in the order of their times. */
 	MESSAGE_FINISH,	 /* Empty. */
 	MESSAGE_TABLE,	 /* A FileMessage's id, with a memfd that holds UnwindRows for that file. */
@@ -41,6 +41,7 @@ typedef enum {
 	MESSAGE_BURST,	 /* BurstRequest, in daemon/burst_protocol.h. */
 	MESSAGE_HITS,	 /* BurstReport: the answer to it. */
 	MESSAGE_NAME_TAKEN, /* Empty. */
+	MESSAGE_UNMAPPED,   /* A FileMessage's id. If it is mapped anew, it is sent again. */
 } MessageKind;
 
 typedef enum {

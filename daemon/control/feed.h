@@ -1,6 +1,6 @@
 /* daemon/control/feed.h
  *
- * What a session sends to its worker: records in batches, and each mapped file once, already open.
+ * What a session sends to its worker: records in batches, and a handle of each mapped file.
  * A worker that falls behind loses samples, which are counted, and holds up nobody.
  */
 #pragma once
@@ -21,6 +21,10 @@ void feed_add_record(Feed *feed, const Record *record); /* As it is. */
 void feed_add_life(Feed *feed, guint kind, guint pid, guint parent_pid);
 void feed_add_mapping(Feed *feed, const MmapRecord *mapping);
 void feed_add_lost(Feed *feed, guint64 count);
+
+/* Now and then, tells the worker which files none of the session's processes still maps. Their pids
+ * are the table's keys. */
+void feed_release_files(Feed *feed, GHashTable *pids);
 
 /* Sends the batch. False if the worker is so far behind that the session cannot go on. */
 bool feed_flush(Feed *feed);

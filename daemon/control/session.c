@@ -319,6 +319,7 @@ bool session_flush(Session *session)
 	if (session->missed_mappings)
 		g_hash_table_foreach(session->members, list_code_again, session);
 	session->missed_mappings = false;
+	feed_release_files(session->feed, session->members);
 	if (session->maps)
 		code_maps_flush(session->maps);
 	if (feed_wants_haste(session->feed))

@@ -10,6 +10,7 @@
 typedef enum {
 	QUESTION_SITES,	    /* Answered with an ANSWER_TYPE. */
 	QUESTION_UNWINDING, /* With UnwindRows: the compiler's, or those for the offsets if any. */
+	QUESTION_FORGET,    /* Only a file's id, and not answered. */
 } QuestionKind;
 
 /* The reader's end of the channel. */

@@ -14,6 +14,7 @@
 #include "daemon/reader/jit.h"
 #include "daemon/reader/messages.h"
 #include "daemon/reader/unwinding.h"
+#include "daemon/target/mapped_file.h"
 #include "symbolize/kallsyms.h"
 
 /* A range of a function that has been told of, or that the cache has. */
@@ -94,11 +95,13 @@ static Fd copy_vdso(void)
 
 static Image *open_image(const ReadModule *module, const ModuleSource *source, GError **error)
 {
-	g_auto(Fd) vdso = source->kind == MODULE_VDSO ? copy_vdso() : -1;
+	g_auto(Fd) file =
+		source->kind == MODULE_VDSO ? copy_vdso() : mapped_file_open(source->file);
 
-	return image_create(
-		&(ImageSource){ vdso >= 0 ? vdso : source->file, source->path, module->root },
-		error);
+	if (file >= 0)
+		return image_create(&(ImageSource){ file, source->path, module->root }, error);
+	error_set_errno(error, "cannot open %s", source->path);
+	return NULL;
 }
 
 ReadModule *read_module_create(const ModuleSource *source)

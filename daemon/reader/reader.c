@@ -20,17 +20,33 @@ typedef struct {
 	ReadModule *module;
 } OpenModule;
 
+/* NULL if it is not in the list. */
+static ReadModule *take_module(GArray *open, guint id)
+{
+	for (guint i = 0; i < open->len; i++) {
+		OpenModule found = g_array_index(open, OpenModule, i);
+
+		if (found.id == id) {
+			g_array_remove_index(open, i);
+			return found.module;
+		}
+	}
+	return NULL;
+}
+
+static void forget(GArray *open, const Message *message)
+{
+	ReadModule *module = take_module(open, *(const guint *)message->data);
+
+	if (module)
+		read_module_destroy(module);
+}
+
 /* The list has the one asked about last at its end. */
 static ReadModule *find_module(GArray *open, guint id, const ModuleSource *source)
 {
-	OpenModule found = { .id = id };
+	OpenModule found = { id, take_module(open, id) };
 
-	for (guint i = 0; i < open->len && !found.module; i++) {
-		if (g_array_index(open, OpenModule, i).id == id) {
-			found = g_array_index(open, OpenModule, i);
-			g_array_remove_index(open, i);
-		}
-	}
 	if (open->len >= MAX_OPEN_MODULES) {
 		read_module_destroy(g_array_index(open, OpenModule, 0).module);
 		g_array_remove_index(open, 0);
@@ -85,8 +101,12 @@ void reader_run(GError **error)
 
 	Channel *worker = channel_create(READER_FD, READER_MAX_MESSAGE_BYTES);
 	GArray *open = g_array_new(FALSE, FALSE, sizeof(OpenModule));
-	for (const Message *message; (message = channel_receive(worker, NULL));)
-		answer(worker, message, open, fetcher);
+	for (const Message *message; (message = channel_receive(worker, NULL));) {
+		if (message->kind == QUESTION_FORGET)
+			forget(open, message);
+		else
+			answer(worker, message, open, fetcher);
+	}
 	/* Freeing its indexes would only take time. */
 	_exit(EXIT_SUCCESS);
 }

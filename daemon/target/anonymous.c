@@ -13,10 +13,16 @@
 #define PROBE_COUNT 16
 #define START_TIME_FIELD 20 /* In /proc/PID/stat, counted from the one after the name. */
 
+static Fd open_mapped(const MmapRecord *mapping)
+{
+	g_auto(Fd) handle = mapped_file_find_live(mapping);
+
+	return mapped_file_open(handle);
+}
+
 static bool is_bare_memfd(const MmapRecord *mapping)
 {
-	g_auto(Fd) file =
-		g_str_has_prefix(mapping->path, "/memfd:") ? mapped_file_open_live(mapping) : -1;
+	g_auto(Fd) file = g_str_has_prefix(mapping->path, "/memfd:") ? open_mapped(mapping) : -1;
 	char magic[SELFMAG];
 
 	return file >= 0 && pread(file, magic, SELFMAG, 0) == SELFMAG &&
@@ -136,7 +142,7 @@ static bool is_copy(const MmapRecord *copy, Fd memory, Fd file, guint64 file_off
 static bool find_offset(const MmapRecord *copy, Fd memory, const MmapRecord *other,
 			guint64 *file_offset)
 {
-	g_auto(Fd) file = other ? mapped_file_open_live(other) : -1;
+	g_auto(Fd) file = other && mapped_file_is_local(other) ? open_mapped(other) : -1;
 
 	if (file < 0)
 		return false;

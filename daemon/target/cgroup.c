@@ -92,11 +92,24 @@ char *cgroup_find_unit(const char *unit, GError **error)
 	return NULL;
 }
 
+/* By its text alone: looking up any other path could wait for ever on a file server. */
+static bool is_under_a_mount(const char *folder)
+{
+	g_autoptr(GPtrArray) mounts = list_mounts();
+	g_autofree char *inside = g_strconcat(folder, "/", NULL);
+
+	for (guint i = 0; i < mounts->len && !strstr(inside, "/../"); i++)
+		if (g_str_has_prefix(inside, mounts->pdata[i]) &&
+		    inside[strlen(mounts->pdata[i])] == '/')
+			return true;
+	return false;
+}
+
 bool cgroup_check(const char *folder, uid_t uid, GError **error)
 {
 	struct stat status;
 
-	if (!is_cgroup(folder) || stat(folder, &status) != 0)
+	if (!is_under_a_mount(folder) || !is_cgroup(folder) || stat(folder, &status) != 0)
 		return error_set(error, "the daemon finds no cgroup at %s", folder);
 	return uid == 0 || status.st_uid == uid ||
 	       error_set(error,

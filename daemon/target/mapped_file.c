@@ -2,35 +2,60 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "daemon/target/process.h"
 
-/* Opening a device or a FIFO can act or block, so a file is first held by an O_PATH handle. */
-static bool is_file_with_inode(Fd handle, guint64 inode, struct stat *status)
+static const char *const local_types[] = {
+	"bcachefs", "btrfs", "erofs",  "ext2",	   "ext3",  "ext4", "f2fs", "hugetlbfs",
+	"overlay",  "ramfs", "rootfs", "squashfs", "tmpfs", "xfs",  "zfs",  NULL,
+};
+
+bool mapped_file_stat(Fd handle, struct stat *status)
 {
-	return fstat(handle, status) == 0 && S_ISREG(status->st_mode) && status->st_ino == inode;
+	struct statx known;
+
+	if (statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &known) != 0)
+		return false;
+	*status = (struct stat){ .st_dev = makedev(known.stx_dev_major, known.stx_dev_minor),
+				 .st_ino = known.stx_ino,
+				 .st_mode = known.stx_mode,
+				 .st_nlink = known.stx_nlink,
+				 .st_uid = known.stx_uid,
+				 .st_size = (off_t)known.stx_size,
+				 .st_mtim = { known.stx_mtime.tv_sec, known.stx_mtime.tv_nsec } };
+	return true;
 }
 
-static Fd open_for_reading(Fd handle)
+/* Opening a device or a FIFO can act or block. */
+static bool is_file_with_inode(Fd handle, guint64 inode, struct stat *status)
 {
+	return mapped_file_stat(handle, status) && S_ISREG(status->st_mode) &&
+	       status->st_ino == inode;
+}
+
+Fd mapped_file_open(Fd handle)
+{
+	if (handle < 0 || !(fcntl(handle, F_GETFL) & O_PATH))
+		return fcntl(handle, F_DUPFD_CLOEXEC, 0);
+
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", handle);
 
 	/* Not blocking, or a lease on the file could hold us up. */
 	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-static Fd open_link(const char *link, guint64 inode)
+static Fd follow_link(const char *link, guint64 inode)
 {
 	g_auto(Fd) handle = open(link, O_PATH | O_CLOEXEC);
 	struct stat status;
 
-	return is_file_with_inode(handle, inode, &status) ? open_for_reading(handle) : -1;
+	return is_file_with_inode(handle, inode, &status) ? g_steal_fd(&handle) : -1;
 }
 
-Fd mapped_file_open_live(const MmapRecord *mapping)
+Fd mapped_file_find_live(const MmapRecord *mapping)
 {
 	guint tid = process_live_thread(mapping->header.pid);
 	g_autofree char *range = g_strdup_printf(
@@ -38,11 +63,11 @@ Fd mapped_file_open_live(const MmapRecord *mapping)
 		mapping->process_addr, mapping->process_addr + mapping->size_bytes);
 	g_autofree char *program = g_strdup_printf("/proc/%u/exe", tid);
 	g_autofree char *program_path = g_file_read_link(program, NULL);
-	Fd file = open_link(range, mapping->key.inode);
+	Fd handle = follow_link(range, mapping->key.inode);
 
-	if (file < 0 && g_strcmp0(program_path, mapping->path) == 0)
-		file = open_link(program, mapping->key.inode);
-	return file;
+	if (handle < 0 && g_strcmp0(program_path, mapping->path) == 0)
+		handle = follow_link(program, mapping->key.inode);
+	return handle;
 }
 
 /* A file that was rewritten, or deleted and made again, often has the same inode number. A time
@@ -55,10 +80,11 @@ static bool written_since(const struct stat *status, guint64 then_ns)
 	return written_ns <= now_ns && now_ns - written_ns < clock_now_ns() - then_ns;
 }
 
-Fd mapped_file_open_named(const MappedName *name)
+Fd mapped_file_find_named(const MappedName *name)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS |
+					   (name->may_wait ? 0 : RESOLVE_CACHED) };
 	g_auto(Fd) handle = (Fd)syscall(SYS_openat2, name->root, name->path, &how, sizeof(how));
 	struct stat status;
 
@@ -66,5 +92,26 @@ Fd mapped_file_open_named(const MappedName *name)
 	    (status.st_dev != name->key.device && !name->any_device) ||
 	    written_since(&status, name->mapped_ns))
 		return -1;
-	return open_for_reading(handle);
+	return g_steal_fd(&handle);
+}
+
+/* A line is "ID PARENT MAJOR:MINOR ROOT PLACE OPTIONS... - TYPE SOURCE OPTIONS". Asking statfs for
+ * the type would ask the server. */
+static char *find_type(guint tid, dev_t device)
+{
+	g_autofree char *mounts = process_read(tid, "mountinfo");
+	g_autofree char *field = g_strdup_printf(" %u:%u ", major(device), minor(device));
+	const char *line = mounts ? strstr(mounts, field) : NULL;
+	const char *dash = line ? strstr(line, " - ") : NULL;
+
+	return dash ? g_strndup(dash + 3, strcspn(dash + 3, " ")) : NULL;
+}
+
+bool mapped_file_is_local(const MmapRecord *mapping)
+{
+	g_autofree char *type =
+		find_type(getpid(), mapping->key.device)
+			?: find_type(process_live_thread(mapping->header.pid), mapping->key.device);
+
+	return type && g_strv_contains(local_types, type);
 }

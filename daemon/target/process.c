@@ -52,9 +52,9 @@ guint process_from_pidfd(Fd pidfd)
 }
 
 /* The state and the parent follow the name, which may hold anything, a ')' too. */
-static bool read_stat(guint id, char *state, guint *parent_pid)
+static bool read_stat(guint id, const char *name, char *state, guint *parent_pid)
 {
-	g_autofree char *stat = process_read(id, "stat");
+	g_autofree char *stat = process_read(id, name);
 	const char *name_end = stat ? strrchr(stat, ')') : NULL;
 
 	if (!name_end || strlen(name_end) < 5)
@@ -86,7 +86,7 @@ static guint next_live_thread(GDir *tasks)
 	char state;
 
 	for (guint tid; (tid = next_id(tasks));)
-		if (read_stat(tid, &state, &parent_pid) && state != 'Z' && state != 'X')
+		if (read_stat(tid, "stat", &state, &parent_pid) && state != 'Z' && state != 'X')
 			return tid;
 	return 0;
 }
@@ -103,6 +103,22 @@ bool process_has_memory(guint pid)
 	g_autofree char *status = process_read(process_live_thread(pid), "status");
 
 	return *process_field(status, "VmSize") != '\0';
+}
+
+bool process_may_be_stuck(guint pid)
+{
+	g_autoptr(GDir) tasks = open_tasks(pid);
+	guint parent_pid;
+	char state;
+
+	for (guint tid; (tid = next_id(tasks));) {
+		/* That of the thread alone: /proc/TID/stat adds up every thread. */
+		g_autofree char *name = g_strdup_printf("task/%u/stat", tid);
+
+		if (read_stat(pid, name, &state, &parent_pid) && state == 'D')
+			return true;
+	}
+	return false;
 }
 
 GArray *process_list_threads(guint pid)
@@ -122,7 +138,7 @@ GArray *process_list_parents(void)
 	char state;
 
 	for (Parentage one; (one.pid = next_id(proc));)
-		if (read_stat(one.pid, &state, &one.parent_pid))
+		if (read_stat(one.pid, "stat", &state, &one.parent_pid))
 			g_array_append_val(all, one);
 	return all;
 }
@@ -151,9 +167,10 @@ static MmapRecord *parse_mapping(char *line, guint pid, bool only_code)
 	return record;
 }
 
-static void list_mappings(guint pid, bool only_code, RecordHandler *handler, void *context)
+static bool list_mappings(guint pid, bool only_code, RecordHandler *handler, void *context)
 {
-	g_autofree char *maps = process_read(process_live_thread(pid), "maps");
+	guint tid = process_live_thread(pid);
+	g_autofree char *maps = process_read(tid, "maps");
 	char *rest = maps;
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
@@ -162,6 +179,7 @@ static void list_mappings(guint pid, bool only_code, RecordHandler *handler, voi
 		if (record)
 			handler(&record->header, context);
 	}
+	return maps || tid == 0;
 }
 
 void process_list_code(guint pid, RecordHandler *handler, void *context)
@@ -169,9 +187,9 @@ void process_list_code(guint pid, RecordHandler *handler, void *context)
 	list_mappings(pid, true, handler, context);
 }
 
-void process_list_mappings(guint pid, RecordHandler *handler, void *context)
+bool process_list_mappings(guint pid, RecordHandler *handler, void *context)
 {
-	list_mappings(pid, false, handler, context);
+	return list_mappings(pid, false, handler, context);
 }
 
 Fd process_open_root(guint pid)

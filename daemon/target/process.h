@@ -22,6 +22,10 @@ guint process_live_thread(guint pid);
 /* False once it has begun to exit, which can take a large process many seconds. */
 bool process_has_memory(guint pid);
 
+/* Whether a thread waits in the kernel, as for a file server. It may hold the lock on the mappings,
+ * and then whoever reads them waits too. */
+bool process_may_be_stuck(guint pid);
+
 /* The text of /proc/ID/NAME, or NULL. */
 char *process_read(guint id, const char *name);
 /* What follows "KEY:" in such a text, or "". */
@@ -33,8 +37,8 @@ bool process_has_variable(guint pid, const char *variable);
 
 /* Hands on an MmapRecord for each piece of code that is mapped now. */
 void process_list_code(guint pid, RecordHandler *handler, void *context);
-/* The same for data too. */
-void process_list_mappings(guint pid, RecordHandler *handler, void *context);
+/* The same for data too. False if it runs, and they cannot be read. */
+bool process_list_mappings(guint pid, RecordHandler *handler, void *context);
 
 typedef struct {
 	guint pid;

@@ -12,7 +12,8 @@
 struct Files {
 	GHashTable *by_id;
 	Ids *root_ids; /* Most files share a root, and descriptors are limited. */
-	GArray *roots;
+	GArray *roots; /* -1 for one that was released. */
+	bool has_unmapped;
 };
 
 static void held_file_destroy(void *pointer)
@@ -61,33 +62,44 @@ static Fd share_root(Files *files, Fd *root)
 	struct statx status = { 0 };
 	guint id = 0;
 
-	statx(*root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &status);
+	statx(*root, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status);
 	if (ids_add(files->root_ids, status.stx_mnt_id, status.stx_ino, &id))
-		g_array_append_vals(files->roots, &(Fd){ g_steal_fd(root) }, 1);
-	return g_array_index(files->roots, Fd, id);
+		g_array_append_vals(files->roots, &(Fd){ -1 }, 1);
+
+	Fd *shared = &g_array_index(files->roots, Fd, id);
+	if (*shared < 0)
+		*shared = g_steal_fd(root);
+	return *shared;
 }
 
-Files *files_copy(const Files *files, GHashTable *mapped)
+/* A child goes on running the code that its parent compiled. */
+static bool is_needless(const HeldFile *held, GHashTable *mapped)
 {
+	return held->hold != HOLD_MAPPED &&
+	       !(held_file_is_compiled(held) &&
+		 g_hash_table_contains(mapped, GUINT_TO_POINTER(held->id)));
+}
+
+Files *files_copy(const Files *files, const Spaces *spaces)
+{
+	g_autoptr(GHashTable) mapped = spaces_list_files(spaces);
 	Files *copy = files_create();
 	GHashTableIter all;
-	void *id = NULL;
 	void *value = NULL;
 
+	copy->has_unmapped = files->has_unmapped;
 	g_hash_table_iter_init(&all, files->by_id);
-	while (g_hash_table_iter_next(&all, &id, &value)) {
+	while (g_hash_table_iter_next(&all, NULL, &value)) {
 		const HeldFile *held = value;
-		struct stat status;
-		bool is_transient = held_file_is_compiled(held) ||
-				    (fstat(held->file, &status) == 0 && status.st_nlink == 0);
 
-		if (is_transient && !g_hash_table_contains(mapped, id))
+		if (is_needless(held, mapped))
 			continue;
 
 		g_auto(Fd) root = fcntl(held->root, F_DUPFD_CLOEXEC, 0);
 		HeldFile *kept = hold(copy, held->id, held->kind, held->path);
 		kept->root = root >= 0 ? share_root(copy, &root) : -1;
 		kept->file = fcntl(held->file, F_DUPFD_CLOEXEC, 0);
+		kept->hold = held->hold;
 		kept->uid = held->uid;
 		kept->size_bytes = held->size_bytes;
 		kept->modified_ns = held->modified_ns;
@@ -113,6 +125,7 @@ void files_add(Files *files, Message *message)
 	HeldFile *held = g_hash_table_lookup(files->by_id, GUINT_TO_POINTER(told->id));
 	if (!held)
 		held = hold(files, told->id, MODULE_FILE, told->path);
+	held->hold = HOLD_MAPPED;
 	if (message->fd_count > 0)
 		held->root = share_root(files, &message->fds[0]);
 	if (held_file_is_compiled(held)) {
@@ -122,17 +135,74 @@ void files_add(Files *files, Message *message)
 		held->uid = told->uid;
 		return;
 	}
-	/* The owner may open what the daemon could not, as on NFS that distrusts root. */
+	/* The owner may find what the daemon could not, as on NFS that distrusts root. */
 	fd_clear(&held->file);
 	held->file = message->fd_count > 1
 			     ? g_steal_fd(&message->fds[1])
-			     : mapped_file_open_named(&(MappedName){
-				       held->root, told->path, told->key, told->mapped_ns, true });
+			     : mapped_file_find_named(&(MappedName){
+				       held->root, told->path, told->key, told->mapped_ns,
+				       .any_device = true, .may_wait = true });
 	if (held->kind == MODULE_FILE)
-		fstat(held->file, &status);
+		mapped_file_stat(held->file, &status);
 	held->size_bytes = status.st_size;
 	held->modified_ns = timespec_ns(status.st_mtim);
 	drop_deleted_mark(held, &status);
+}
+
+void files_note_unmapped(Files *files, guint id)
+{
+	HeldFile *held = g_hash_table_lookup(files->by_id, GUINT_TO_POINTER(id));
+
+	if (held && held->hold == HOLD_MAPPED) {
+		held->hold = HOLD_UNMAPPED;
+		files->has_unmapped = true;
+	}
+}
+
+bool files_have_unmapped(const Files *files)
+{
+	return files->has_unmapped;
+}
+
+static gboolean has_root(G_GNUC_UNUSED void *id, void *held, void *root)
+{
+	return ((const HeldFile *)held)->root == *(const Fd *)root;
+}
+
+static void release_roots(Files *files)
+{
+	for (guint i = 0; i < files->roots->len; i++) {
+		Fd *root = &g_array_index(files->roots, Fd, i);
+
+		if (*root >= 0 && !g_hash_table_find(files->by_id, has_root, root))
+			fd_clear(root);
+	}
+}
+
+GArray *files_release(Files *files, const Spaces *spaces,
+		      bool (*is_wanted)(guint id, void *context), void *context)
+{
+	g_autoptr(GHashTable) mapped = spaces_list_files(spaces);
+	GArray *ids = g_array_new(FALSE, FALSE, sizeof(guint));
+	GHashTableIter all;
+	void *value = NULL;
+
+	files->has_unmapped = false;
+	g_hash_table_iter_init(&all, files->by_id);
+	while (g_hash_table_iter_next(&all, NULL, &value)) {
+		HeldFile *held = value;
+
+		if (held->hold == HOLD_UNMAPPED && is_needless(held, mapped) &&
+		    !is_wanted(held->id, context)) {
+			held->hold = HOLD_RELEASED;
+			held->root = -1;
+			fd_clear(&held->file);
+			g_array_append_val(ids, held->id);
+		}
+		files->has_unmapped |= held->hold == HOLD_UNMAPPED;
+	}
+	release_roots(files);
+	return ids;
 }
 
 const HeldFile *files_find(const Files *files, guint id)

@@ -48,10 +48,9 @@ Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemo
 		      const Intake *before)
 {
 	Intake *intake = g_new0(Intake, 1);
-	g_autoptr(GHashTable) mapped = before ? spaces_list_files(before->spaces) : NULL;
 
 	intake->session = session;
-	intake->files = before ? files_copy(before->files, mapped) : files_create();
+	intake->files = before ? files_copy(before->files, before->spaces) : files_create();
 	intake->spaces = before ? spaces_copy(before->spaces) : spaces_create();
 	intake->reader = reader_link_create();
 	intake->spare_reader = reader_link_create();
@@ -110,12 +109,21 @@ static void take_record(Intake *intake, const Record *record)
 		spaces_take(intake->spaces, record);
 }
 
+/* A runtime may write its list of functions as it exits. */
+static void take_unmapped(Intake *intake, guint id)
+{
+	files_note_unmapped(intake->files, id);
+	resolver_follow_compiler(intake->resolver, id);
+}
+
 void intake_take(Intake *intake, Message *message)
 {
 	const char *end = (const char *)message->data + message->size_bytes;
 
 	if (message->kind == MESSAGE_FILE)
 		files_add(intake->files, message);
+	if (message->kind == MESSAGE_UNMAPPED && message->size_bytes == sizeof(guint32))
+		take_unmapped(intake, *(const guint32 *)message->data);
 	if (message->kind == MESSAGE_HITS)
 		planner_take_report(intake->planner, message);
 	if (message->kind != MESSAGE_RECORDS)
@@ -137,6 +145,27 @@ bool intake_look_up(Intake *intake)
 	return reader_link_is_busy(intake->reader) || reader_link_is_busy(intake->spare_reader);
 }
 
+static bool is_wanted(guint id, void *context)
+{
+	const Intake *intake = context;
+
+	return reader_link_may_need(intake->reader, id) ||
+	       reader_link_may_need(intake->spare_reader, id);
+}
+
+static void release_files(Intake *intake)
+{
+	if (!files_have_unmapped(intake->files))
+		return;
+	resolver_look_up(intake->resolver);
+	g_autoptr(GArray) ids = files_release(intake->files, intake->spaces, is_wanted, intake);
+
+	for (guint i = 0; i < ids->len; i++) {
+		reader_link_forget(intake->reader, g_array_index(ids, guint, i));
+		reader_link_forget(intake->spare_reader, g_array_index(ids, guint, i));
+	}
+}
+
 void intake_flush(Intake *intake, bool last)
 {
 	stacks_expire(intake->stacks, last);
@@ -148,4 +177,5 @@ void intake_flush(Intake *intake, bool last)
 	tally_flush(intake->tally);
 	history_flush(intake->history);
 	counting_flush(intake->counting);
+	release_files(intake);
 }

@@ -1,12 +1,15 @@
 #include "daemon/worker/reader_link.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #define ANSWER_LIMIT_SECONDS 60
+#define DEATH_LIMIT_MS 2000
 
 typedef struct {
 	Question question; /* Its offsets are in the bytes. */
@@ -37,8 +40,12 @@ static void end_reader(ReaderLink *link)
 {
 	g_clear_pointer(&link->channel, channel_destroy);
 	if (link->pid > 0) {
+		g_auto(Fd) pidfd = pidfd_open(link->pid, 0);
+
+		/* One that waits for a FUSE server's answer cannot die until it comes. */
 		kill(link->pid, SIGKILL);
-		waitpid(link->pid, NULL, 0);
+		poll(&(struct pollfd){ pidfd, POLLIN, 0 }, 1, DEATH_LIMIT_MS);
+		waitpid(link->pid, NULL, WNOHANG);
 	}
 	link->pid = 0;
 }
@@ -151,4 +158,23 @@ void reader_link_ask(ReaderLink *link, const Question *question)
 bool reader_link_is_busy(const ReaderLink *link)
 {
 	return link->asked != NULL;
+}
+
+static bool may_need(const Queued *queued, guint file_id)
+{
+	return queued->question.kind == QUESTION_UNWINDING || queued->question.file->id == file_id;
+}
+
+bool reader_link_may_need(const ReaderLink *link, guint file_id)
+{
+	for (const GList *node = link->queue.head; node; node = node->next)
+		if (may_need(node->data, file_id))
+			return true;
+	return link->asked && may_need(link->asked, file_id);
+}
+
+void reader_link_forget(ReaderLink *link, guint file_id)
+{
+	if (link->channel)
+		channel_send(link->channel, QUESTION_FORGET, &file_id, sizeof(file_id));
 }

@@ -30,3 +30,7 @@ void reader_link_destroy(ReaderLink *link);
  * copies of stacks pile up while they wait; so do those about compiled code, which may vanish. */
 void reader_link_ask(ReaderLink *link, const Question *question);
 bool reader_link_is_busy(const ReaderLink *link);
+/* Whether an open question is about the file, or holds up stacks that may lead into it. */
+bool reader_link_may_need(const ReaderLink *link, guint file_id);
+/* Has the reader close a file, and all that it opened for it. */
+void reader_link_forget(ReaderLink *link, guint file_id);

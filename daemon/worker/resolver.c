@@ -315,3 +315,11 @@ void resolver_flush(Resolver *resolver)
 					&g_array_index(resolver->unwritten_sites, SiteRow, i));
 	g_array_set_size(resolver->unwritten_sites, 0);
 }
+
+void resolver_follow_compiler(Resolver *resolver, guint file_id)
+{
+	gint module = ids_find(resolver->module_ids, file_id, 0);
+
+	if (module >= 0)
+		note_running(resolver->modules->pdata[module]);
+}

@@ -27,6 +27,8 @@ Place resolver_find_place(Resolver *resolver, guint site);
 void resolver_look_up(Resolver *resolver);
 /* Asks what has become of the compiled code that has just run, or of all of it. */
 void resolver_follow_compilers(Resolver *resolver, bool all);
+/* Makes one process's compiled code count as having just run. Other files are ignored. */
+void resolver_follow_compiler(Resolver *resolver, guint file_id);
 
 /* Hands the writer the new sites, with their functions where those are known by now. */
 void resolver_flush(Resolver *resolver);
