@@ -20,6 +20,7 @@ char program_license[] SEC("license") = "Dual BSD/GPL";
 
 /* Set before loading: the daemon's pid namespace, or 0 for the first. */
 const volatile __u32 pid_namespace_inode;
+const volatile __u64 ring_bytes;
 
 /* The most time that one tick of the timer may stand for. */
 __u64 longest_tick_ns;
@@ -44,6 +45,14 @@ typedef struct {
 	__u64 time_ns;
 	__u64 thread;
 } Tick;
+
+/* What an event knows of its sample. */
+typedef struct {
+	__u8 source;
+	__u64 weight;
+	__u64 time_ns; /* 0 if the clock has not been read. */
+	__u64 missed_ns;
+} Cause;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -90,14 +99,13 @@ static __always_inline bool is_news(const SampleRecord *sample)
 
 /* Waking the daemon costs the job an interrupt, so it is left to its timer until the ring fills.
  * Samples leave the last quarter to forks and exits, whose loss would cost whole processes. */
-static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes, __u64 used_bytes,
-					  __u64 quarter_bytes)
+static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes, __u64 used_bytes)
 {
 	bool wakes = is_news(sample) ||
 		     used_bytes % WAKEUP_BYTES + size_bytes + BPF_RINGBUF_HDR_SZ >= WAKEUP_BYTES;
 
 	sample->header.size_bytes = size_bytes;
-	return used_bytes < 3 * quarter_bytes &&
+	return used_bytes < ring_bytes / 4 * 3 &&
 	       bpf_ringbuf_output(&ring, sample, size_bytes,
 				  wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
 }
@@ -106,18 +114,28 @@ static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes
 static __always_inline void take_user_state(SampleRecord *sample, struct task_struct *task,
 					    struct bpf_perf_event_data *context)
 {
-	const bpf_user_pt_regs_t *saved = (const bpf_user_pt_regs_t *)bpf_task_pt_regs(task);
-
 	if (!sample->in_kernel) {
 		sample->process_addr = PT_REGS_IP(&context->regs);
 		sample->has_registers = copy_registers(sample->registers, &context->regs);
 		/* The two branches must not be merged into one load through either pointer. */
 		asm volatile("" ::: "memory");
 	} else if (!(task->flags & PF_KTHREAD)) {
+		const bpf_user_pt_regs_t *saved =
+			(const bpf_user_pt_regs_t *)bpf_task_pt_regs(task);
+
 		sample->process_addr = PT_REGS_IP(saved);
 		sample->has_registers = copy_registers(sample->registers, saved);
 	}
 	sample->has_registers &= sample->source != SOURCE_INSTRUCTIONS;
+}
+
+/* It has its NUL, so no helper need be called. */
+static __always_inline void copy_name(SampleRecord *sample, const struct task_struct *task)
+{
+	const __u64 *from = (const __u64 *)task->comm;
+
+	((__u64 *)sample->thread_name)[0] = from[0];
+	((__u64 *)sample->thread_name)[1] = from[1];
 }
 
 /* With these, the time between two samples can be told from the time that the thread ran. */
@@ -131,10 +149,9 @@ static __always_inline void take_waits(SampleRecord *sample, struct task_struct 
 		sample->sleeps += task->nivcsw;
 }
 
-static __always_inline void take_sample(struct bpf_perf_event_data *context, __u8 source,
-					__u64 weight, __u64 missed_ns)
+static __always_inline void take_sample(struct bpf_perf_event_data *context,
+					struct task_struct *task, Cause cause)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	__u32 pid = visible_pid(task);
 	Followed *process = bpf_map_lookup_elem(&followed, &pid);
 	Draft *draft = process ? own_draft() : NULL;
@@ -146,27 +163,27 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context, __u
 	__u64 address = PT_REGS_IP(&context->regs);
 	bool in_kernel = (__s64)address < 0;
 	*sample = (SampleRecord){
-		.header = { .kind = RECORD_SAMPLE, .pid = pid, .time_ns = bpf_ktime_get_ns() },
+		.header = { .kind = RECORD_SAMPLE,
+			    .pid = pid,
+			    .time_ns = cause.time_ns ?: bpf_ktime_get_ns() },
 		.tid = visible_tid(task),
 		.cpu = bpf_get_smp_processor_id(),
-		.source = source,
+		.source = cause.source,
 		.in_kernel = in_kernel,
 		.lost = process->lost ? __sync_lock_test_and_set(&process->lost, 0) : 0,
-		.missed_us = missed_ns / 1000,
-		.weight = weight,
+		.missed_us = cause.missed_ns / 1000,
+		.weight = cause.weight,
 		.kernel_addr = in_kernel ? address : 0,
 	};
-	bpf_get_current_comm(sample->thread_name, sizeof(sample->thread_name));
+	copy_name(sample, task);
 	take_user_state(sample, task, context);
 	take_waits(sample, task);
 
-	__u64 quarter_bytes = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4;
 	__u64 used_bytes = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	__u64 extra_bytes = sample->has_registers
-				    ? take_stack(draft, process, used_bytes < 2 * quarter_bytes)
-				    : 0;
+	__u64 extra_bytes =
+		sample->has_registers ? take_stack(draft, process, used_bytes < ring_bytes / 2) : 0;
 	if (!submit_sample(sample, sizeof(*sample) + AT_MOST(extra_bytes, MAX_SAMPLE_EXTRA_BYTES),
-			   used_bytes, quarter_bytes))
+			   used_bytes))
 		__sync_fetch_and_add(&process->lost, sample->lost + 1);
 }
 
@@ -177,7 +194,8 @@ int on_cpu_clock(struct bpf_perf_event_data *context)
 {
 	__u32 only = 0;
 	Tick *last = bpf_map_lookup_elem(&last_tick, &only);
-	Tick now = { bpf_ktime_get_ns(), bpf_get_current_pid_tgid() };
+	struct task_struct *task = bpf_get_current_task_btf();
+	Tick now = { bpf_ktime_get_ns(), task->pid };
 
 	if (!last)
 		return 0;
@@ -187,21 +205,23 @@ int on_cpu_clock(struct bpf_perf_event_data *context)
 	__u64 missed_ns = now.thread == last->thread ? gap_ns - weight : 0;
 
 	*last = now;
-	take_sample(context, SOURCE_CPU_CLOCK, weight, missed_ns);
+	take_sample(context, task, (Cause){ SOURCE_CPU_CLOCK, weight, now.time_ns, missed_ns });
 	return 0;
 }
 
 SEC("perf_event")
 int on_cycles(struct bpf_perf_event_data *context)
 {
-	take_sample(context, SOURCE_CYCLES, context->sample_period, 0);
+	take_sample(context, bpf_get_current_task_btf(),
+		    (Cause){ SOURCE_CYCLES, .weight = context->sample_period });
 	return 0;
 }
 
 SEC("perf_event")
 int on_instructions(struct bpf_perf_event_data *context)
 {
-	take_sample(context, SOURCE_INSTRUCTIONS, context->sample_period, 0);
+	take_sample(context, bpf_get_current_task_btf(),
+		    (Cause){ SOURCE_INSTRUCTIONS, .weight = context->sample_period });
 	return 0;
 }
 

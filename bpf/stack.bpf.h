@@ -10,6 +10,9 @@
 #define WINDOW_BYTES 1024
 #define PAGE_BYTES 4096
 #define RULE_CACHE_ENTRIES 1024
+/* A return address and six saved registers. */
+#define PLAIN_WORDS 7
+#define PLAIN_FRAMES_AT_ONCE 32
 #define USER_CODE_SEGMENT 0x33
 
 /* Set before loading: some kernels can freeze if user memory is read in an interrupt. */
@@ -22,6 +25,14 @@ typedef struct {
 	__u32 offset; /* Within `bytes` below. */
 } Window;
 
+typedef struct {
+	__u64 process_addr;
+	__u64 space_id;
+	UnwindRow row;
+	bool is_plain;
+	bool is_from_rbp;
+} CachedRule;
+
 /* A CPU's sample while it is put together. No two samples run at once on one CPU. */
 typedef struct {
 	Window window;
@@ -31,13 +42,8 @@ typedef struct {
 	__u32 searched; /* How far a search has come. */
 	SampleRecord sample;
 	__u8 bytes[MAX_SAMPLE_EXTRA_BYTES + WINDOW_BYTES]; /* The sample's, then the window. */
+	CachedRule rules[RULE_CACHE_ENTRIES];
 } Draft;
-
-typedef struct {
-	__u64 process_addr;
-	__u64 space_id;
-	UnwindRow row;
-} CachedRule;
 
 /* One for each CPU; a per-CPU map could not hold a value this large. */
 struct {
@@ -45,13 +51,6 @@ struct {
 	__type(key, __u32);
 	__type(value, Draft);
 } drafts SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, RULE_CACHE_ENTRIES);
-	__type(key, __u32);
-	__type(value, CachedRule);
-} rule_cache SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -182,6 +181,83 @@ __noinline int find_rule(void)
 	return 0;
 }
 
+static __always_inline CachedRule *find_cached_rule(Draft *draft, __u64 process_addr)
+{
+	return &draft->rules[(process_addr + draft->space_id) * 0x9e3779b97f4a7c15ULL >> 54];
+}
+
+static __always_inline void add_caller(Draft *draft, __u64 index, __u64 process_addr)
+{
+	__u64 at = AT_MOST(draft->sample.top_bytes + sizeof(__u64) * index,
+			   MAX_SAMPLE_EXTRA_BYTES - sizeof(__u64));
+
+	*(__u64 *)(draft->bytes + at) = process_addr;
+}
+
+/* Whether the frame address is rsp or rbp plus a number, and rbp and rbx are unchanged or pushed.
+ */
+static __always_inline bool is_plain(const UnwindRow *row)
+{
+	return row->kind == UNWIND_REGISTER && !row->guessed && !row->saved_below_rbp &&
+	       (row->base == REGISTER_RSP || row->base == REGISTER_RBP) && row->saved[0] != 1 &&
+	       row->saved[1] != 1 && row->saved[0] <= PLAIN_WORDS + 1 &&
+	       row->saved[1] <= PLAIN_WORDS + 1;
+}
+
+/* A short cut through the frames that have a plain rule in the cache and lie in the window, which
+ * are nearly all. A call for each would cost more than the step, where the kernel guards returns.
+ */
+__noinline int walk_plain_frames(void)
+{
+	const __u32 needed =
+		UNWIND_BIT(REGISTER_RSP) | UNWIND_BIT(REGISTER_RBP) | UNWIND_BIT(REGISTER_RBX);
+	Draft *draft = own_draft();
+
+	if (!draft || (draft->state.known & needed) != needed)
+		return 0;
+
+	UnwindState *state = &draft->state;
+	__u64 address = state->address;
+	__u64 stack = state->registers[REGISTER_RSP];
+
+	for (__u32 step = 0; step < PLAIN_FRAMES_AT_ONCE; step++) {
+		const CachedRule *cached = find_cached_rule(draft, address);
+		const UnwindRow *row = &cached->row;
+
+		if (cached->process_addr != address || cached->space_id != draft->space_id ||
+		    !cached->is_plain || draft->sample.frame_count >= MAX_STACK_FRAMES - 1)
+			break;
+
+		__u64 frame = (cached->is_from_rbp ? state->registers[REGISTER_RBP] : stack) +
+			      row->offset;
+		__u64 into = frame - draft->window.process_addr;
+		if (frame <= stack || into < PLAIN_WORDS * sizeof(__u64) ||
+		    into > draft->window.size_bytes)
+			break;
+
+		const __u64 *words =
+			(const __u64 *)(draft->bytes +
+					AT_MOST(draft->window.offset + into -
+							PLAIN_WORDS * sizeof(__u64),
+						sizeof(draft->bytes) -
+							(PLAIN_WORDS + 1) * sizeof(__u64)));
+		__u64 returns_to = words[PLAIN_WORDS - 1];
+		if (returns_to == 0)
+			break;
+		if (row->saved[0] != SAVED_UNCHANGED)
+			state->registers[REGISTER_RBP] =
+				words[AT_MOST(PLAIN_WORDS + 1 - row->saved[0], PLAIN_WORDS)];
+		if (row->saved[1] != SAVED_UNCHANGED)
+			state->registers[REGISTER_RBX] =
+				words[AT_MOST(PLAIN_WORDS + 1 - row->saved[1], PLAIN_WORDS)];
+		state->registers[REGISTER_RSP] = stack = frame;
+		state->address = address = returns_to - 1;
+		state->known = needed;
+		add_caller(draft, draft->sample.frame_count++, address);
+	}
+	return 0;
+}
+
 __noinline int walk_one_frame(void)
 {
 	Draft *draft = own_draft();
@@ -191,16 +267,14 @@ __noinline int walk_one_frame(void)
 
 	SampleRecord *sample = &draft->sample;
 	__u64 process_addr = draft->state.address;
-	__u32 slot = (process_addr + draft->space_id) * 0x9e3779b97f4a7c15ULL >> 54;
-	CachedRule *cached = bpf_map_lookup_elem(&rule_cache, &slot);
+	CachedRule *cached = find_cached_rule(draft, process_addr);
 
-	if (!cached)
-		return STACK_BROKEN;
 	if (cached->process_addr != process_addr || cached->space_id != draft->space_id) {
 		find_rule();
 		if (draft->row.kind == UNWIND_UNREAD)
 			return STACK_NEEDS_TABLE;
-		*cached = (CachedRule){ process_addr, draft->space_id, draft->row };
+		*cached = (CachedRule){ process_addr, draft->space_id, draft->row,
+					is_plain(&draft->row), draft->row.base == REGISTER_RBP };
 	}
 	if (cached->row.guessed && sample->sure_frames > sample->frame_count)
 		sample->sure_frames = sample->frame_count;
@@ -208,11 +282,11 @@ __noinline int walk_one_frame(void)
 	int end = unwind_step(&draft->state, &cached->row, draft);
 	if (end != STACK_GOES_ON)
 		return end;
-
-	__u64 at = AT_MOST(sample->top_bytes + sizeof(__u64) * sample->frame_count,
-			   MAX_SAMPLE_EXTRA_BYTES - sizeof(__u64));
-	*(__u64 *)(draft->bytes + at) = draft->state.address;
-	return ++sample->frame_count < MAX_STACK_FRAMES ? STACK_GOES_ON : STACK_CUT;
+	add_caller(draft, sample->frame_count, draft->state.address);
+	if (++sample->frame_count >= MAX_STACK_FRAMES)
+		return STACK_CUT;
+	walk_plain_frames();
+	return STACK_GOES_ON;
 }
 
 /* Appends the state and a copy of the stack from there on, for the worker to go on with. */

@@ -63,6 +63,7 @@ static bool load(Program *program, GError **error)
 		return explain_load_failure(error);
 	if (pids.st_ino != FIRST_PID_NAMESPACE_INODE)
 		program->bpf->rodata->pid_namespace_inode = pids.st_ino;
+	program->bpf->rodata->ring_bytes = ring_bytes();
 	bpf_map__set_max_entries(program->bpf->maps.ring, ring_bytes());
 	bpf_map__set_max_entries(program->bpf->maps.drafts, libbpf_num_possible_cpus());
 	program->bpf->rodata->may_read_user_memory = machine_may_read_stacks();
