@@ -1,5 +1,6 @@
 #include "daemon/control/manager.h"
 
+#include <malloc.h>
 #include <math.h>
 
 #include "base/error.h"
@@ -91,6 +92,9 @@ static void client_destroy(Client *client)
 	}
 	drop_session(client);
 	channel_destroy(client->channel);
+	/* malloc keeps what the busiest moment needed, below whatever is still in use. */
+	if (client->name)
+		malloc_trim(0);
 	g_free(client->name);
 	g_free(client);
 }
