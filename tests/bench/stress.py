@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from bench_slowdown import work
-from harness import Bench, Figure, Word
+from harness import ROOT, Bench, Figure, children_cpu_s, wait_until
 from processes import family, memory_bytes, read
 from profilers import perfd_daemon
 
@@ -67,23 +68,27 @@ def kills(bench: Bench) -> Iterator[Figure]:
 
 
 def leaks(bench: Bench) -> Iterator[Figure]:
-    def holdings() -> tuple[int, int]:
+    def holdings() -> tuple[int, int, int]:
         time.sleep(0.3)
-        return len(os.listdir(f"/proc/{daemon}/fd")), memory_bytes([daemon])
+        links = [os.readlink(path) for path in Path(f"/proc/{daemon}/fd").iterdir()]
+        return (len(links), (" ".join(links) + read(daemon, "maps")).count("anon_inode:bpf"),
+                memory_bytes([daemon]))
 
     count = bench.rounds(1000)
-    with perfd_daemon(bench) as daemon, bench.spawn("crowd", "endless") as job:
+    with perfd_daemon(bench) as daemon, bench.spawn("crowd", "processes", **PIPES) as job:
+        print(1e5, file=job.stdin, flush=True)
         for i in range(count):
+            # The daemon keeps unwind tables for later sessions. A long first one makes them all.
             bench.run("perfd", "start", "--pid", job.pid, "--name", "brief")
+            time.sleep(0 if i else 5)
             bench.run("perfd", "stop")
             bench.run("perfd", "rm", "brief")
             if i == count // 5:
                 early = holdings()
-        late = holdings()
-    yield trial(f"{count:,} starts and stops", f"{late[0] - early[0]:+} fds, "
-                f"{(late[1] - early[1]) / 1e3:+.0f} kB", "no growth",
-                late[0] <= early[0] and late[1] <= early[1] + 200e3,
-                "The daemon's descriptors, which hold its BPF objects, and its memory.")
+        fds, objects, memory = (late - soon for late, soon in zip(holdings(), early))
+    yield trial(f"{count:,} starts and stops", f"{fds:+}, {objects:+}, {memory / 1e3:+.0f} kB",
+                "no growth", fds <= 0 and objects <= 0 and memory <= 100e3,
+                "The daemon's descriptors, BPF objects and memory, on a job that keeps forking.")
 
 
 def length(bench: Bench) -> Iterator[Figure]:
@@ -100,6 +105,46 @@ def length(bench: Bench) -> Iterator[Figure]:
     yield trial("A session ten times as long", f"{long[0] / short[0] - 1:+.0%}, "
                 f"{long[1] / short[1]:.1f}x", "10%, 2x",
                 long[0] <= 1.1 * short[0] and long[1] <= 2 * short[1], "Memory, and file size.")
+
+
+def debug_bytes(bench: Bench, path: str) -> int:
+    """Strings do not count, since the linker keeps one copy of each."""
+    sizes = re.findall(r"^\.debug_(?!str|line_str)\S+ +(\d+)", bench.run("size", "-A", path).out,
+                       re.MULTILINE)
+    return sum(int(size) for size in sizes)
+
+
+def link_heavy_program(bench: Bench, least_bytes: int) -> None:
+    """Many copies of a C++ unit, and then a workload. As from clang, no index names its unit."""
+    bench.run("g++", "-c", "-O1", "-g", "-fno-eliminate-unused-debug-types", "-include",
+              "bits/stdc++.h", "-iquote", ROOT, ROOT / "workloads/containers.cpp", "-o", "unit.o")
+    bench.run("objcopy", "--localize-symbol=main", "--remove-section=*.debug_aranges", "unit.o")
+    bench.run("clang", "-c", "-O2", "-g", "-iquote", ROOT, ROOT / "workloads/stencil.c")
+    copies = least_bytes // debug_bytes(bench, "unit.o") + 1
+    bench.run("g++", "-fuse-ld=lld", "-Wl,--allow-multiple-definition", "-o", "heavy",
+              *["unit.o"] * copies, "stencil.o", bench.build / "workloads/truth.o", limit_s=600)
+
+
+def dwarf(bench: Bench) -> Iterator[Figure]:
+    def has_lines() -> bool:
+        used.append(memory_bytes(family(daemon)))
+        loops = bench.json("perfd", "report", "--json")["loops"]
+        return any((loop["file"] or "").endswith("stencil.c") for loop in loops)
+
+    link_heavy_program(bench, 500 * 10**6)
+    used: list[int] = []
+    with perfd_daemon(bench) as daemon, bench.spawn("./heavy", "1000s") as job:
+        begin_s = time.monotonic()
+        bench.run("perfd", "start", "--pid", job.pid)
+        wait_until(has_lines, "a report with the hot loop's line", 120)
+        took_s = time.monotonic() - begin_s
+        used.append(memory_bytes(family(daemon)))
+        bench.run("perfd", "stop")
+    yield trial(f"A binary with {debug_bytes(bench, 'heavy') / 1e6:.0f} MB of DWARF",
+                f"{took_s:.1f} s, {max(used) / 1e6:.0f} MB", "5 s, 500 MB",
+                took_s <= 5 and max(used) < 500e6,
+                "From `start` to a report with the loop's line, and the memory of daemon, worker "
+                "and reader, apart from mapped files.")
 
 
 def sharing(bench: Bench) -> Iterator[Figure]:
@@ -122,21 +167,42 @@ def is_elf(path: Path) -> bool:
     return False
 
 
+def list_system_files() -> list[Path]:
+    paths = (Path(folder, name) for top in ("bin", "sbin", "lib", "lib64", "libexec")
+             for folder, _, names in os.walk(f"/usr/{top}") for name in names)
+    return sorted({path.stat().st_ino: path for path in paths
+                   if path.is_file() and not path.is_symlink() and is_elf(path)}.values())
+
+
 def system_files(bench: Bench) -> Iterator[Figure]:
-    folders = [Path("/usr/bin"), Path("/usr/sbin"), *Path("/usr/lib").glob("*-linux-gnu")]
-    paths: list[Word] = [path for folder in folders for path in sorted(folder.iterdir())
-                         if path.is_file() and not path.is_symlink() and is_elf(path)]
-    paths = paths[::max(1, round(1 / bench.scale))]
-    faults = []
+    """A hang is told by CPU time, so that a busy machine makes none."""
+    paths = list_system_files()[::max(1, round(1 / bench.scale))]
+    faults, refused, begin_s = [], 0, children_cpu_s()
     for path in paths:
-        with bench.spawn("perfd", "analyze", path) as analysis:
+        limit_s = 20 + 2 * path.stat().st_size // 10**6
+        with bench.spawn("prlimit", f"--cpu={limit_s}", "perfd", "analyze", path) as analysis:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                analysis.wait(120)
+                analysis.wait(20 * limit_s)
+            refused += analysis.returncode == 1
             if analysis.returncode not in (0, 1):
                 faults.append(str(path))
     yield trial(f"analyze on {len(paths):,} system files", f"{len(faults)} faults",
-                "no crash, no hang", not faults, " ".join(faults))
+                "no crash, no hang", not faults,
+                f"It took {children_cpu_s() - begin_s:.0f} s of CPU time, and refused {refused} "
+                "with a reason. " + " ".join(faults))
+
+
+def fuzz(bench: Bench) -> Iterator[Figure]:
+    length_s = bench.rounds(600)
+    for source in sorted(ROOT.glob("tests/fuzz/fuzz_*.c")):
+        target = source.stem.removeprefix("fuzz_")
+        with bench.spawn("make", "-C", ROOT, "fuzz", f"BUILD={os.path.relpath(bench.build, ROOT)}",
+                         f"SECONDS={length_s}", f"TARGETS={target}", **PIPES) as make:
+            said = re.search(rf"^{target}: (?:Done (\d+))?.*", make.communicate()[0], re.MULTILINE)
+        yield trial(f"Fuzzing {target} for {length_s} s", f"{int(said and said[1] or 0):,} runs",
+                    "no finding", make.returncode == 0,
+                    said[0] if said else "`make fuzz` says why it did not run.")
 
 
 TRIALS = {function.__name__: function
-          for function in (sums, kills, leaks, length, sharing, system_files)}
+          for function in (sums, kills, leaks, length, dwarf, sharing, system_files, fuzz)}
