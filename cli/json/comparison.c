@@ -31,6 +31,22 @@ static json_t *convert_side(const View *view, const LoopSide *side)
 	return object;
 }
 
+static json_t *convert_functions(const Comparison *comparison)
+{
+	json_t *list = json_array();
+
+	for (guint i = 0; i < comparison->functions->len; i++) {
+		const FunctionComparison *row = comparison->functions->pdata[i];
+
+		json_array_append_new(list,
+				      json_pack("{so sf sf so}", "name", json_from_bytes(row->name),
+						"old", view_share(comparison->before, row->before),
+						"new", view_share(comparison->after, row->after),
+						"change", convert_change(row->change)));
+	}
+	return list;
+}
+
 json_t *json_from_comparison(const Comparison *comparison)
 {
 	json_t *loops = json_array();
@@ -44,8 +60,9 @@ json_t *json_from_comparison(const Comparison *comparison)
 					 convert_side(comparison->after, &loop->after), "change",
 					 convert_change(loop->change)));
 	}
-	return json_pack("{si so so so so}", "schema", JSON_SCHEMA, "old",
+	return json_pack("{si so so so so so}", "schema", JSON_SCHEMA, "old",
 			 json_start_document(comparison->before), "new",
 			 json_start_document(comparison->after), "change",
-			 convert_change(comparison->total), "loops", loops);
+			 convert_change(comparison->total), "loops", loops, "outside_loops",
+			 convert_functions(comparison));
 }

@@ -6,6 +6,11 @@
 
 #define USUAL_ROWS 15
 #define LEAST_SHARE 0.005
+#define USUAL_FUNCTIONS 10
+#define LEAST_FUNCTION_SHARE 0.02
+
+/* By ChangeKind. */
+static const Style styles[] = { STYLE_FAINT, STYLE_FAINT, STYLE_ACCENT, STYLE_HOT };
 
 static Figure format_change(Change change)
 {
@@ -51,7 +56,6 @@ static void add_cycles(Table *table, double before, double after)
 
 static void add_row(Table *table, const Comparison *comparison, const LoopComparison *loop)
 {
-	static const Style styles[] = { STYLE_FAINT, STYLE_FAINT, STYLE_ACCENT, STYLE_HOT };
 	const LoopView *shown = loop->after.hottest ?: loop->before.hottest;
 
 	if (!shown)
@@ -94,6 +98,35 @@ static void print_total(Terminal *terminal, const Comparison *comparison)
 			after->session->command);
 }
 
+static void print_functions(Terminal *terminal, const Comparison *comparison,
+			    const ViewOptions *options)
+{
+	static const Column columns[] = {
+		{ "Self", .right_aligned = true },
+		{ .title = "Change" },
+		{ "Outside loops, in", .shorten = name_shorten },
+	};
+	g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
+	guint count = view_options_limit(options, USUAL_FUNCTIONS, comparison->functions->len);
+
+	for (guint i = 0; i < count; i++) {
+		const FunctionComparison *row = comparison->functions->pdata[i];
+
+		if (!options->top && row->share < LEAST_FUNCTION_SHARE)
+			break;
+		table_add(table, "%s → %s",
+			  format_amount(comparison, comparison->before, row->before).text,
+			  format_amount(comparison, comparison->after, row->after).text);
+		table_add_styled(table, styles[row->change.kind], "%s",
+				 !row->before.samples  ? "new"
+				 : !row->after.samples ? "gone"
+						       : format_change(row->change).text);
+		table_add(table, "%s", row->name);
+	}
+	terminal_separate(terminal);
+	table_print(table, terminal);
+}
+
 void comparison_print(const Comparison *comparison, const ViewOptions *options)
 {
 	static const Column columns[] = {
@@ -118,6 +151,9 @@ void comparison_print(const Comparison *comparison, const ViewOptions *options)
 	print_total(terminal, comparison);
 	terminal_separate(terminal);
 	table_print(table, terminal);
+	print_functions(terminal, comparison, options);
+	if (!view_is_timed(comparison->after))
+		return;
 	terminal_separate(terminal);
 	terminal_paragraph(
 		terminal, STYLE_FAINT,

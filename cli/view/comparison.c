@@ -124,6 +124,59 @@ static int hottest_first(const void *left, const void *right)
 	return (difference > 0) - (difference < 0);
 }
 
+static void add_function(Comparison *comparison, GHashTable *by_name, const FunctionView *function,
+			 bool is_after)
+{
+	const Function *code = function->code;
+
+	for (guint i = 0; i < function->charges->len; i++) {
+		const Charge *charge = &g_array_index(function->charges, Charge, i);
+
+		if (function_view_loop_at(function, charge->address))
+			continue;
+		const Location *location =
+			function_location(code, function_find_location(code, charge->address));
+		const char *name = (location ? function_string(code, location->function) : NULL)
+					   ?: function->name;
+		FunctionComparison *row = g_hash_table_lookup(by_name, name);
+
+		if (!row) {
+			row = g_new0(FunctionComparison, 1);
+			row->name = name;
+			g_hash_table_insert(by_name, (gpointer)name, row);
+			g_ptr_array_add(comparison->functions, row);
+		}
+		tally_add(is_after ? &row->after : &row->before, charge->self);
+	}
+}
+
+static int hottest_function_first(const void *left, const void *right)
+{
+	double a = (*(const FunctionComparison *const *)left)->share;
+	double b = (*(const FunctionComparison *const *)right)->share;
+
+	return (a < b) - (a > b);
+}
+
+static void add_functions(Comparison *comparison)
+{
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	const View *views[] = { comparison->before, comparison->after };
+
+	comparison->functions = g_ptr_array_new_with_free_func(g_free);
+	for (guint side = 0; side < G_N_ELEMENTS(views); side++)
+		for (guint i = 0; i < views[side]->functions->len; i++)
+			add_function(comparison, by_name, views[side]->functions->pdata[i], side);
+	for (guint i = 0; i < comparison->functions->len; i++) {
+		FunctionComparison *row = comparison->functions->pdata[i];
+
+		row->share =
+			MAX(view_share(views[0], row->before), view_share(views[1], row->after));
+		row->change = compare_tallies(comparison, row->before, row->after);
+	}
+	g_ptr_array_sort(comparison->functions, hottest_function_first);
+}
+
 static bool is_whole_run(const View *view)
 {
 	return view->session->is_whole_run && view->session->complete;
@@ -145,12 +198,14 @@ Comparison *comparison_create(const View *before, const View *after)
 	add_loops(comparison, old_loops, false);
 	add_loops(comparison, new_loops, true);
 	g_array_sort(comparison->loops, hottest_first);
+	add_functions(comparison);
 	return comparison;
 }
 
 void comparison_destroy(Comparison *comparison)
 {
 	g_array_unref(comparison->loops);
+	g_ptr_array_unref(comparison->functions);
 	g_free(comparison);
 }
 

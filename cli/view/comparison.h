@@ -37,6 +37,15 @@ typedef struct {
 	Change change;
 } LoopComparison;
 
+/* The code outside loops that was written in one function, wherever it was inlined. */
+typedef struct {
+	const char *name;
+	Tally before;
+	Tally after;
+	double share; /* The greater of the two. */
+	Change change;
+} FunctionComparison;
+
 typedef struct {
 	const View *before;
 	const View *after;
@@ -44,7 +53,8 @@ typedef struct {
 	 * that goes on has the same time however fast the job is. */
 	bool are_whole_runs;
 	Change total;
-	GArray *loops; /* LoopComparison, hottest first. */
+	GArray *loops;	      /* LoopComparison, hottest first. */
+	GPtrArray *functions; /* FunctionComparison, likewise. */
 } Comparison;
 
 /* Borrows the views. */
