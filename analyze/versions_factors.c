@@ -60,13 +60,13 @@ static guint64 iterations_by_steps(const PathAnalysis *path)
 /* The elements that one operation of the source handles. */
 typedef struct {
 	gint location;
-	guint kind;
+	guint kind; /* For a load, KIND_LOAD plus its stream: a comparison has two at one place. */
 	guint lanes;
 } Copy;
 
 enum {
-	KIND_LOAD = WORK_OTHER + 1,
-	KIND_STORE
+	KIND_STORE = WORK_OTHER + 1,
+	KIND_LOAD
 };
 
 static gint compare_copies(gconstpointer a, gconstpointer b)
@@ -96,7 +96,8 @@ static void add_accesses(GArray *copies, const Function *function, const PathAna
 
 		if (!access->is_implicit && (kind == KIND_STORE ? access->stores : access->loads) &&
 		    path->strides.classes[access->stream] != STRIDE_ZERO)
-			add_copy(copies, function, path, access->instruction, kind);
+			add_copy(copies, function, path, access->instruction,
+				 kind == KIND_LOAD ? kind + access->stream : kind);
 	}
 }
 
@@ -166,6 +167,9 @@ Factors factors_estimate(const Function *function, const PathAnalysis *path)
 	if (lanes > 1 && !has_packed_computation(path))
 		return (Factors){ 0 };
 	if (!by_steps && by_copies != lanes)
+		iterations = 0;
+	/* Its vectors are not of successive iterations: the source itself has them. */
+	if (iterations > 1 && iterations < lanes)
 		iterations = 0;
 	/* Without lines, work on x, y and z looks like three iterations. */
 	if (!has_lines && (iterations & (iterations - 1)))

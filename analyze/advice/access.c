@@ -27,6 +27,26 @@ static bool is_sparse(const Streams *streams, const MemoryAccess *access)
 	return 4 * touched_bytes <= line_bytes;
 }
 
+static ZydisRegister base_of(const Value *value)
+{
+	return value->instruction->operands[value->access->operand].mem.base;
+}
+
+/* Streams that go by one pointer, each at a distance that is set at run time, are most likely the
+ * fields or columns of one record. */
+static bool shares_its_record(const Body *body, const Value *value)
+{
+	guint bytes = 0;
+
+	BODY_FOR_EACH (other, body)
+		if (other->stream && other->stream != value->stream &&
+		    other->stream->kind == STEP_CONSTANT &&
+		    other->stream->step_bytes == value->stream->step_bytes &&
+		    base_of(other) == base_of(value))
+			bytes += other->access->size_bytes;
+	return 2 * bytes > CACHE_LINE_BYTES;
+}
+
 static bool is_link(const Body *body, const Value *value)
 {
 	const Input *input = NULL;
@@ -53,7 +73,6 @@ static bool follows_links(const Body *body, const Value *value)
 
 Pattern access_pattern(const Body *body, const Value *value)
 {
-
 	if (!value_moves(value))
 		return PATTERN_FIXED;
 	if (value->stream->kind == STEP_INVARIANT)
@@ -62,5 +81,7 @@ Pattern access_pattern(const Body *body, const Value *value)
 		return follows_links(body, value) ? PATTERN_CHASE : PATTERN_INDIRECT;
 	if (body->strides->classes[value->access->stream] == STRIDE_ONE)
 		return PATTERN_DENSE;
-	return is_sparse(body->streams, value->access) ? PATTERN_STRIDED : PATTERN_GAPPED;
+	return is_sparse(body->streams, value->access) && !shares_its_record(body, value)
+		       ? PATTERN_STRIDED
+		       : PATTERN_GAPPED;
 }

@@ -72,6 +72,8 @@ Diagnosis *diagnosis_create(Model *model, const LoopFacts *facts, DiagnoseFlags 
 		      .scales = scales,
 		      .advice = diagnosis->advice };
 
+	if (facts->is_generated)
+		loop.build.compiler = COMPILER_OTHER;
 	body_init(&loop.body, model_uarch(model), facts);
 	limit_find(&loop);
 	diagnosis->limit = loop.limit;

@@ -21,6 +21,8 @@ typedef struct {
 	guint loop;
 	const PathAnalysis *path; /* The hottest; NULL if it has none. */
 	bool has_other_paths;
+	double mean_cycles;	 /* Predicted, over all its paths as they are seen to run. */
+	bool is_generated;	 /* By a JIT compiler, which takes no options. */
 	bool enters_inner_loops; /* Not if it has some that it is seen to pass by. */
 	/* The same source loop has a wider version, which does this many times the work. */
 	double main_version_factor;
@@ -30,6 +32,7 @@ typedef struct {
 	guint share_count;
 	guint64 samples;
 	double callee_share;	/* Of the time of the loop with all that it holds and calls. */
+	double own_share;	/* Of the time of the loop with those inside it. */
 	double measured_cycles; /* For an iteration. */
 	double measured_error;	/* Relative. */
 	double trips;
@@ -47,6 +50,7 @@ typedef enum {
 	LIMIT_FRONT_END,
 	LIMIT_MEMORY,
 	LIMIT_BRANCHES,
+	LIMIT_ATOMICS,
 	LIMIT_CALLS,
 	LIMIT_INNER_LOOPS,
 	LIMIT_SHORT_TRIPS,
@@ -55,10 +59,18 @@ typedef enum {
 	LIMIT_MODEL_WRONG, /* Faster than the model's bound. */
 } Limit;
 
+/* How far a gain can be trusted. */
+typedef enum {
+	GAIN_MODELLED,
+	GAIN_CEILING, /* All of a measured cost is taken to go. */
+	GAIN_GUESSED, /* From where the samples fell, or from what such a change often gains. */
+} GainBasis;
+
 typedef struct {
 	const char *kind;
 	char *text;
-	double gain; /* The modelled speed-up of the loop; 0 if it cannot be told. */
+	double gain; /* The speed-up of the loop; 0 if it cannot be told. */
+	GainBasis basis;
 	ElfVaddr address;
 	const char *file; /* The Function's; NULL and 0 if unknown. */
 	guint line;

@@ -49,6 +49,7 @@ Build build_parse(const char *producer)
 
 	build.compiler = find_compiler(producer);
 	build.is_fortran = strstr(producer, "Fortran") || strstr(producer, "flang");
+	build.is_rust = strstr(producer, "rustc");
 	if (build.compiler == COMPILER_GCC || build.compiler == COMPILER_CLANG)
 		for (char **word = words; *word; word++)
 			if (**word == '-')
@@ -56,7 +57,9 @@ Build build_parse(const char *producer)
 	/* Code made at link time lists the linker's options, which need not have the level. */
 	if (!build.has_options ||
 	    (g_str_has_prefix(producer, "GNU GIMPLE") && !strstr(producer, " -O")))
-		return (Build){ .compiler = build.compiler, .is_fortran = build.is_fortran };
+		return (Build){ .compiler = build.compiler,
+				.is_fortran = build.is_fortran,
+				.is_rust = build.is_rust };
 
 	build.is_unoptimized = IS_ONE_OF(build.level, "-O0", "-Og");
 	build.is_below_o2 = build.is_unoptimized || IS_ONE_OF(build.level, "-O", "-O1");

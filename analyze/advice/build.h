@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
 	Compiler compiler;
 	bool is_fortran;
+	bool is_rust;
 	bool has_options;    /* Without them, the rest is not set. */
 	char level[8];	     /* "-O2" */
 	bool is_unoptimized; /* -O0 or -Og */

@@ -1,5 +1,7 @@
 #include "analyze/advice/case.h"
 
+#include "base/text.h"
+
 static const Location *find_location(const Case *loop, ElfVaddr address)
 {
 	const Function *function = loop->facts->function;
@@ -28,15 +30,15 @@ Place case_place(const Case *loop, ElfVaddr address)
 		return place;
 	}
 	const char *file = function_string(loop->facts->function, location->file);
-	const char *slash = strrchr(file, '/');
 
-	g_snprintf(place.text, sizeof(place.text), "%.80s:%u", slash ? slash + 1 : file,
+	g_snprintf(place.text, sizeof(place.text), "%.80s:%u", text_source_name(file),
 		   location->line);
 	return place;
 }
 
 void case_reset(Case *loop)
 {
+	loop->basis = GAIN_MODELLED;
 	for (guint i = 0; i < loop->body.count; i++)
 		loop->scales[i] = (InstructionScale){ 1, 1 };
 }
@@ -56,18 +58,25 @@ double case_gain(const Case *loop)
 	return case_gain_between(loop, loop->bounds->overall, after.overall);
 }
 
-double case_waiting_gain(const Case *loop)
+double case_predicted_cycles(const Case *loop)
+{
+	return loop->facts->mean_cycles > 0 ? loop->facts->mean_cycles
+					    : loop->facts->path->prediction->cycles;
+}
+
+double case_waiting_gain(Case *loop)
 {
 	/* Samples cannot tell waiting from the work that goes on meanwhile, so some time stays. */
 	const double most_share = 0.75;
 
+	loop->basis = loop->gap > 0 ? GAIN_CEILING : GAIN_GUESSED;
 	return loop->gap > 0 ? loop->gap : 1 / (1 - most_share * loop->waiting_share);
 }
 
 Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *format, ...)
 {
 	const Location *location = find_location(loop, address);
-	Advice advice = { .gain = gain, .address = address };
+	Advice advice = { .gain = gain, .basis = loop->basis, .address = address };
 	va_list arguments;
 
 	if (gain > 0 && gain < LEAST_GAIN)
@@ -91,6 +100,20 @@ bool case_has_advice(const Case *loop, const char *kind)
 {
 	for (guint i = 0; i < loop->advice->len; i++)
 		if (g_strcmp0(g_array_index(loop->advice, Advice, i).kind, kind) == 0)
+			return true;
+	return false;
+}
+
+bool case_can_leave(const Case *loop, const Value *branch)
+{
+	const Function *function = loop->facts->function;
+	const Block *block = function_block(
+		function, (guint)function_find_block(function, branch->instruction->address));
+
+	for (guint i = 0; i < block->successor_count; i++)
+		if (!function_loop_contains(
+			    function, loop->facts->loop,
+			    function_block(function, function_successor(function, block, i))->loop))
 			return true;
 	return false;
 }

@@ -19,13 +19,18 @@ typedef struct {
 
 	Limit limit;
 	double gap;	      /* Measured over predicted cycles; 0 if they cannot be compared. */
-	const Value *culprit; /* For LIMIT_MEMORY, the access that waits most. */
+	const Value *culprit; /* For LIMIT_MEMORY and LIMIT_ATOMICS, what waits most. */
 	ElfVaddr branch;      /* For LIMIT_BRANCHES, the one that costs most. */
 	/* A core limit stands, but the culprit may wait on memory: nothing was measured to tell. */
 	bool is_in_doubt;
 	double waiting_share; /* For both, of the loop's time. */
 
+	/* Of the time on accesses that move, and just after branches on data. */
+	double memory_share;
+	double branch_share;
+
 	InstructionScale *scales;
+	GainBasis basis; /* Of the what-if. */
 	GArray *advice;
 } Case;
 
@@ -60,8 +65,10 @@ static inline InstructionScale *case_scale(Case *loop, const Value *value)
 double case_gain(const Case *loop);
 /* The same, if the path's bound went from `before` cycles to `after`. */
 double case_gain_between(const Case *loop, double before, double after);
-/* The most that ending the loop's waits for memory or branches could gain. */
-double case_waiting_gain(const Case *loop);
+/* What ending the loop's waits for memory could gain. It sets the what-if's basis. */
+double case_waiting_gain(Case *loop);
+/* The cycles that the model gives an iteration. */
+double case_predicted_cycles(const Case *loop);
 
 /* Adds advice, unless its gain is too small; 0 is a gain that cannot be told. The result lasts
  * until the next is added. */
@@ -69,6 +76,8 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	G_GNUC_PRINTF(4, 5);
 bool case_has_advice(const Case *loop, const char *kind);
 
+/* Whether one of a branch's ways goes out of the loop. */
+bool case_can_leave(const Case *loop, const Value *branch);
 bool case_is_nested(const Case *loop);
 /* Whether advice can name options of gcc and clang. */
 bool case_takes_options(const Case *loop);

@@ -70,7 +70,7 @@ static bool find_memory_wait(Case *loop)
 	}
 	double hostile = shares[PATTERN_STRIDED] + shares[PATTERN_CHASE];
 
-	loop->waiting_share = moving;
+	loop->waiting_share = loop->memory_share = moving;
 	loop->is_in_doubt = loop->gap <= 0 && moving >= 0.6;
 	if (has_wide_gap(loop))
 		return loop->culprit && moving >= 0.4 && !streams_too_slowly(loop);
@@ -109,10 +109,8 @@ static double branch_share(const Case *loop, const Value *branch, GHashTable *co
 		function, (guint)function_find_block(function, branch->instruction->address));
 	double share = 0;
 
-	for (guint i = 0; i < block->successor_count; i++)
-		if (function_block(function, function_successor(function, block, i))->loop !=
-		    (gint)loop->facts->loop)
-			return 0;
+	if (case_can_leave(loop, branch))
+		return 0;
 	for (guint i = 0; i < block->successor_count; i++) {
 		const Block *next =
 			function_block(function, function_successor(function, block, i));
@@ -142,8 +140,24 @@ static bool find_branch_wait(Case *loop)
 	}
 	double even_share = (double)g_hash_table_size(counted) / loop->body.count;
 
-	loop->waiting_share = sum;
+	loop->waiting_share = loop->branch_share = sum;
 	return has_wide_gap(loop) ? sum >= MAX(0.2, even_share) : sum >= MAX(0.4, 2 * even_share);
+}
+
+static bool find_atomic_wait(Case *loop)
+{
+	const Value *hottest = NULL;
+
+	loop->waiting_share = 0;
+	BODY_FOR_EACH (value, &loop->body) {
+		if (!instruction_is_atomic(value->instruction))
+			continue;
+		loop->waiting_share += value->share;
+		if (!hottest || value->share > hottest->share)
+			hottest = value;
+	}
+	loop->culprit = loop->waiting_share >= 0.4 ? hottest : NULL;
+	return loop->culprit;
 }
 
 static Limit modelled_limit(const Case *loop)
@@ -171,6 +185,8 @@ static Limit find_limit(Case *loop)
 
 	if (loop->body.has_call && facts->callee_share >= 0.5)
 		return LIMIT_CALLS;
+	if (facts->samples >= LEAST_SAMPLES && find_atomic_wait(loop))
+		return LIMIT_ATOMICS;
 	if (may_wait && find_branch_wait(loop))
 		return LIMIT_BRANCHES;
 	if (has_wide_gap(loop) && facts->trips > 0 && facts->trips < FEW_TRIPS &&
@@ -195,9 +211,8 @@ void limit_find(Case *loop)
 {
 	const LoopFacts *facts = loop->facts;
 
-	if (!facts->enters_inner_loops && !loop->body.has_call &&
-	    facts->path->prediction->cycles > 0)
-		loop->gap = facts->measured_cycles / facts->path->prediction->cycles;
+	if (!facts->enters_inner_loops && !loop->body.has_call && case_predicted_cycles(loop) > 0)
+		loop->gap = facts->measured_cycles / case_predicted_cycles(loop);
 	loop->limit = find_limit(loop);
 	loop->is_in_doubt &= loop->limit <= LIMIT_FRONT_END;
 }
@@ -211,6 +226,7 @@ const char *limit_name(Limit limit)
 		[LIMIT_FRONT_END] = "front-end",
 		[LIMIT_MEMORY] = "memory",
 		[LIMIT_BRANCHES] = "branches",
+		[LIMIT_ATOMICS] = "atomics",
 		[LIMIT_CALLS] = "calls",
 		[LIMIT_INNER_LOOPS] = "inner-loops",
 		[LIMIT_SHORT_TRIPS] = "short-trips",

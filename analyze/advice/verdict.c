@@ -3,6 +3,8 @@
 #include "analyze/advice/limit.h"
 
 #define HOT_SPOT_SHARE 0.3
+/* A limit that explains less of the cycles than this is not the whole story. */
+#define LEAST_EXPLAINED 0.7
 
 static const char *const work_names[][2] = {
 	[OP_OTHER] = { "other operation", "other operations" },
@@ -123,7 +125,10 @@ static void describe_front_end(const Case *loop, GString *text)
 {
 	guint width = uarch_issue_width(model_uarch(loop->model));
 
-	if (loop->bounds->uops / width < loop->bounds->front_end - 0.01)
+	if (loop->bounds->front_end <= 1)
+		g_string_append(text, "is as short as a loop can usefully be: the core starts at "
+				      "most one iteration in a cycle.");
+	else if (loop->bounds->uops / width < loop->bounds->front_end - 0.01)
 		g_string_append(text, "is limited by its taken branches: the core follows only so "
 				      "many in a cycle.");
 	else
@@ -131,6 +136,29 @@ static void describe_front_end(const Case *loop, GString *text)
 				       "is limited by its length: %.0f micro-operations, of which "
 				       "the core starts %u in a cycle.",
 				       loop->bounds->uops, width);
+}
+
+/* The simulation is far slower than any bound when the core's queues fill with instructions that
+ * wait for each other. */
+static bool has_long_chains(const Case *loop)
+{
+	const Prediction *prediction = loop->facts->path->prediction;
+
+	return (loop->limit == LIMIT_PORTS || loop->limit == LIMIT_FRONT_END) &&
+	       loop->bounds->overall < LEAST_EXPLAINED * prediction->cycles &&
+	       prediction->cycles - loop->bounds->overall > 2;
+}
+
+static void describe_inner_loops(const Case *loop, GString *text)
+{
+	if (loop->facts->own_share >= 0.5)
+		g_string_append_printf(text,
+				       "holds other loops, but %.0f%% of the nest's time is in its "
+				       "own code, outside them.",
+				       percent(loop->facts->own_share));
+	else
+		g_string_append(text, "holds other loops; its own time goes on starting them, and "
+				      "on the code between them.");
 }
 
 static void describe_memory(const Case *loop, GString *text)
@@ -180,6 +208,25 @@ static void describe_calls(const Case *loop, GString *text)
 		g_string_append(text, "; the model leaves out the time in callees.");
 }
 
+static void describe_unexplained(const Case *loop, GString *text)
+{
+	g_string_append(text, "is much slower than its instructions explain");
+	if (loop->branch_share >= 0.1 && loop->memory_share >= 0.1)
+		g_string_append_printf(
+			text,
+			", for no one reason: %.0f%% of its time is on loads and stores, most at "
+			"%s, and %.0f%% just after branches that depend on data, most at %s.",
+			percent(loop->memory_share), value_place(loop, loop->culprit).text,
+			percent(loop->branch_share), case_place(loop, loop->branch).text);
+	else
+		g_string_append_printf(text,
+				       ", and its samples do not show why: suspect cache misses, "
+				       "%s%soverlapping arrays or a shared core.",
+				       loop->facts->has_other_paths ? "mispredicted branches, "
+								    : "",
+				       loop->facts->path->metrics.flop ? "denormal numbers, " : "");
+}
+
 static void describe_limit(const Case *loop, GString *text)
 {
 	switch (loop->limit) {
@@ -207,12 +254,18 @@ static void describe_limit(const Case *loop, GString *text)
 				       percent(loop->waiting_share),
 				       case_place(loop, loop->branch).text);
 		break;
+	case LIMIT_ATOMICS:
+		g_string_append_printf(text,
+				       "waits for atomic updates: they have %.0f%% of its time, "
+				       "most of all the one at %s.",
+				       percent(loop->waiting_share),
+				       value_place(loop, loop->culprit).text);
+		break;
 	case LIMIT_CALLS:
 		describe_calls(loop, text);
 		break;
 	case LIMIT_INNER_LOOPS:
-		g_string_append(text, "holds other loops; its own time goes on starting them, and "
-				      "on the code between them.");
+		describe_inner_loops(loop, text);
 		break;
 	case LIMIT_SHORT_TRIPS:
 		g_string_append_printf(
@@ -228,10 +281,7 @@ static void describe_limit(const Case *loop, GString *text)
 				       percent(loop->body.share));
 		break;
 	case LIMIT_UNEXPLAINED:
-		g_string_append(text,
-				"is much slower than its instructions explain, and its samples "
-				"do not show why: suspect cache misses, denormal numbers, "
-				"overlapping arrays or a shared core.");
+		describe_unexplained(loop, text);
 		break;
 	case LIMIT_MODEL_WRONG:
 		g_string_append(text, "runs faster than the model's bound, so the model is wrong "
@@ -272,10 +322,26 @@ static void describe_hot_spot(const Case *loop, GString *text)
 char *limit_describe(const Case *loop)
 {
 	GString *text = g_string_new(NULL);
-	double predicted = loop->facts->path->prediction->cycles;
+	double predicted = case_predicted_cycles(loop);
+	bool falls_short = loop->limit <= LIMIT_FRONT_END && loop->gap * LEAST_EXPLAINED > 1;
 
-	describe_limit(loop, text);
+	if (falls_short)
+		g_string_append_printf(text,
+				       "takes %.1f cycles an iteration, and the model explains "
+				       "only %.1f; cache misses, mispredicted branches or a shared "
+				       "core may cost the rest. Without them, it ",
+				       loop->facts->measured_cycles, predicted);
+	if (has_long_chains(loop))
+		g_string_append_printf(
+			text,
+			"waits on long chains of instructions within each iteration; its %.0f "
+			"micro-operations alone would take %.1f cycles.",
+			loop->bounds->uops, loop->bounds->overall);
+	else
+		describe_limit(loop, text);
 	describe_next_limit(loop, text);
+	if (falls_short)
+		return g_string_free(text, FALSE);
 	if (loop->gap > 0)
 		g_string_append_printf(text,
 				       " An iteration takes %.1f cycles; the model gives %.1f with "
@@ -283,10 +349,9 @@ char *limit_describe(const Case *loop)
 				       loop->facts->measured_cycles, predicted);
 	else if (loop->limit <= LIMIT_FRONT_END && !loop->is_in_doubt)
 		g_string_append_printf(
-			text,
-			" The model gives %.1f cycles an iteration%s, with the data in "
-			"L1.",
-			predicted, loop->facts->has_other_paths ? " on one path" : "");
+			text, " The model gives %.1f cycles an iteration%s, with the data in L1.",
+			loop->facts->path->prediction->cycles,
+			loop->facts->has_other_paths ? " on one path" : "");
 	if (loop->gap <= 0 && loop->limit >= LIMIT_CALLS)
 		describe_hot_spot(loop, text);
 	if (loop->is_in_doubt)

@@ -335,3 +335,11 @@ bool instruction_operand_is_on_stack(const ZydisDecodedOperand *operand)
 	       operand->mem.index == ZYDIS_REGISTER_NONE &&
 	       (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_RBP);
 }
+
+bool instruction_is_atomic(const Instruction *instruction)
+{
+	return (instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+	       (instruction->info.mnemonic == ZYDIS_MNEMONIC_XCHG &&
+		(instruction->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY ||
+		 instruction->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY));
+}

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/json/documents.h"
 #include "cli/text/page.h"
+#include "cli/view/summary.h"
 
 static const struct argp parser = {
 	.args_doc = "[NAME|FILE]",
@@ -18,12 +19,32 @@ static const struct argp parser = {
 	.children = view_options_children,
 };
 
+static void section_hot_code(const Page *page)
+{
+	bool loops_first = view_is_about_loops(page->view);
+
+	if (!loops_first)
+		section_functions(page);
+	section_loops(page);
+	section_advice(page);
+	if (loops_first)
+		section_functions(page);
+}
+
 static SectionFunc *const sections[] = {
-	section_summary,    section_loops,	   section_advice,
-	section_functions,  section_library_calls, section_waits,
-	section_lines,	    section_modules,	   section_ranks,
-	section_processes,  section_threads,	   section_notes,
-	section_stack_ends, section_next,	   NULL,
+	section_summary,
+	section_hot_code,
+	section_library_calls,
+	section_waits,
+	section_lines,
+	section_modules,
+	section_ranks,
+	section_processes,
+	section_threads,
+	section_notes,
+	section_stack_ends,
+	section_next,
+	NULL,
 };
 
 /* The others speak of time. */

@@ -89,7 +89,8 @@ int command_stacks(int argc, char **argv, GError **error)
 	if (!view)
 		return EXIT_FAILURE;
 	if (view->total.samples && !view->stacks.taken) {
-		error_set(error, "this profile has no call stacks; record it without --no-stacks");
+		error_set(error, "this profile has no call stacks; record it without %s",
+			  view_is_timed(view) ? "--no-stacks" : "--exact");
 		return EXIT_FAILURE;
 	}
 	g_autoptr(StackTree) tree =

@@ -73,8 +73,9 @@ static bool print_loop(const Printer *printer, const LoopView *loop)
 
 	if (!is_wanted(printer, loop->function, spot, loop->total))
 		return false;
-	print_note(printer, spot, "loop %u takes %s of the time, %s in its own code", loop->id,
+	print_note(printer, spot, "loop %u takes %s of the %s, %s in its own code", loop->id,
 		   format_share(view_share(printer->view, loop->total)).text,
+		   format_weight_noun(printer->view),
 		   format_share(view_share(printer->view, loop->self)).text);
 	print_advice(printer, loop, spot);
 	return true;

@@ -20,6 +20,7 @@ static json_t *convert_tips(const GArray *tips)
 		json_put(object, "text", json_from_bytes(tip->text));
 		json_put(object, "gain", convert_gain(tip->gain));
 		json_put(object, "job_gain", convert_gain(tip_job_gain(tip)));
+		json_put(object, "gain_basis", json_from_bytes(tip_basis_name(tip)));
 		json_put(object, "loop", json_from_loop_id(tip->loop));
 		json_put(object, "file", json_from_bytes(tip->file));
 		json_put(object, "line", json_from_nonzero(tip->line));

@@ -55,14 +55,14 @@ Figure format_measure_origin(Measure measure)
 void loop_add_trips(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
 {
 	table_add(table, "%s",
-		  measure_is_known(loop->counts.trips) ? format_measure(loop->counts.trips).text
-						       : "");
+		  format_is_telling(loop->counts.trips) ? format_measure(loop->counts.trips).text
+							: "");
 }
 
 void loop_add_cycles(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
 {
 	Measure cycles = loop->cycles_per_iteration;
-	bool shown = loop_view_is_innermost(loop) && measure_is_known(cycles);
+	bool shown = loop_view_works_alone(loop) && format_is_telling(cycles);
 
 	table_add(table, "%s", shown ? format_measure_with_error(cycles).text : "");
 }
@@ -81,9 +81,9 @@ void loop_add_ipc(Table *table, const View *view, const LoopView *loop)
 
 void loop_append_counts(GString *text, const LoopView *loop)
 {
-	if (measure_is_known(loop->counts.trips))
+	if (format_is_telling(loop->counts.trips))
 		g_string_append_printf(text, ", %s trips", format_measure(loop->counts.trips).text);
-	if (loop_view_is_innermost(loop) && measure_is_known(loop->cycles_per_iteration))
+	if (loop_view_works_alone(loop) && format_is_telling(loop->cycles_per_iteration))
 		g_string_append_printf(text, ", %s cycles/iter",
 				       format_measure(loop->cycles_per_iteration).text);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cli/view/name.h"
+#include "base/text.h"
 
 #define WARM_SHARE 0.02
 #define HOT_SHARE 0.10
@@ -42,12 +42,33 @@ Figure format_seconds(double seconds)
 	return figure;
 }
 
+Figure format_coverage(const View *view, Tally tally)
+{
+	Figure figure = format_share(view_share(view, tally));
+	gsize length = strlen(figure.text);
+
+	if (view_is_timed(view))
+		g_snprintf(figure.text + length, sizeof(figure.text) - length, " (%s)",
+			   format_seconds(view_seconds(view, tally)).text);
+	return figure;
+}
+
 Figure format_gain(double gain)
 {
 	Figure figure;
 
 	g_snprintf(figure.text, sizeof(figure.text), "%.*fx", gain < 1.2 ? 2 : 1, gain);
 	return figure;
+}
+
+const char *format_weight_noun(const View *view)
+{
+	return view_is_timed(view) ? "time" : "instructions";
+}
+
+const char *format_weight_title(const View *view)
+{
+	return view_is_timed(view) ? "Time" : "Share";
 }
 
 const char *format_plural(guint64 count)
@@ -77,18 +98,25 @@ char *format_line(const char *file, guint line)
 {
 	if (!file)
 		return g_strdup("");
-	return line ? g_strdup_printf("%s:%u", name_of_file(file), line)
-		    : g_strdup(name_of_file(file));
+	return line ? g_strdup_printf("%s:%u", text_source_name(file), line)
+		    : g_strdup(text_source_name(file));
 }
 
 char *format_loop_place(const LoopView *loop)
 {
+	const ModuleView *module = loop->function->module;
+	const char *suffix = strstr(module->name, ".so.");
+
+	if (!loop->line && module->row->kind == MODULE_ANONYMOUS)
+		return g_strdup_printf("0x%" PRIx64, loop->address.value);
 	if (!loop->line)
-		return g_strdup_printf("%s+0x%" PRIx64, loop->function->module->name,
-				       loop->address.value);
+		return g_strdup_printf(
+			"%.*s+0x%" PRIx64,
+			(int)(suffix ? (gsize)(suffix - module->name) : strlen(module->name)),
+			module->name, loop->address.value);
 	if (loop->first_line == loop->last_line)
 		return format_line(loop->file, loop->line);
-	return g_strdup_printf("%s:%u-%u", name_of_file(loop->file), loop->first_line,
+	return g_strdup_printf("%s:%u-%u", text_source_name(loop->file), loop->first_line,
 			       loop->last_line);
 }
 

@@ -18,10 +18,21 @@ Figure format_count(guint64 count);
 Figure format_share(double share);
 /* "61.2 s", "40 ms" */
 Figure format_seconds(double seconds);
+/* "91.4% (61.2 s)"; for exact counts, the share alone. */
+Figure format_coverage(const View *view, Tally tally);
 /* "1.04x", "2.3x" */
 Figure format_gain(double gain);
+/* What shares are of: "time", or "instructions" for exact counts; and a column's title for them. */
+const char *format_weight_noun(const View *view);
+const char *format_weight_title(const View *view);
 /* "" for 1, else "s". */
 const char *format_plural(guint64 count);
+
+/* A figure that may be off by more than half is not worth printing. */
+static inline bool format_is_telling(Measure measure)
+{
+	return measure_is_known(measure) && measure.error <= 0.5;
+}
 
 Style format_heat(double share);
 void format_add_share(Table *table, double share);

@@ -146,10 +146,20 @@ static char *title_run(const Printer *printer, const Row *row, guint width)
 	return g_strdup_printf("%s %s (%u more) %s %s", first, arrow, between, arrow, last);
 }
 
+static bool is_waiting(const StackNode *node)
+{
+	if (!node->self.samples || !node->step.function ||
+	    !library_is_waiting(category_of(node->step.function)))
+		return false;
+	for (; node; node = node->parent)
+		if (library_is_chore(node->step.name))
+			return false;
+	return true;
+}
+
 static const char *remark_on(const StackNode *node)
 {
-	if (node->self.samples && node->step.function &&
-	    library_is_waiting(category_of(node->step.function)))
+	if (is_waiting(node))
 		return " (waiting)";
 	return node->step.kind == STACK_STEP_INLINED ? " (inlined)" : "";
 }

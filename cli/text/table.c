@@ -8,6 +8,8 @@
 #define READABLE_WIDTH 28
 #define LEAST_WIDTH 6
 #define MOST_OPTIONAL 4
+/* Columns that go sooner than this are not worth the room of a name. */
+#define MOST_MISSED 2
 
 typedef struct {
 	char *text;
@@ -93,7 +95,7 @@ static guint *measure(const Table *table)
 	return widths;
 }
 
-/* The table's width if no flexible column is wider than `cap`. */
+/* The table's width if no flexible column is wider than `cap`, or for 0, than is readable. */
 static guint64 total_width(const Table *table, const guint *widths, guint cap)
 {
 	guint64 total = MARGIN;
@@ -101,19 +103,30 @@ static guint64 total_width(const Table *table, const guint *widths, guint cap)
 	for (guint i = 0; i < table->column_count; i++)
 		if (widths[i])
 			total +=
-				GAP + (table->columns[i].shorten ? MIN(widths[i], cap) : widths[i]);
+				GAP + (table->columns[i].shorten ? MIN(widths[i], cap ?: table->columns[i].readable_width ?: READABLE_WIDTH) : widths[i]);
 	return total - GAP;
 }
 
 static void fit(const Table *table, guint *widths, guint available)
 {
+	g_autofree guint *wanted = g_memdup2(widths, table->column_count * sizeof(*widths));
 	guint cap = available;
 
 	for (guint turn = MOST_OPTIONAL; turn > 0; turn--)
 		for (guint i = table->column_count; i-- > 0;)
 			if (table->columns[i].optional >= turn &&
-			    total_width(table, widths, READABLE_WIDTH) > available)
+			    total_width(table, widths, 0) > available)
 				widths[i] = 0;
+	/* A wide column that went may have left room for a narrow one. */
+	for (guint turn = 1; turn <= MOST_MISSED; turn++) {
+		for (guint i = 0; i < table->column_count; i++) {
+			if (table->columns[i].optional != turn || widths[i])
+				continue;
+			widths[i] = wanted[i];
+			if (total_width(table, widths, 0) > available)
+				widths[i] = 0;
+		}
+	}
 	while (cap > LEAST_WIDTH && total_width(table, widths, cap) > available)
 		cap--;
 	for (guint i = 0; i < table->column_count; i++)

@@ -20,6 +20,8 @@ typedef struct {
 	bool right_aligned;
 	guint optional;	      /* If above 0 it may go, and a higher number goes sooner. */
 	ShortenFunc *shorten; /* Makes the column flexible. */
+	guint readable_width; /* If it may get narrower than usual before an optional column goes.
+			       */
 } Column;
 
 /* Copies the columns, but not their titles. One whose cells are all empty is left out. */

@@ -1,18 +1,24 @@
 #include "cli/view/advice.h"
 
 #include "cli/view/advice_calls.h"
+#include "cli/view/advice_job.h"
 #include "cli/view/analysis.h"
+#include "cli/view/category.h"
 #include "cli/view/cores.h"
-#include "cli/view/summary.h"
 
-#define LEAST_SAVED_SHARE 0.02
-#define LEAST_SHARE_BELOW_O2 0.2
 /* A gain that cannot be told is worth a try only in a loop as hot as this. */
 #define LEAST_SHARE_WITHOUT_GAIN 0.05
 /* A count with a greater error could not tell a loop that waits from one that does not. */
 #define MOST_ERROR 0.25
-/* Of a nest's time, for its outer loop to be diagnosed as an innermost one. */
-#define LEAST_OWN_SHARE 0.9
+
+const char *tip_basis_name(const Tip *tip)
+{
+	static const char *const names[] = {
+		[GAIN_MODELLED] = "model", [GAIN_CEILING] = "ceiling", [GAIN_GUESSED] = "guess"
+	};
+
+	return tip->gain > 0 ? names[tip->basis] : NULL;
+}
 
 double tip_job_gain(const Tip *tip)
 {
@@ -90,13 +96,24 @@ static const PathAnalysis *choose_path(const BodyView *body)
 	return body->path_count ? body->paths[0].analysis : NULL;
 }
 
+/* A path runs as often as its time over its cycles. */
+static double find_mean_cycles(const BodyView *body)
+{
+	double runs = 0;
+
+	for (guint i = 0; body->self.samples && i < body->path_count; i++)
+		runs += body->paths[i].weight /
+			MAX(body->paths[i].analysis->prediction->cycles, 0.1);
+	return runs > 0 ? 1 / runs : 0;
+}
+
 static bool enters_inner_loops(const BodyView *body)
 {
 	const LoopView *loop = body->loop;
 
 	return !loop_view_is_innermost(loop) &&
 	       (!body->path_count || body->paths[0].route->inner_loop_count > 0 ||
-		(double)loop->self.weight <= LEAST_OWN_SHARE * (double)loop->nest.weight);
+		!loop_view_works_alone(loop));
 }
 
 Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags flags)
@@ -112,7 +129,10 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 		.has_other_paths = body->total_paths > 1,
 		.shares = (const InstructionShare *)shares->data,
 		.share_count = shares->len,
-		.samples = loop->self.samples,
+		/* Counted instructions do not show where a loop waits. */
+		.samples = view_is_timed(view) ? loop->self.samples : 0,
+		.mean_cycles = find_mean_cycles(body),
+		.is_generated = loop->function->module->row->kind != MODULE_FILE,
 		.find_function = view_share(view, loop->total) >= LEAST_DIAGNOSED_SHARE
 					 ? find_function
 					 : NULL,
@@ -121,6 +141,8 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 
 	if (loop->total.weight > loop->nest.weight)
 		facts.callee_share = 1 - (double)loop->nest.weight / (double)loop->total.weight;
+	if (view_is_timed(view) && loop->nest.weight)
+		facts.own_share = (double)loop->self.weight / (double)loop->nest.weight;
 	add_versions(view, loop, &facts);
 	add_measures(view, loop, &facts);
 	/* Whoever analyzes a library without running it may well be its author. */
@@ -142,10 +164,16 @@ static GArray *create_tips(void)
 	return tips;
 }
 
+/* Other tuning should wait until the compiler has done its part. */
+static double rank_of(const Tip *tip)
+{
+	return tip->saved_share + (!tip->loop && g_str_equal(tip->kind, "optimize"));
+}
+
 static gint compare_tips(gconstpointer a, gconstpointer b)
 {
-	double left = ((const Tip *)a)->saved_share;
-	double right = ((const Tip *)b)->saved_share;
+	double left = rank_of(a);
+	double right = rank_of(b);
 
 	return (left < right) - (left > right);
 }
@@ -160,6 +188,7 @@ GArray *view_loop_tips(const View *view, const LoopView *loop, const Diagnosis *
 		Tip tip = { .kind = advice->kind,
 			    .text = g_strdup(advice->text),
 			    .gain = advice->gain,
+			    .basis = advice->basis,
 			    .saved_share = advice->gain > 0 ? share * (1 - 1 / advice->gain) : 0,
 			    .loop = loop,
 			    .file = advice->file,
@@ -199,53 +228,12 @@ static void merge_tip(GArray *tips, Tip tip)
 	g_array_append_val(tips, tip);
 }
 
-static void advise_on_balance(const View *view, GArray *tips)
-{
-	Balance balance = balance_of(view);
-
-	if (!balance.is_uneven)
-		return;
-	double gain = balance.most_work_seconds / balance.mean_work_seconds;
-	Tip tip = {
-		.kind = "balance",
-		.text = g_strdup_printf(
-			"Thread %u has %.1f times the mean work of the %u threads. If the others "
-			"wait for it, share the work out more evenly: use smaller pieces or a "
-			"dynamic schedule, and make its serial parts parallel.",
-			balance.busiest->row->tid, gain, balance.thread_count),
-		.gain = gain,
-		.saved_share = 1 - 1 / gain
-	};
-
-	g_array_append_val(tips, tip);
-}
-
-/* At -O1 or -Og the model cannot say what the compiler would make of the code, and most of the
- * gain is in inlining, outside loops. */
-static void advise_on_level(const View *view, GArray *tips)
-{
-	BuildSummary build = summary_of_build(view);
-
-	for (guint i = 0; i < tips->len; i++)
-		if (g_str_equal(g_array_index(tips, Tip, i).kind, "optimize"))
-			return;
-	if (build.below_o2 < LEAST_SHARE_BELOW_O2)
-		return;
-	Tip tip = { .kind = "optimize",
-		    .text = g_strdup_printf(
-			    "%.0f%% of the time is in code that was built with less "
-			    "than -O2. Build it with -O2 or -O3 before you tune it.",
-			    100 * build.below_o2),
-		    .is_for_build = true };
-
-	g_array_prepend_val(tips, tip);
-}
-
 static bool is_worthwhile(const View *view, const Tip *tip)
 {
 	if (tip->gain > 0)
 		return tip->saved_share >= LEAST_SAVED_SHARE;
-	return tip->is_for_callees || view_share(view, tip->loop->self) >= LEAST_SHARE_WITHOUT_GAIN;
+	return !tip->loop || tip->is_for_callees ||
+	       view_share(view, tip->loop->self) >= LEAST_SHARE_WITHOUT_GAIN;
 }
 
 GArray *view_job_tips(const View *view)
@@ -264,11 +252,10 @@ GArray *view_job_tips(const View *view)
 		for (guint j = 0; j < own->len; j++)
 			merge_tip(tips, g_array_index(own, Tip, j));
 	}
-	advise_on_balance(view, tips);
+	advise_on_job(view, tips);
 	for (guint i = tips->len; i-- > 0;)
 		if (!is_worthwhile(view, &g_array_index(tips, Tip, i)))
 			g_array_remove_index(tips, i);
 	g_array_sort(tips, compare_tips);
-	advise_on_level(view, tips);
 	return tips;
 }

@@ -9,11 +9,14 @@
 
 /* A loop with less of the time than this has no bearing on the job's figures. */
 #define LEAST_DIAGNOSED_SHARE 0.002
+/* Of the job's time, for advice to be worth listing. */
+#define LEAST_SAVED_SHARE 0.02
 
 typedef struct {
 	const char *kind;
 	char *text;
-	double gain;	      /* Modelled, for the loop; 0 if it cannot be told. */
+	double gain; /* For the loop; 0 if it cannot be told. */
+	GainBasis basis;
 	double saved_share;   /* Of the job's time; 0 if it cannot be told. */
 	const LoopView *loop; /* NULL for advice on the job as a whole. */
 	const char *file;     /* NULL and 0 if unknown. */
@@ -23,6 +26,8 @@ typedef struct {
 	guint other_loop_count; /* In the job's list: those that the same change serves. */
 } Tip;
 
+/* "model", "ceiling" or "guess"; NULL for a gain that cannot be told. */
+const char *tip_basis_name(const Tip *tip);
 /* The job's speed-up; 0 if it cannot be told. */
 double tip_job_gain(const Tip *tip);
 

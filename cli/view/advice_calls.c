@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "cli/view/name.h"
+#include "base/text.h"
 #include "cli/view/stacks/library.h"
 
 /* Of the job's time, and of the loop's. */
@@ -42,8 +42,28 @@ static const char *const changes_by_category[CATEGORY_COUNT] = {
 			"as text.",
 };
 
+static const struct {
+	const char *callees;
+	const char *change;
+} changes_by_name[] = {
+	{ "@(str|wcs)coll*", "It compares by the locale's rules: use strcmp if the order of bytes "
+			     "will do, or work out a key once for each string with strxfrm." },
+	{ "@(str?(n)?(case)cmp|memcmp|bcmp)",
+	  "Compare less: check lengths or hashes first, or keep one copy of each string and "
+	  "compare pointers." },
+	{ "@(?(__)?(v)s?(n)printf?(_chk)|?(__isoc*_)sscanf|strto@(d|f|?(u)l?(l))|ato[fil])",
+	  "Convert between numbers and text less often, or with a routine for just that format." },
+	{ "@(@(send|recv)?(to|from|msg)|?(p)poll|epoll_?(p)wait|?(p)select)",
+	  "Each call enters the kernel: send and receive more in each, or batch the requests." },
+	{ "qsort?(_r)", "It calls a function for each comparison: use a sort that inlines it, or "
+			"sort less often." },
+};
+
 static const char *find_change(const LibraryCall *call)
 {
+	for (guint i = 0; i < G_N_ELEMENTS(changes_by_name); i++)
+		if (fnmatch(changes_by_name[i].callees, call->callee, FNM_EXTMATCH) == 0)
+			return changes_by_name[i].change;
 	if (g_str_equal(call->callee, "[kernel]"))
 		return "That is mostly page faults: use memory again rather than touch fresh "
 		       "pages, or use huge pages.";
@@ -57,11 +77,12 @@ static char *describe(const View *view, const LibraryCall *call, const char *cha
 {
 	const LoopView *loop = call->loop;
 	g_autofree char *place =
-		call->line ? g_strdup_printf("at %s:%u", name_of_file(call->file), call->line)
+		call->line ? g_strdup_printf("at %s:%u", text_source_name(call->file), call->line)
 			   : g_strdup_printf("in %.60s", call->caller->name);
-	g_autofree char *from = loop->line ? g_strdup_printf(" from the loop at %s:%u",
-							     name_of_file(loop->file), loop->line)
-					   : NULL;
+	g_autofree char *from = loop->line && loop->line != call->line
+					? g_strdup_printf(" from the loop at %s:%u",
+							  text_source_name(loop->file), loop->line)
+					: NULL;
 
 	return g_strdup_printf("%.60s takes %.0f%% of the time, called %s%s. %s", call->callee,
 			       100 * view_share(view, call->time), place, from ? from : "", change);
@@ -91,6 +112,7 @@ static void advise(const View *view, const LibraryCall *call, GArray *tips)
 		double loop_part = MIN(share * routines[routine].saved / loop_share, 0.95);
 
 		tip.kind = routines[routine].kind;
+		tip.basis = routines[routine].saved < 1 ? GAIN_GUESSED : GAIN_CEILING;
 		tip.gain = 1 / (1 - loop_part);
 		tip.saved_share = loop_part * loop_share;
 	} else if (share < LEAST_SHARE_WITHOUT_GAIN) {

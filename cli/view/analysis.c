@@ -1,5 +1,7 @@
 #include "cli/view/analysis.h"
 
+#include "cli/view/stacks/library.h"
+
 #include "cli/view/cores.h"
 
 /* Without samples to rank them, more paths would say little more. */
@@ -250,7 +252,8 @@ double view_vectorized_share(const View *view)
 	for (guint i = 0; i < view->loops->len; i++) {
 		const LoopView *loop = g_ptr_array_index(view->loops, i);
 
-		if (usual_path(view, loop))
+		if (loop->self.samples && !library_is_waiting(category_of(loop->function)) &&
+		    usual_path(view, loop))
 			weight += (double)loop->self.weight *
 				  view_loop_body(view, loop)->vectorization;
 	}

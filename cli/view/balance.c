@@ -10,9 +10,7 @@
 #define LEAST_WAITING_FRACTION 0.25
 #define LEAST_UNEVEN_RATIO 1.15
 #define NOISE_DEVIATIONS 4
-/* Threads that are all much shorter than the session took turns, or wait for something else. */
-#define LEAST_BUSY_FRACTION 0.2
-/* Processes that keep fewer CPUs busy than this ran one after another, as a script's do. */
+/* Threads that keep fewer CPUs busy than this may have run one after another. */
 #define LEAST_CPUS_OF_A_TEAM 1.05
 
 typedef struct {
@@ -82,7 +80,8 @@ Balance balance_of(const View *view)
 	Balance balance = { .least_work_seconds = INFINITY };
 	Tally work = { 0 };
 	double longest_seconds = 0;
-	bool separate = false; /* It has several processes that are not ranks. */
+	double all_seconds = 0;
+	bool cooperate = false; /* They are ranks, or wait for each other. */
 
 	if (view->threads->len < 2)
 		return (Balance){ .thread_count = view->threads->len };
@@ -96,8 +95,8 @@ Balance balance_of(const View *view)
 		if (!is_in_team(view, thread, load))
 			continue;
 		balance.thread_count++;
-		separate |= balance.busiest && balance.busiest->row->pid != thread->row->pid &&
-			    !thread->row->rank_number;
+		cooperate |= thread->row->rank_number || load->waiting_samples;
+		all_seconds += view_seconds(view, thread->self);
 		tally_add(&work, load->work);
 		longest_seconds = MAX(longest_seconds, view_seconds(view, thread->self));
 		balance.least_work_seconds = MIN(balance.least_work_seconds, seconds);
@@ -106,8 +105,8 @@ Balance balance_of(const View *view)
 			balance.busiest = thread;
 		}
 	}
-	bool took_turns = separate && view_seconds(view, work) <
-					      LEAST_CPUS_OF_A_TEAM * view->session->elapsed_seconds;
+	bool took_turns =
+		!cooperate && all_seconds < LEAST_CPUS_OF_A_TEAM * view->session->elapsed_seconds;
 
 	if (balance.thread_count < 2 || !balance.busiest || took_turns)
 		return (Balance){ .thread_count = 1 };
@@ -118,7 +117,6 @@ Balance balance_of(const View *view)
 	double noise = NOISE_DEVIATIONS / sqrt((double)work.samples / balance.thread_count);
 
 	balance.is_uneven = balance.most_work_seconds / balance.mean_work_seconds >=
-				    MAX(LEAST_UNEVEN_RATIO, 1 + noise) &&
-			    longest_seconds >= LEAST_BUSY_FRACTION * view->session->elapsed_seconds;
+			    MAX(LEAST_UNEVEN_RATIO, 1 + noise);
 	return balance;
 }

@@ -2,6 +2,7 @@
  *
  * How evenly the threads or ranks of a job share its work. The team is the threads that run the
  * hottest function, or wait in OpenMP or MPI; a logger or an idle main thread is no part of it.
+ * Threads that took turns are no team.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ typedef struct {
 	/* The longest thread's time over the most work, and over the mean work. */
 	double perfect_runtime_gain;
 	double perfect_balance_gain;
-	/* The threads ran side by side, and differ by more than sampling explains. */
+	/* The threads differ by more than sampling explains. */
 	bool is_uneven;
 } Balance;
 

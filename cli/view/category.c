@@ -28,7 +28,7 @@ static const Rule runtime_rules[] = {
 	{ CATEGORY_MEMORY,
 	  "*@(alloc|free|memalign|unlink_chunk|tcache|operator new|operator delete)*" },
 	{ CATEGORY_IO, "*@(IO_|printf|scanf|read|write|puts|putc|getc|fopen|fflush|basic_filebuf|"
-		       "stream|gfortran_transfer|gfortran_st_)*" },
+		       "send|recv|poll|select|stream|gfortran_transfer|gfortran_st_)*" },
 	{ CATEGORY_STRING, "?(GI_*(_))@(mem|str|stp|wcs|wmem|rawmem|bcmp|bzero|*basic_string)*" },
 	{ CATEGORY_MATH, "gfortran_@(matmul|pow|random)*" },
 };

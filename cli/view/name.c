@@ -41,7 +41,7 @@ static char *replace_groups(const char *name, char open, char close, const char 
 	guint depth = 0;
 
 	for (const char *at = name; *at;) {
-		gsize length = MAX(operator_length(name, at), 1);
+		gsize length = MAX(operator_length(name, at), starts_with(at, "->") ? 2U : 1U);
 
 		if (*at == open) {
 			g_string_append(result, depth++ == 0 ? replacement : "");
@@ -92,13 +92,35 @@ static char *drop_parameters(const char *name)
 	return replace_groups(quiet, '(', ')', "");
 }
 
+/* Rust writes a method as `<Type as Trait>::method` or `<Type>::method`; this keeps the type. */
+static char *unwrap_type(const char *name)
+{
+	const char *type_end = NULL;
+	guint depth = 0;
+
+	for (const char *at = name; *name == '<' && *at; at++) {
+		if (depth == 1 && !type_end && starts_with(at, " as "))
+			type_end = at;
+		depth += *at == '<';
+		if (*at != '>' || at[-1] == '-' || --depth > 0)
+			continue;
+		if (!starts_with(at, ">::"))
+			break;
+		const char *type = name + 1 + (starts_with(name, "<&mut ") ? strlen("&mut ") : 0);
+
+		return g_strdup_printf("%.*s%s", (int)((type_end ?: at) - type), type, at + 1);
+	}
+	return g_strdup(name);
+}
+
 /* Takes a name without parameters. Only a template has a return type, which a space ends. */
 static char *drop_templates(const char *name, const char *replacement)
 {
-	g_autofree char *plain = replace_groups(name, '<', '>', replacement);
+	g_autofree char *unwrapped = unwrap_type(name);
+	g_autofree char *plain = replace_groups(unwrapped, '<', '>', replacement);
 	const char *start = plain;
 
-	if (g_str_equal(plain, name))
+	if (g_str_equal(plain, unwrapped))
 		return g_steal_pointer(&plain);
 	for (const char *at = plain; *at && !operator_length(plain, at) && *at != '{'; at++)
 		if (*at == ' ' && at[1] && at[1] != '&')
@@ -141,5 +163,37 @@ char *name_shorten(const char *name, guint width)
 
 bool name_is_system_header(const char *path)
 {
-	return g_str_has_prefix(path, "/usr/include/") || strstr(path, "/usr/lib/");
+	return g_str_has_prefix(path, "/usr/include/") || strstr(path, "/usr/lib/") ||
+	       g_str_has_prefix(path, "/rustc/") || g_str_has_prefix(path, "/rust/deps/") ||
+	       strstr(path, "/lib/rustlib/") || strstr(path, "/include/c++/");
+}
+
+guint name_find_own_line(const Function *code, ElfVaddr address, const char **file)
+{
+	guint line = 0;
+
+	*file = NULL;
+	for (const Location *frame = function_location(code, function_find_location(code, address));
+	     frame; frame = function_location(code, frame->caller)) {
+		*file = function_string(code, frame->file);
+		line = *file ? frame->line : 0;
+		if (*file && !name_is_system_header(*file))
+			break;
+	}
+	return line;
+}
+
+char *name_of_routine(const char *name)
+{
+	static const char *const versions[] = { "_sse", "_ssse", "_avx", "_evex", "_erms", "_fma" };
+
+	for (guint i = 0; starts_with(name, "__") && i < G_N_ELEMENTS(versions); i++) {
+		const char *start =
+			name + strlen(starts_with(name, "__ieee754_") ? "__ieee754_" : "__");
+		const char *end = strstr(start, versions[i]);
+
+		if (end)
+			return g_strndup(start, (gsize)(end - start));
+	}
+	return g_strdup(name);
 }

@@ -78,11 +78,17 @@ Speed speed_of_loop(const View *view, const LoopView *loop)
 	speed.source_iterations = view_loop_version(view, loop)->factors.source_iterations;
 	find_throughput(view, loop, body, &speed);
 	speed.bound_cycles = INFINITY;
-	for (guint i = 0; i < body->path_count; i++)
-		speed.bound_cycles = MIN(speed.bound_cycles,
-					 body->paths[i].analysis->prediction->bounds.overall);
+	for (guint i = 0; i < body->path_count; i++) {
+		double bound = body->paths[i].analysis->prediction->bounds.overall;
+
+		speed.bound_cycles = MIN(speed.bound_cycles, bound);
+		if (body->paths[i].weight >= LEAST_PATH_WEIGHT)
+			speed.most_bound_cycles = MAX(speed.most_bound_cycles, bound);
+	}
+	speed.makes_calls = body->paths[0].analysis->metrics.calls > 0;
 	speed.beats_bound =
-		measure_is_known(cycles) && body->total_paths <= body->path_count &&
+		!speed.makes_calls && measure_is_known(cycles) &&
+		body->total_paths <= body->path_count &&
 		cycles.value * (1 + cycles.error + MODEL_TOLERANCE) < speed.bound_cycles;
 	return speed;
 }

@@ -14,8 +14,10 @@ typedef struct {
 	Measure gflop_per_second;
 	Measure gb_per_second;
 	Measure ipc;
-	double bound_cycles; /* The least of its paths' lower bounds; 0 if unknown. */
-	bool beats_bound;    /* By more than the error explains: the model is wrong here. */
+	double bound_cycles;	  /* The least of its paths' lower bounds; 0 if unknown. */
+	double most_bound_cycles; /* The greatest of them. */
+	bool makes_calls; /* Its own cycles overlap those of its callees, so no bound holds. */
+	bool beats_bound; /* By more than the error explains: the model is wrong here. */
 } Speed;
 
 Speed speed_of_loop(const View *view, const LoopView *loop);

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "cli/view/analysis.h"
+#include "cli/view/stacks/library.h"
 
 #define MOST_OF_THE_GAIN 0.8
+#define LITTLE_IN_LOOPS 0.3
 
 static void add_build(BuildSummary *summary, const Function *code, double share, bool is_hottest)
 {
@@ -38,6 +40,15 @@ static void add_functions(Summary *summary, const View *view)
 				  summary->in_user_code <= 0);
 		summary->in_user_code += share;
 	}
+}
+
+bool view_is_about_loops(const View *view)
+{
+	double work = 1;
+
+	for (guint i = 0; i < view->stacks.waits->len; i++)
+		work -= view_share(view, ((const LibraryCall *)view->stacks.waits->pdata[i])->time);
+	return view_share(view, view->in_loops) >= LITTLE_IN_LOOPS * work;
 }
 
 BuildSummary summary_of_build(const View *view)
@@ -127,7 +138,8 @@ Summary summary_of(const View *view)
 	for (guint i = 0; i < view->loops->len; i++) {
 		const LoopView *loop = g_ptr_array_index(view->loops, i);
 
-		if (view_share(view, loop->self) >= LEAST_DIAGNOSED_SHARE)
+		if (view_share(view, loop->self) >= LEAST_DIAGNOSED_SHARE &&
+		    !library_is_waiting(category_of(loop->function)))
 			add_loop(&summary, &sums, view, loop);
 	}
 	for (Rewrite rewrite = 0; rewrite < REWRITE_COUNT; rewrite++) {

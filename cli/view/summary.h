@@ -36,5 +36,7 @@ typedef struct {
 } Summary;
 
 Summary summary_of(const View *view);
+/* False where loops have so little of the work that the functions tell more. */
+bool view_is_about_loops(const View *view);
 /* All but `only_sse`, with no loop analyzed. */
 BuildSummary summary_of_build(const View *view);

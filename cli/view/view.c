@@ -116,6 +116,9 @@ static void sum_blocks(View *view, FunctionView *function)
 
 static void sum_loops(View *view, FunctionView *function)
 {
+	bool spins = function->code->loops->len && function->self.samples &&
+		     library_is_waiting(category_of(function));
+
 	/* Backwards through the preorder, a loop comes after all those inside it. */
 	for (guint i = function->code->loops->len; i-- > 0;) {
 		LoopView *loop = &function->loops[i];
@@ -123,6 +126,8 @@ static void sum_loops(View *view, FunctionView *function)
 		tally_add(&loop->nest, loop->self);
 		if (loop->parent)
 			tally_add(&loop->parent->nest, loop->nest);
+		if (!loop->self.samples || spins)
+			continue;
 		tally_add(&view->in_loops, loop->self);
 		if (loop_view_is_innermost(loop))
 			tally_add(&view->in_innermost_loops, loop->self);

@@ -144,7 +144,7 @@ typedef struct {
 	Analyses *analyses;    /* See cli/view/analysis.h. */
 
 	Tally total;
-	Tally in_loops;
+	Tally in_loops;		  /* But for those of OpenMP and MPI, which spin while they wait. */
 	Tally in_innermost_loops; /* Single loops too. */
 
 	GArray *samples; /* SampleView. */
@@ -207,6 +207,12 @@ LoopView *function_view_loop_at(const FunctionView *function, ElfVaddr address);
 static inline bool loop_view_is_innermost(const LoopView *loop)
 {
 	return loop->level == LOOP_SINGLE || loop->level == LOOP_INNERMOST;
+}
+
+/* Its inner loops, if it has any, take hardly any of its time. */
+static inline bool loop_view_works_alone(const LoopView *loop)
+{
+	return loop_view_is_innermost(loop) || loop->self.weight > loop->nest.weight / 10 * 9;
 }
 
 /* "single", "innermost", "in-between" or "outermost". */

@@ -3,6 +3,7 @@
 
 #include "analyze/advice/advice.h"
 #include "analyze/advice/build.h"
+#include "cli/view/advice.h"
 #include "cli/view/analysis.h"
 #include "cli/view/binary.h"
 #include "tests/support/expect.h"
@@ -56,7 +57,7 @@ Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
 {
 	static const char *const kinds[] = { "alias",	  "conversion", "fma",	     "optimize",
 					     "precision", "reciprocal", "reduction", "reorder",
-					     "stride",	  "vectorize",	"wider" };
+					     "spills",	  "stride",	"vectorize", "wider" };
 	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
 
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
@@ -202,6 +203,48 @@ Test(advice, knows_a_list_by_any_field_of_its_nodes)
 			   "  for (; n--; p = p->next) sum += p->value;\n"
 			   "  return sum; }\n");
 	expect_diagnosis(0, LIMIT_MEMORY, "indirect");
+}
+
+Test(advice, does_not_name_a_limit_that_explains_half_of_the_cycles)
+{
+	compile("gcc -O2", "double kernel(double *a, double x, long n) { double v = 0;\n"
+			   "  for (long i = 0; i < n; i++) v = v * x + a[i];\n"
+			   "  return v; }\n");
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(1.8);
+
+	expect_text(diagnosis->verdict,
+		    "takes 10.8 cycles an iteration, and the model explains only 6.0");
+}
+
+Test(advice, offers_wider_vectors_to_code_that_was_written_for_sse)
+{
+	compile("gcc -O2", "typedef float V __attribute__((vector_size(16)));\n"
+			   "#define STEP p = p * x + q; q = q * x - x; r = r * x + p;\n"
+			   "void kernel(V *a, V *out, int *list, long n) {\n"
+			   "  for (long i = 0; i < n; i++) {\n"
+			   "    V x = a[list[i]], p = x, q = x + x, r = q; STEP STEP STEP STEP\n"
+			   "    out[list[i]] = p + q + r; } }\n");
+	cr_expect(advises("wider"));
+}
+
+Test(advice, takes_the_columns_of_a_row_for_neighbours)
+{
+	g_autoptr(json_t) analysis = analyze("$BUILD/workloads/advice/spills-fixed", "znver3");
+
+	cr_expect_not(find_advice(analysis, "stride"));
+}
+
+Test(advice, expects_nothing_from_vectorizing_a_search)
+{
+	compile("gcc -O2", "long kernel(int *a, int *b) { long i = 0;\n"
+			   "  while (a[i] + 3 != (b[i] ^ 5)) i++;\n"
+			   "  return i; }\n");
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+	g_autoptr(Diagnosis) diagnosis =
+		view_diagnose(view, view->loops->pdata[0], DIAGNOSE_POTENTIAL);
+
+	cr_expect_eq(diagnosis->potential[REWRITE_FULLY_VECTORIZED], 1);
 }
 
 Test(build, reads_the_options_that_a_compiler_records)

@@ -7,6 +7,12 @@ from harness import Bench, Figure
 
 RUN_LENGTH = "0.1s"
 PROFILE_LENGTH = "1.5s"
+# What each basis promises: in words, and as the range of the measured over the predicted gain.
+PROMISES = {
+    "model": ("within 1.5x", 1 / 1.5, 1.5),
+    "ceiling": ("no more", 0.0, 1.1),
+    "guess": ("within 2.5x", 1 / 2.5, 2.5),
+}
 
 
 def repeat_s(bench: Bench, program: Path) -> float:
@@ -16,20 +22,26 @@ def repeat_s(bench: Bench, program: Path) -> float:
                for run in runs)
 
 
-def predicted_gain(bench: Bench, program: Path, kind: str) -> Optional[float]:
+def find_advice(bench: Bench, program: Path, kind: str) -> Optional[tuple[float, str]]:
+    """The gain of the first advice of that kind, and its basis."""
     profile = f"{program.name}.perfd"
     bench.run("perfd", "record", "-o", profile, "--", program, PROFILE_LENGTH)
     for advice in bench.json("perfd", "report", "-i", profile, "--json")["advice"]:
         if advice["kind"] == kind and advice["gain"]:
-            return float(advice["gain"])
+            return float(advice["gain"]), str(advice["gain_basis"])
     return None
 
 
 def run(bench: Bench) -> Iterator[Figure]:
     for slow in sorted((bench.build / "workloads" / "advice").glob("*-slow")):
         kind = slow.name.removesuffix("-slow")
-        predicted = predicted_gain(bench, slow, kind)
+        advice = find_advice(bench, slow, kind)
         measured = repeat_s(bench, slow) / repeat_s(bench, slow.with_name(f"{kind}-fixed"))
-        yield Figure(f"Gain of advice: {kind}",
-                     f"{predicted:.2f}x predicted" if predicted else "not given",
-                     f"{measured:.2f}x measured", "given", predicted is not None)
+        title, truth = f"Gain of advice: {kind}", f"{measured:.2f}x measured"
+        if not advice:
+            yield Figure(title, "not given", truth, "given", False)
+            continue
+        gain, basis = advice
+        target, least, most = PROMISES[basis]
+        yield Figure(title, f"{gain:.2f}x, {basis}", truth, target,
+                     least <= measured / gain <= most)

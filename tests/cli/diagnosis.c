@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "cli/view/category.h"
+#include "cli/view/stacks/library.h"
 #include "tests/support/example.h"
 #include "tests/support/expect.h"
 #include "tests/support/puppet.h"
@@ -77,9 +78,10 @@ Test(diagnosis, advice_has_its_gain_for_the_whole_job)
 	g_autofree char *text = shell_output("perfd report heat.perfd --uarch znver3");
 
 	expect_members(json_array_get(json_object_get(report, "advice"), 0),
-		       "{'kind': 'fma', 'loop': 1, 'gain': 1.5, 'job_gain': 1.3043}");
+		       "{'kind': 'fma', 'loop': 1, 'gain': 1.5, 'gain_basis': 'model', 'job_gain': "
+		       "1.3043}");
 	expect_text(text, "Loop 1 waits on itself");
-	expect_text(text, "Up to 1.3x for the job, 1.5x for loop 1.");
+	expect_text(text, "About 1.3x for the job, 1.5x for loop 1.");
 }
 
 Test(diagnosis, the_system_s_code_gets_no_advice)
@@ -93,13 +95,71 @@ Test(diagnosis, the_system_s_code_gets_no_advice)
 /* The second thread takes the outer loop's 80 samples, and the first keeps 770. */
 Test(diagnosis, threads_that_share_a_function_are_compared)
 {
-	example_alter("heat.perfd", "UPDATE samples SET thread = 1 WHERE site = 1");
+	example_alter("heat.perfd", "UPDATE samples SET thread = 1 WHERE site = 1; UPDATE session "
+				    "SET elapsed_seconds = 0.8");
 	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
 
 	expect_members(json_object_get(json_object_get(report, "summary"), "balance"),
 		       "{'threads': 2, 'most_seconds': 0.77, 'mean_seconds': 0.5}");
 	expect_members(json_array_get(json_object_get(report, "advice"), 0),
 		       "{'kind': 'balance', 'job_gain': 1.54}");
+}
+
+Test(diagnosis, threads_that_took_turns_are_not_compared)
+{
+	example_alter("heat.perfd", "UPDATE samples SET thread = 1 WHERE site = 1");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
+
+	expect_members(json_object_get(report, "summary"), "{'balance': null}");
+}
+
+/* Both threads spin; the first for 720 ms, beside its 720 ms of work. */
+Test(diagnosis, a_team_that_all_waits_is_told_so)
+{
+	example_alter("heat.perfd",
+		      "UPDATE modules SET kind = 0, path = '/lib/libgomp.so.1' WHERE id = 1;"
+		      "UPDATE samples SET thread = 1 WHERE site = 1;"
+		      "UPDATE sites SET module = 1 WHERE id = 6;"
+		      "UPDATE samples SET count = 720, weight = 720000000 WHERE site = 6");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
+
+	expect_members(json_array_get(json_object_get(report, "advice"), 0),
+		       "{'kind': 'waiting', 'job_gain': 2.0, 'gain_basis': 'ceiling'}");
+}
+
+Test(diagnosis, a_loop_that_spins_in_a_runtime_is_no_time_in_loops)
+{
+	example_alter("heat.perfd", "UPDATE modules SET path = '/lib/libgomp.so.1' WHERE id = 0");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
+	g_autofree char *text = shell_output("perfd report heat.perfd --uarch znver3");
+
+	expect_members(report, "{'in_loops': 0.0, 'in_innermost_loops': 0.0}");
+	cr_expect_null(strstr(text, "perfd loop"), "%s", text);
+}
+
+Test(diagnosis, starting_mpi_is_no_wait)
+{
+	cr_expect(library_is_chore("MPI_Init_thread") && library_is_chore("mpi_finalize_"));
+	cr_expect_not(library_is_chore("MPI_Waitall") || library_is_chore(NULL));
+}
+
+Test(diagnosis, allocation_from_everywhere_gets_advice)
+{
+	example_alter("heat.perfd",
+		      "UPDATE modules SET kind = 0, path = '/lib/libjemalloc.so.2' WHERE id = 1");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json");
+
+	expect_members(json_array_get(json_object_get(report, "advice"), 0),
+		       "{'kind': 'allocation', 'job_gain': 1.1765, 'loop': null}");
+}
+
+Test(diagnosis, code_from_a_jit_compiler_is_given_no_options)
+{
+	example_alter("heat.perfd",
+		      "UPDATE modules SET kind = 3, path = '/tmp/perf-100.map' WHERE id = 0");
+	g_autoptr(json_t) report = shell_json("perfd report heat.perfd --json --uarch znver3");
+
+	expect_members(report, "{'advice': []}");
 }
 
 Test(category, follows_the_module_and_the_symbol)
@@ -116,6 +176,7 @@ Test(category, follows_the_module_and_the_symbol)
 		{ "libc.so.6", "__pthread_mutex_lock", "pthread" },
 		{ "libc.so.6", "__vfprintf_internal", "io" },
 		{ "libc.so.6", "msort_with_tmp", "system" },
+		{ "libc.so.6", "epoll_wait", "io" },
 		{ "libm.so.6", "__exp_fma", "math" },
 		{ "libopenblasp-r0.3.21.so", "dgemm_kernel_ZEN", "math" },
 		{ "libmpi.so.40", "PMPI_Wait", "mpi" },
@@ -158,19 +219,25 @@ Test(diagnosis_live, a_divide_before_a_join_gets_its_time)
 	expect_blame("divide");
 }
 
+static const json_t *find_advice(const json_t *report, const char *kind)
+{
+	const json_t *advice;
+	size_t i;
+
+	json_array_foreach (json_object_get(report, "advice"), i, advice)
+		if (g_str_equal(json_string_value(json_object_get(advice, "kind")), kind))
+			return advice;
+	return NULL;
+}
+
 static bool is_advised(const char *kind, const char *version)
 {
 	shell("perfd record --frequency 2000 -o %s.perfd -- \"$BUILD/workloads/advice/%s-%s\" 0.3s",
 	      version, kind, version);
 	g_autoptr(json_t) report =
 		shell_json("perfd report %s.perfd --json --uarch znver3", version);
-	const json_t *advice;
-	size_t i;
 
-	json_array_foreach (json_object_get(report, "advice"), i, advice)
-		if (g_str_equal(json_string_value(json_object_get(advice, "kind")), kind))
-			return true;
-	return false;
+	return find_advice(report, kind);
 }
 
 Test(diagnosis_live, a_tiny_callee_should_be_inlined)
@@ -183,5 +250,42 @@ Test(diagnosis_live, a_random_branch_should_go)
 {
 	cr_expect(is_advised("branch", "slow"));
 	cr_expect_not(is_advised("branch", "fixed"));
+}
+
+Test(diagnosis_live, a_vector_loop_that_is_passed_by_is_noticed)
+{
+	cr_expect(is_advised("tail", "slow"));
+	cr_expect_not(is_advised("tail", "fixed"));
+}
+
+Test(diagnosis_live, atomic_updates_should_be_private)
+{
+	cr_expect(is_advised("atomic", "slow"));
+}
+
+static json_t *report_on_recursion(const char *compiler, const char *work)
+{
+	shell("%s -o recursion \"$ROOT/tests/programs/recursion.c\" && perfd record --frequency "
+	      "2000 -o recursion.perfd -- ./recursion %s",
+	      compiler, work);
+	return shell_json("perfd report recursion.perfd --json");
+}
+
+Test(diagnosis_live, optimizing_gains_outside_loops_too)
+{
+	g_autoptr(json_t) report = report_on_recursion("clang -O0", "add");
+
+	expect_members(json_array_get(json_object_get(report, "advice"), 0),
+		       "{'kind': 'optimize', 'loop': null}");
+	cr_expect_gt(number(find_advice(report, "optimize"), "job_gain"), 1.5);
+}
+
+Test(diagnosis_live, a_load_that_misses_outside_loops_is_named)
+{
+	g_autoptr(json_t) report = report_on_recursion("gcc -O1 -g", "load");
+	g_autofree char *line =
+		shell_output("grep -nF '/* misses */' \"$ROOT/tests/programs/recursion.c\"");
+
+	cr_expect_eq(number(find_advice(report, "indirect"), "line"), g_ascii_strtod(line, NULL));
 }
 #endif

@@ -2,6 +2,8 @@
 
 #include <criterion/criterion.h>
 
+#include "base/text.h"
+
 static void expect_short(const char *name, guint width, const char *expected)
 {
 	g_autofree char *shortened = name_shorten(name, width);
@@ -30,7 +32,29 @@ Test(name, keeps_operators_lambdas_and_clones_apart)
 	expect_short("main::{lambda(int)#2}::operator()(int) const", 30,
 		     "main::{lambda#2}::operator()");
 	expect_short("(anonymous namespace)::f(int) [clone .isra.0]", 20, "f.isra.0");
-	expect_short("<core::Range<A> as core::Iterator>::next", 20, "<…>::next");
+	expect_short("<core::Range<A> as core::Iterator>::next", 20, "core::Range<…>::next");
+	expect_short("<&mut fmt::Out<fn() -> u8> as fmt::Write>::write", 20, "fmt::Out<…>::write");
+}
+
+Test(name, a_routine_of_the_c_library_goes_by_its_public_name)
+{
+	static const char *const names[][2] = { { "__memcmp_avx2_movbe", "memcmp" },
+						{ "__ieee754_exp_fma", "exp" },
+						{ "__libc_read", "__libc_read" },
+						{ "blur_avx2", "blur_avx2" } };
+
+	for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *name = name_of_routine(names[i][0]);
+
+		cr_expect_str_eq(name, names[i][1]);
+	}
+}
+
+Test(name, a_rust_module_s_file_goes_with_its_folder)
+{
+	cr_expect_str_eq(text_source_name("/src/deflate/mod.rs"), "deflate/mod.rs");
+	cr_expect_str_eq(text_source_name("/src/deflate/core.rs"), "core.rs");
+	cr_expect(name_is_system_header("/rustc/59807616e/library/core/src/cmp.rs"));
 }
 
 Test(name, the_bare_name_is_what_a_user_types)

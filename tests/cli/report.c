@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "cli/text/counts.h"
 #include "tests/support/example.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
@@ -101,6 +102,68 @@ Test(report, says_what_is_missing)
 	expect_text(text, "1,234 lost");
 	expect_text(text, "incomplete");
 	expect_text(text, "heat (85.0% of the time): it has no debug info");
+}
+
+Test(report, says_once_what_several_modules_lack)
+{
+	example_alter("heat.perfd", "UPDATE modules SET note = 'no lines'");
+	g_autofree char *text = shell_output("perfd report heat.perfd");
+
+	expect_text(text, "heat (85.0% of the time), [kernel] (15.0%): no lines\n");
+}
+
+Test(report, does_not_list_processes_again_as_threads)
+{
+	example_alter("heat.perfd", "UPDATE threads SET pid = tid");
+	g_autofree char *text = shell_output("perfd report heat.perfd");
+
+	expect_text(text, "heat (pid 100), 2 processes,");
+	cr_expect_null(strstr(text, " Thread "), "%s", text);
+}
+
+Test(report, begins_with_the_functions_where_loops_have_little_time)
+{
+	example_alter("heat.perfd", "UPDATE samples SET weight = 1000 * weight WHERE site = 0");
+	g_autofree char *text = shell_output("perfd report heat.perfd");
+
+	cr_expect_lt(strstr(text, "Module"), strstr(text, " Loop "), "%s", text);
+}
+
+Test(report, leaves_out_a_figure_whose_error_is_as_large)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	LoopView loop = { .counts.trips = { 59, 0.1, MEASURE_FLOW },
+			  .cycles_per_iteration = { 584, 1.1, MEASURE_FLOW } };
+
+	loop_append_counts(text, &loop);
+	cr_expect_str_eq(text->str, ", 59.0 trips");
+}
+
+Test(report, pages_of_exact_counts_speak_of_no_time)
+{
+	example_alter("heat.perfd",
+		      "UPDATE session SET event = 2; UPDATE samples SET event = 2, weight = count");
+	example_write_source();
+	g_auto(Outcome) outcome =
+		shell_try("for view in report annotate blocks mix 'loop 1' 'function relax' "
+			  "'annotate --format quickfix'; do"
+			  "  perfd $view -i heat.perfd --uarch znver3 || echo failed;"
+			  "done | grep -E 'failed|Time|(of the|its|own) time|[0-9] m?s\\b'");
+
+	cr_expect_str_empty(outcome.out, "%s", outcome.out);
+}
+
+Test(report, diff_compares_the_time_outside_loops)
+{
+	example_write("after.perfd", NULL);
+	example_alter("after.perfd",
+		      "UPDATE samples SET count = 10 * count, weight = 10 * weight WHERE site = 0");
+	g_autoptr(json_t) document = shell_json("perfd diff heat.perfd after.perfd --json");
+	g_autofree char *text = shell_output("perfd diff heat.perfd after.perfd");
+
+	expect_members(json_array_get(json_object_get(document, "outside_loops"), 0),
+		       "{'name': 'relax', 'old': 0.02}");
+	expect_text(text, "2.0% → 16.9%  8.47x the share  relax");
 }
 
 Test(report, hostile_names_stay_text_and_fit_the_width)

@@ -17,12 +17,11 @@ void advise_indirect(Case *loop)
 			    "Keep the items in an array, in the order of their visits, or "
 			    "walk several chains at once.",
 			    value_place(loop, value).text);
-	else if (pattern == PATTERN_INDIRECT)
-		case_advise(loop, gain, value->instruction->address,
-			    "The access at %s jumps about in memory. %s the data so "
-			    "that successive accesses lie close, make it smaller, or prefetch some "
-			    "iterations ahead.",
-			    value_place(loop, value).text,
-			    loop->is_in_doubt ? "If that array outgrows the cache, order"
-					      : "Order");
+	/* Samples gather on such an access even in a small table, so a doubt is not enough. */
+	else if (pattern == PATTERN_INDIRECT && !loop->is_in_doubt)
+		case_advise(
+			loop, gain, value->instruction->address,
+			"The access at %s jumps about in memory. Order the data so that successive "
+			"accesses lie close, make it smaller, or prefetch some iterations ahead.",
+			value_place(loop, value).text);
 }

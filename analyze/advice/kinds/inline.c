@@ -2,6 +2,8 @@
 #include "analyze/advice/case.h"
 
 #define MAX_CALLEE_INSTRUCTIONS 30
+/* The least for an iteration with a call, its return and the branch back. */
+#define CALL_CYCLES 5.0
 
 /* NULL unless it is one block that calls nothing. */
 static const Function *find_small_callee(const Case *loop, const Value *call)
@@ -34,35 +36,38 @@ static bool is_call_overhead(const Instruction *instruction)
 	       category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP;
 }
 
+static double bound_of(Model *model, const GArray *instructions)
+{
+	ModelPath path = { (const Instruction *)instructions->data, instructions->len, true };
+
+	return model_bounds(model, &path, NULL).overall;
+}
+
 /* Models the path with the callee's instructions in it, with and without the call's own cost. */
 static double gain_of_inlining(const Case *loop, const Value *call, const Function *callee)
 {
-	const ModelPath *path = &loop->facts->path->code;
-	guint before = (guint)(call - loop->body.values) + 1;
-	g_autoptr(GArray) joined = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	g_autoptr(GArray) called = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	g_autoptr(GArray) inlined = g_array_new(FALSE, FALSE, sizeof(Instruction));
 
-	g_array_append_vals(joined, path->instructions, before);
-	instruction_decode_block(
-		callee, function_block(callee, (guint)function_find_block(callee, callee->entry)),
-		joined);
-	guint after = joined->len;
+	BODY_FOR_EACH (value, &loop->body) {
+		guint first = called->len;
 
-	g_array_append_vals(joined, path->instructions + before, path->count - before);
-	ModelPath whole = { (const Instruction *)joined->data, joined->len, true };
-	g_autofree InstructionScale *scales = g_new(InstructionScale, joined->len);
-
-	for (guint i = 0; i < joined->len; i++) {
-		const Value *value = i < before	  ? &loop->body.values[i]
-				     : i >= after ? &loop->body.values[i - after + before]
-						  : NULL;
-		bool goes = is_call_overhead(&whole.instructions[i]) ||
-			    (value &&
-			     (value->is_copy || (value->is_stack_slot && value->op == OP_MOVE)));
-
-		scales[i] = (InstructionScale){ !goes, !goes };
+		g_array_append_vals(called, value->instruction, 1);
+		if (value == call)
+			instruction_decode_block(
+				callee,
+				function_block(callee,
+					       (guint)function_find_block(callee, callee->entry)),
+				called);
+		if (value->is_copy || (value->is_stack_slot && value->op == OP_MOVE))
+			continue;
+		for (guint i = first; i < called->len; i++)
+			if (!is_call_overhead(&g_array_index(called, Instruction, i)))
+				g_array_append_vals(inlined, &g_array_index(called, Instruction, i),
+						    1);
 	}
-	return case_gain_between(loop, model_bounds(loop->model, &whole, NULL).overall,
-				 model_bounds(loop->model, &whole, scales).overall);
+	return case_gain_between(loop, MAX(bound_of(loop->model, called), CALL_CYCLES),
+				 bound_of(loop->model, inlined));
 }
 
 void advise_inline(Case *loop)

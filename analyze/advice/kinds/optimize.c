@@ -1,49 +1,52 @@
 /* A loop that was compiled without optimization keeps every variable on the stack. */
 #include "analyze/advice/case.h"
+#include "analyze/advice/unoptimized.h"
 
-/* No optimizing compiler starts each iteration with nothing in its registers. */
-static bool looks_unoptimized(const Body *body)
+static bool is_loaded_before(const Body *body, const Value *load)
 {
-	guint slots = 0;
-	bool carries = false;
+	for (const Value *value = body->values; value < load; value++)
+		if (value->stream == load->stream &&
+		    value->access->offset_bytes == load->access->offset_bytes)
+			return true;
+	return false;
+}
 
-	BODY_FOR_EACH (value, body) {
-		for (guint i = 0; i < value->input_count; i++)
-			if (value->inputs[i].is_carried && value->inputs[i].reg >= 0 &&
-			    !value->is_stack_slot && value->op != OP_OTHER)
-				return false;
-		if (!value->is_stack_slot)
-			continue;
-		slots += value->instruction->operands[value->access->operand].mem.base ==
-			 ZYDIS_REGISTER_RBP;
-		carries |= value->access->source >= 0 && value->access->source_distance > 0;
+static double find_gain(Case *loop)
+{
+	BODY_FOR_EACH (value, &loop->body) {
+		bool is_bookkeeping = !value->is_vector && !value->is_data &&
+				      value->op != OP_COMPARE && value->op != OP_BRANCH;
+		bool is_idle_move =
+			value->op == OP_MOVE && value->access &&
+			(value->is_stack_slot ||
+			 (value->access->loads && is_loaded_before(&loop->body, value)));
+
+		if (value->is_copy || is_bookkeeping || is_idle_move)
+			*case_scale(loop, value) = (InstructionScale){ 0, 0 };
 	}
-	return carries && 4 * slots >= body->count;
+	if (loop->limit > LIMIT_FRONT_END)
+		return case_gain(loop);
+	/* What the bound leaves out here is mostly the wait for values that go through the stack.
+	 */
+	return gain_of_whole(
+		loop->body.share,
+		MAX(loop->facts->measured_cycles, case_predicted_cycles(loop)) /
+			MAX(model_bounds(loop->model, &loop->facts->path->code, loop->scales)
+				    .overall,
+			    1));
 }
 
 void advise_optimize(Case *loop)
 {
-	const Build *build = &loop->build;
-
-	if (build->has_options ? !g_str_equal(build->level, "-O0")
-			       : !case_takes_options(loop) || !looks_unoptimized(&loop->body))
+	if (loop->facts->is_generated || !unoptimized_is(loop->facts->function, &loop->build))
 		return;
-	BODY_FOR_EACH (value, &loop->body) {
-		bool is_bookkeeping = !value->is_vector && !value->is_data &&
-				      value->op != OP_COMPARE && value->op != OP_BRANCH;
-
-		if (value->is_copy || is_bookkeeping ||
-		    (value->is_stack_slot && value->op == OP_MOVE))
-			*case_scale(loop, value) = (InstructionScale){ 0, 0 };
-	}
-	double gain = case_gain(loop);
-	Advice *advice = case_advise(loop, gain < LEAST_GAIN ? 0 : gain,
-				     loop->body.values->instruction->address,
-				     "The code at %s %s without optimization, and keeps its "
-				     "variables in memory. Build it "
-				     "with -O2 or -O3.",
-				     value_place(loop, loop->body.values).text,
-				     build->has_options ? "was built" : "looks built");
+	double gain = find_gain(loop);
+	Advice *advice = case_advise(
+		loop, gain < LEAST_GAIN ? 0 : gain, loop->body.values->instruction->address,
+		"The code at %s %s without optimization, and keeps its variables in memory. %s.",
+		value_place(loop, loop->body.values).text,
+		loop->build.has_options ? "was built" : "looks built",
+		unoptimized_remedy(&loop->build));
 
 	advice->is_for_build = true;
 }

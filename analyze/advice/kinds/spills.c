@@ -16,7 +16,8 @@ void advise_spills(Case *loop)
 		if (!first || value->is_critical)
 			first = value;
 	}
-	if (count < LEAST_ACCESSES || case_has_advice(loop, "vectorize"))
+	if (count < LEAST_ACCESSES || case_has_advice(loop, "vectorize") ||
+	    case_has_advice(loop, "wider") || loop->facts->is_generated)
 		return;
 	case_advise(
 		loop, case_gain(loop), first->instruction->address,

@@ -3,6 +3,8 @@
 #include "analyze/advice/case.h"
 
 #define NEARBY_BLOCKS 4
+/* From beyond the near caches, even in order. */
+#define STREAMED_BYTES_PER_CYCLE 8.0
 
 /* Whether the loop around this one moves a pointer on by one element. */
 static bool outer_loop_steps_by(const LoopFacts *facts, guint size_bytes)
@@ -50,12 +52,27 @@ static const Value *find_strided(const Case *loop)
 	return NULL;
 }
 
+static double gain_of_streaming(Case *loop, const Value *strided)
+{
+	double gain = MIN(case_waiting_gain(loop),
+			  (double)CACHE_LINE_BYTES / MAX(strided->access->size_bytes, 1));
+	double bytes = 0;
+
+	if (loop->gap <= 0)
+		return gain;
+	BODY_FOR_EACH (value, &loop->body)
+		if (value->stream == strided->stream)
+			bytes += value->access->size_bytes *
+				 (value->access->loads + value->access->stores);
+	loop->basis = GAIN_MODELLED;
+	return MIN(gain, loop->facts->measured_cycles * STREAMED_BYTES_PER_CYCLE / MAX(bytes, 1));
+}
+
 /* Where the data is in the cache, an interchange still spreads a sum over many elements. */
 static double find_gain(Case *loop, const Value *strided)
 {
 	if (loop->limit == LIMIT_MEMORY)
-		return MIN(case_waiting_gain(loop),
-			   (double)CACHE_LINE_BYTES / MAX(strided->access->size_bytes, 1));
+		return gain_of_streaming(loop, strided);
 	BODY_FOR_EACH (value, &loop->body)
 		if (value->cycle == CYCLE_REDUCTION && case_is_nested(loop))
 			case_scale(loop, value)->latency = 0;

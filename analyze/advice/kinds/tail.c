@@ -10,6 +10,7 @@ void advise_tail(Case *loop)
 
 	if (facts->main_version_factor < 2 || facts->share_of_versions < LEAST_SHARE)
 		return;
+	loop->basis = GAIN_GUESSED;
 	case_advise(loop, case_gain_between(loop, MIN(facts->main_version_factor, 4), 1),
 		    loop->body.values->instruction->address,
 		    "The loop at %s has a version that does %.0f iterations at once, but %.0f%% of "

@@ -95,6 +95,10 @@ void advise_vectorize(Case *loop)
 	if (facts->trips > 0 && facts->trips < 2 * lanes)
 		return;
 	widen_scale(loop, lanes, USUAL_VECTOR_BITS);
+	/* AVX's instructions keep their inputs, so nothing has to be copied first. */
+	BODY_FOR_EACH (value, &loop->body)
+		if (value->is_copy && value->is_vector)
+			case_scale(loop, value)->work = 0;
 	g_autofree char *change = describe_change(loop, &survey);
 
 	Advice *advice = case_advise(

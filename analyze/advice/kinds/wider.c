@@ -1,6 +1,38 @@
 /* A loop that was vectorized for SSE, on a CPU that has AVX2. */
 #include "analyze/advice/widen.h"
 
+#define LEAST_OWN_VECTOR_OPERATIONS 16
+
+/* Vector code that no compiler would have made of the loop, so its author did. */
+static bool is_written_in_vectors(const Body *body)
+{
+	guint packed = 0;
+	guint scalar = 0;
+
+	BODY_FOR_EACH (value, body) {
+		packed += value->float_bytes && value_is_arithmetic(value) && value->packed_bits;
+		scalar += value->float_bytes && value_is_arithmetic(value) && !value->packed_bits;
+	}
+	return packed >= LEAST_OWN_VECTOR_OPERATIONS && 10 * scalar <= packed;
+}
+
+/* Its scalar work, such as that on the addresses of a table, stays the same for each element. */
+static void advise_own_vectors(Case *loop, const Value *packed)
+{
+	widen_scale(loop, 2, USUAL_VECTOR_BITS);
+	BODY_FOR_EACH (value, &loop->body)
+		if (!value->packed_bits || (value->op == OP_MOVE && value_moves(value)))
+			*case_scale(loop, value) = (InstructionScale){ 1, 1 };
+	Advice *advice = case_advise(
+		loop, case_gain(loop), packed->instruction->address,
+		"The code at %s seems written for SSE's 128-bit vectors, and %s has at least 256. "
+		"Choose the program's AVX2 version if it has one, or write one.",
+		value_place(loop, packed).text, uarch_display_name(model_uarch(loop->model)));
+
+	if (advice)
+		advice->is_for_build = true;
+}
+
 void advise_wider(Case *loop)
 {
 	const Value *packed = NULL;
@@ -17,6 +49,10 @@ void advise_wider(Case *loop)
 		if (value->packed_bits && value_is_arithmetic(value) && value->is_data && !packed)
 			packed = value;
 		steps_by_vectors |= value->packed_bits && value_moves(value);
+	}
+	if (packed && is_written_in_vectors(&loop->body) && !widen_is_possible(loop)) {
+		advise_own_vectors(loop, packed);
+		return;
 	}
 	if (!packed || !steps_by_vectors || loop->build.targets_cpu || !case_takes_options(loop) ||
 	    (loop->facts->trips > 0 && loop->facts->trips < 4) || !widen_is_possible(loop))

@@ -7,6 +7,7 @@
 #include "cli/session/summary.h"
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/library.h"
 
 /* How many functions have their code, and loops their analysis, unless --top says otherwise. */
 #define USUAL_COUNT 50
@@ -138,6 +139,8 @@ static void add_to_loops(const ExportRequest *request, json_t *list, GHashTable 
 		json_t *object = json_array_get(list, i);
 
 		json_object_del(object, "paths");
+		json_put(object, "waits",
+			 json_boolean(library_is_waiting(category_of(loop->function))));
 		json_put(object, "place", json_from_bytes(place));
 		json_object_set(object, "short_function", json_object_get(function, "short_name"));
 		json_object_set(object, "code", json_object_get(function, "code"));

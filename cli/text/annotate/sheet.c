@@ -270,7 +270,8 @@ static void print_heading(const Layout *layout)
 {
 	Terminal *terminal = layout->page->terminal;
 
-	write_right(terminal, STYLE_HEADING, layout->page->view->is_static ? "" : "Time",
+	write_right(terminal, STYLE_HEADING,
+		    layout->page->view->is_static ? "" : format_weight_title(layout->page->view),
 		    SHARE_WIDTH);
 	if (layout->shows_self)
 		write_right(terminal, STYLE_HEADING, "Self", SHARE_WIDTH);

@@ -8,7 +8,7 @@
 
 static const Column columns[] = {
 	{ "Loop", .right_aligned = true },
-	{ "Time", .right_aligned = true },
+	{ "Self", .right_aligned = true },
 	{ .title = "Address" },
 	{ "Instruction", .shorten = text_cut_end },
 	{ "Line", .optional = true, .shorten = text_cut_start },

@@ -46,15 +46,20 @@ static void print_speed(const Page *page, const LoopView *loop, const Speed *spe
 	g_autoptr(GString) more =
 		g_string_new(loop_view_is_innermost(loop) ? "" : " with inner loops");
 
-	if (!measure_is_known(cycles))
+	if (!format_is_telling(cycles))
 		return;
-	if (speed->bound_cycles > 0)
+	if (speed->makes_calls)
+		g_string_append(more, " without callees");
+	else if (speed->most_bound_cycles > 1.05 * speed->bound_cycles)
+		g_string_printf(more, " against bounds of %.2f to %.2f, by path",
+				speed->bound_cycles, speed->most_bound_cycles);
+	else if (speed->bound_cycles > 0)
 		g_string_printf(more, " against a bound of %.2f", speed->bound_cycles);
 	append_in_source(more, cycles, speed, 1.0 / MAX(speed->source_iterations, 1));
 	print_measure(page, "Cycles/iter", cycles, more->str);
-	if (speed->gflop_per_second.value > 0)
+	if (speed->gflop_per_second.value > 0 && format_is_telling(speed->gflop_per_second))
 		print_measure(page, "GFLOP/s", speed->gflop_per_second, " on each core");
-	if (speed->gb_per_second.value > 0)
+	if (speed->gb_per_second.value > 0 && format_is_telling(speed->gb_per_second))
 		print_measure(page, "GB/s", speed->gb_per_second,
 			      " loaded and stored, on each core");
 	if (speed->beats_bound)

@@ -8,7 +8,7 @@
 #define EPSILON 1e-3F
 
 static const Column columns[] = {
-	{ "Time", .right_aligned = true },
+	{ "Self", .right_aligned = true },
 	{ .title = "Address" },
 	{ .title = "" },
 	{ "Instruction", .shorten = text_cut_end },

@@ -55,7 +55,7 @@ static void print_list(const Page *page, const BodyView *body)
 	terminal_paragraph(page->terminal, STYLE_FAINT, "%s%s --full gives each one's tables.",
 			   body->total_paths > body->path_count ? "These cover the most. " : "",
 			   body->self.samples
-				   ? "Shares of the loop's own time are estimated from its blocks'."
+				   ? "The paths' shares of the loop are estimated from its blocks'."
 				   : "With no samples, the longest comes first.");
 }
 

@@ -52,9 +52,8 @@ static void print_versions(const Page *page, const LoopView *loop)
 static void print_callees(const Page *page, Tally own, Tally total)
 {
 	if (page->view->stacks.taken && total.weight > own.weight)
-		code_print_field(page, "With callees", "%s (%s)",
-				 format_share(view_share(page->view, total)).text,
-				 format_seconds(view_seconds(page->view, total)).text);
+		code_print_field(page, "With callees", "%s",
+				 format_coverage(page->view, total).text);
 }
 
 static void print_loop(const Page *page, const Subject *subject)
@@ -70,14 +69,11 @@ static void print_loop(const Page *page, const Subject *subject)
 			 loop_level_name(loop->level),
 			 loop->loop->irreducible ? ", irreducible" : "");
 	if (!view->is_static && loop_view_is_innermost(loop))
-		code_print_field(page, "Coverage", "%s (%s)",
-				 format_share(view_share(view, loop->self)).text,
-				 format_seconds(view_seconds(view, loop->self)).text);
+		code_print_field(page, "Coverage", "%s", format_coverage(view, loop->self).text);
 	else if (!view->is_static)
-		code_print_field(page, "Coverage", "%s in its own code, %s (%s) with inner loops",
+		code_print_field(page, "Coverage", "%s in its own code, %s with inner loops",
 				 format_share(view_share(view, loop->self)).text,
-				 format_share(view_share(view, loop->nest)).text,
-				 format_seconds(view_seconds(view, loop->nest)).text);
+				 format_coverage(view, loop->nest).text);
 	print_callees(page, loop->nest, loop->total);
 	print_versions(page, loop);
 }
@@ -112,9 +108,8 @@ static void print_function(const Page *page, const Subject *subject)
 		code_print_field(page, "Where", "%s%s%s+0x%" PRIx64, place, *place ? ", " : "",
 				 function->module->name, code->entry.value);
 	if (!view->is_static)
-		code_print_field(page, "Coverage", "%s (%s) without callees, %s outside its loops",
-				 format_share(view_share(view, function->self)).text,
-				 format_seconds(view_seconds(view, function->self)).text,
+		code_print_field(page, "Coverage", "%s without callees, %s outside its loops",
+				 format_coverage(view, function->self).text,
 				 format_share(view_share(view, subject->body->self)).text);
 	print_callees(page, function->self, function->total);
 	if (code->blocks->len)

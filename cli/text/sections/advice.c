@@ -6,7 +6,7 @@
 #define USUAL_VERDICTS 2
 #define USUAL_TIPS 3
 /* The first verdict is given from the lower share on, the others from the higher. */
-#define LEAST_FIRST_SHARE 0.02
+#define LEAST_FIRST_SHARE 0.05
 #define LEAST_SHARE 0.1
 
 static void print_verdict(const Page *page, const LoopView *loop, const Diagnosis *diagnosis)
@@ -27,6 +27,9 @@ static void print_verdict(const Page *page, const LoopView *loop, const Diagnosi
 
 static char *describe_gain(const Tip *tip)
 {
+	static const char *const leads[] = {
+		[GAIN_MODELLED] = "About ", [GAIN_CEILING] = "At most ", [GAIN_GUESSED] = "Perhaps "
+	};
 	GString *text = g_string_new(NULL);
 	double job_gain = tip_job_gain(tip);
 
@@ -36,7 +39,7 @@ static char *describe_gain(const Tip *tip)
 			g_string_append_printf(text, ", for loop %u", tip->loop->id);
 		return g_string_free(text, FALSE);
 	}
-	g_string_append(text, "Up to ");
+	g_string_append(text, leads[tip->basis]);
 	if (job_gain > 0)
 		g_string_append_printf(text, "%s for the job%s", format_gain(job_gain).text,
 				       tip->loop ? ", " : "");
@@ -44,7 +47,8 @@ static char *describe_gain(const Tip *tip)
 		g_string_append_printf(text, "%s for loop %u", format_gain(tip->gain).text,
 				       tip->loop->id);
 	if (tip->other_loop_count)
-		g_string_append_printf(text, ", and some for %u more", tip->other_loop_count);
+		g_string_append_printf(text, "; it helps %u more loop%s too", tip->other_loop_count,
+				       format_plural(tip->other_loop_count));
 	return g_string_free(text, FALSE);
 }
 
@@ -52,7 +56,7 @@ static void print_tips(const Page *page, const GArray *tips, guint count)
 {
 	terminal_separate(page->terminal);
 	terminal_paragraph(page->terminal, STYLE_HEADING,
-			   "Advice (gains are modelled, each for that change alone)");
+			   "Advice (each gain is an estimate, for that change alone)");
 	for (guint i = 0; i < count; i++) {
 		const Tip *tip = &g_array_index(tips, Tip, i);
 		g_autofree char *gain = describe_gain(tip);

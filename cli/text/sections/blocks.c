@@ -64,8 +64,8 @@ void section_blocks(const Page *page)
 	if (outside.samples)
 		terminal_paragraph(
 			page->terminal, STYLE_FAINT,
-			" %s of the time is in code that was not decoded, such as the kernel",
-			format_share(view_share(view, outside)).text);
+			" %s of the %s is in code that was not decoded, such as the kernel",
+			format_share(view_share(view, outside)).text, format_weight_noun(view));
 }
 
 void section_block_code(const Page *page)

@@ -2,6 +2,7 @@
 #include "cli/text/counts.h"
 #include "cli/text/page.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/callers.h"
 
 #define USUAL_ROWS 10
 #define MAX_ALIASES 3
@@ -11,6 +12,7 @@ static const Column columns[] = {
 	{ "Self", .right_aligned = true },
 	{ "Total", .right_aligned = true },
 	{ "Function", .shorten = name_shorten },
+	{ "Called from", .shorten = name_shorten, .optional = 2 },
 	{ "Module", .shorten = text_cut_end },
 	{ "IPC", .right_aligned = true },
 	{ "Source", .shorten = text_cut_start, .optional = true },
@@ -60,6 +62,7 @@ void section_functions(const Page *page)
 		format_add_share(table, view_share(page->view, function->self));
 		format_add_total(table, page->view, function->total);
 		table_add(table, "%s", function->name);
+		table_add(table, "%s", callers_name_for(page->view, function) ?: "");
 		table_add(table, "%s", function->module->name);
 		counts_add_ipc(table, page->view, function->instructions, function->self);
 		table_add(table, "%s", place);

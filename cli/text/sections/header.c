@@ -1,15 +1,20 @@
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/cores.h"
+#include "cli/view/ranks.h"
 
 /* With fewer samples than this, a share can be 10 points off. */
 #define FEW_SAMPLES 100
 #define IDLE_FRACTION 0.05
+/* Less is within the error of the samples. */
+#define LEAST_MISSED_PART 0.01
 
 static void print_title(const Page *page)
 {
 	const View *view = page->view;
 	const SessionRow *session = view->session;
 	g_autoptr(GString) title = g_string_new(session->command);
+	g_autoptr(GArray) processes = groups_by_process(view);
+	guint process_count = processes->len;
 
 	if (view->filter.rank_number)
 		g_string_append_printf(title, " (rank %u)", view->filter.rank_number - 1);
@@ -17,6 +22,12 @@ static void print_title(const Page *page)
 		g_string_append_printf(title, " (pid %u)", view->filter.pid ?: session->pid);
 	if (view->filter.tid)
 		g_string_append_printf(title, ", thread %u", view->filter.tid);
+	else if (process_count > 1 && process_count == view->threads->len)
+		g_string_append_printf(title, ", %s processes", format_count(process_count).text);
+	else if (process_count > 1)
+		g_string_append_printf(title, ", %s threads in %s processes",
+				       format_count(view->threads->len).text,
+				       format_count(process_count).text);
 	else if (view->threads->len)
 		g_string_append_printf(title, ", %s thread%s",
 				       format_count(view->threads->len).text,
@@ -62,7 +73,8 @@ static void print_state(const Page *page)
 				   "The profile is incomplete (%s); this is what was saved.",
 				   session->ending ? session->ending
 						   : "its session never finished");
-	if (session->missed_seconds >= 0.001)
+	if (session->missed_seconds >=
+	    MAX(0.001, LEAST_MISSED_PART * view_seconds(page->view, page->view->total)))
 		terminal_paragraph(page->terminal, STYLE_WARM,
 				   "A further %s of CPU time could not be sampled.",
 				   format_seconds(session->missed_seconds).text);

@@ -6,7 +6,7 @@
 
 #define USUAL_ROWS 6
 /* Interrupts alone take about 1% of a job's time. */
-#define LEAST_SHARE 0.02
+#define LEAST_SHARE 0.025
 
 static const Column call_columns[] = {
 	{ "Time", .right_aligned = true },	    { "Library call", .shorten = name_shorten },
@@ -23,11 +23,11 @@ static const Column wait_columns[] = {
 static guint count_rows(const Page *page, const GPtrArray *calls)
 {
 	guint count = page_row_count(page, calls, offsetof(LibraryCall, time), USUAL_ROWS);
+	Tally shown = { 0 };
 
-	if (count && !page->options->top &&
-	    view_share(page->view, ((LibraryCall *)calls->pdata[0])->time) < LEAST_SHARE)
-		return 0;
-	return count;
+	for (guint i = 0; i < count; i++)
+		tally_add(&shown, ((const LibraryCall *)calls->pdata[i])->time);
+	return page->options->top || view_share(page->view, shown) >= LEAST_SHARE ? count : 0;
 }
 
 static void add_caller(Table *table, const LibraryCall *call)

@@ -2,7 +2,7 @@
 
 const BodyView *loop_innermost_body(const View *view, const LoopView *loop)
 {
-	if (!loop_view_is_innermost(loop))
+	if (!loop_view_works_alone(loop))
 		return NULL;
 	const BodyView *body = view_loop_body(view, loop);
 

@@ -7,21 +7,29 @@
 
 #define USUAL_ROWS 10
 #define MAX_INDENT 6
+/* Of a loop's total, for its own code to matter. */
+#define LEAST_OWN_PART 0.1
 
 typedef struct {
 	Column column;
 	void (*add_cell)(Table *table, const View *view, const LoopView *loop);
+	bool is_of_own_code; /* It says nothing of a loop whose time is in its callees. */
 } LoopColumn;
 
-void loop_add_id(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+static void add_id(Table *table, const LoopView *loop, guint depth)
 {
-	int indent = (int)MIN(loop->depth, MAX_INDENT);
+	int indent = (int)MIN(depth, MAX_INDENT);
 
 	if (indent == 0)
 		table_add(table, "%u", loop->id);
 	else
-		table_add(table, "%*s%s %u", indent - 1, "", loop->depth > MAX_INDENT ? "…" : "└",
+		table_add(table, "%*s%s %u", indent - 1, "", depth > MAX_INDENT ? "…" : "└",
 			  loop->id);
+}
+
+void loop_add_id(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
+{
+	add_id(table, loop, loop->depth);
 }
 
 static void add_self(Table *table, const View *view, const LoopView *loop)
@@ -58,18 +66,18 @@ static void add_level(Table *table, const View *view G_GNUC_UNUSED, const LoopVi
 }
 
 static const LoopColumn loop_columns[] = {
-	{ { .title = "Loop" }, loop_add_id },
-	{ { "Self", .right_aligned = true }, add_self },
-	{ { "Nest", .right_aligned = true, .optional = 3 }, add_nest },
-	{ { "Total", .right_aligned = true }, add_total },
-	{ { "Source", .shorten = text_cut_start }, add_source },
-	{ { "Function", .shorten = name_shorten }, add_function },
-	{ { "Vector", .right_aligned = true }, loop_add_vector },
-	{ { "Trips", .right_aligned = true, .optional = 2 }, loop_add_trips },
-	{ { "Cycles/iter", .right_aligned = true }, loop_add_cycles },
-	{ { "Bound", .optional = 1 }, loop_add_bound },
-	{ { "IPC", .right_aligned = true, .optional = 3 }, loop_add_ipc },
-	{ { "Level", .optional = 4 }, add_level },
+	{ .column = { .title = "Loop" } },
+	{ { "Self", .right_aligned = true }, add_self, false },
+	{ { "Nest", .right_aligned = true, .optional = 3 }, add_nest, false },
+	{ { "Total", .right_aligned = true }, add_total, false },
+	{ { "Source", .shorten = text_cut_start, .readable_width = 20 }, add_source, false },
+	{ { "Function", .shorten = name_shorten, .readable_width = 18 }, add_function, false },
+	{ { "Vector", .right_aligned = true }, loop_add_vector, true },
+	{ { "Trips", .right_aligned = true, .optional = 2 }, loop_add_trips, false },
+	{ { "Cycles/iter", .right_aligned = true }, loop_add_cycles, true },
+	{ { "Bound", .optional = 1 }, loop_add_bound, true },
+	{ { "IPC", .right_aligned = true, .optional = 3 }, loop_add_ipc, true },
+	{ { "Level", .optional = 4 }, add_level, false },
 };
 
 /* Preorder, with the greater total first among siblings. */
@@ -93,10 +101,35 @@ static gint compare_in_tree(gconstpointer a, gconstpointer b)
 	return order ? order : (left->id > right->id) - (left->id < right->id);
 }
 
+/* A compiler can turn one source loop into a nest, by giving its `continue`s different targets. */
+static bool repeats(const LoopView *outer, const LoopView *inner)
+{
+	return inner && outer->line && outer->line == inner->line &&
+	       g_strcmp0(outer->file, inner->file) == 0;
+}
+
 static void choose(LoopView *loop, GHashTable *chosen, GPtrArray *shown)
 {
-	for (; loop && g_hash_table_add(chosen, loop); loop = loop->parent)
-		g_ptr_array_add(shown, loop);
+	for (const LoopView *inner = NULL; loop; inner = loop, loop = loop->parent)
+		if (!repeats(loop, inner) && g_hash_table_add(chosen, loop))
+			g_ptr_array_add(shown, loop);
+}
+
+static void add_row(Table *table, const View *view, const LoopView *loop, GHashTable *chosen)
+{
+	bool has_own_time =
+		(double)loop->nest.weight >= LEAST_OWN_PART * (double)loop->total.weight;
+	guint depth = 0;
+
+	for (const LoopView *outer = loop->parent; outer; outer = outer->parent)
+		depth += g_hash_table_contains(chosen, outer);
+	add_id(table, loop, depth);
+	for (guint i = 1; i < G_N_ELEMENTS(loop_columns); i++) {
+		if (has_own_time || !loop_columns[i].is_of_own_code)
+			loop_columns[i].add_cell(table, view, loop);
+		else
+			table_add(table, "%s", "");
+	}
 }
 
 void section_loops(const Page *page)
@@ -123,8 +156,7 @@ void section_loops(const Page *page)
 	g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
 
 	for (guint row = 0; row < shown->len; row++)
-		for (guint i = 0; i < G_N_ELEMENTS(columns); i++)
-			loop_columns[i].add_cell(table, page->view, g_ptr_array_index(shown, row));
+		add_row(table, page->view, g_ptr_array_index(shown, row), chosen);
 	page_print_table(page, table);
 	page_print_rest(page, hidden, offsetof(LoopView, self), 0, "loop");
 }

@@ -4,20 +4,43 @@
 /* What is missing from a module with less time than this is not worth the user's effort. */
 #define LEAST_SHARE 0.01
 
+static void print_note(const Page *page, GPtrArray *modules)
+{
+	const char *note = ((const ModuleView *)modules->pdata[0])->row->note;
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (guint i = 0; i < modules->len;) {
+		const ModuleView *module = g_ptr_array_index(modules, i);
+		Figure share = format_share(view_share(page->view, module->self));
+
+		if (!g_str_equal(module->row->note, note)) {
+			i++;
+			continue;
+		}
+		if (names->len)
+			g_string_append_printf(names, ", %s (%s)", module->name, share.text);
+		else
+			g_string_printf(names, "%s (%s of the %s)", module->name, share.text,
+					format_weight_noun(page->view));
+		g_ptr_array_remove_index(modules, i);
+	}
+	terminal_paragraph(page->terminal, STYLE_PLAIN, "%s: %s", names->str, note);
+}
+
 void section_notes(const Page *page)
 {
 	const GPtrArray *modules = page->view->modules;
-	guint left = view_options_limit(page->options, USUAL_NOTES, modules->len);
+	guint limit = view_options_limit(page->options, USUAL_NOTES, modules->len);
+	g_autoptr(GPtrArray) noted = g_ptr_array_new();
 
-	terminal_separate(page->terminal);
-	for (guint i = 0; i < modules->len && left > 0; i++) {
-		const ModuleView *module = g_ptr_array_index(modules, i);
-		double share = view_share(page->view, module->self);
+	for (guint i = 0; i < modules->len && noted->len < limit; i++) {
+		ModuleView *module = g_ptr_array_index(modules, i);
 
-		if (!module->row->note || (share < LEAST_SHARE && !page->options->top))
-			continue;
-		terminal_paragraph(page->terminal, STYLE_PLAIN, "%s (%s of the time): %s",
-				   module->name, format_share(share).text, module->row->note);
-		left--;
+		if (module->row->note &&
+		    (view_share(page->view, module->self) >= LEAST_SHARE || page->options->top))
+			g_ptr_array_add(noted, module);
 	}
+	terminal_separate(page->terminal);
+	while (noted->len)
+		print_note(page, noted);
 }

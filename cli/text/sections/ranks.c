@@ -6,6 +6,7 @@
 #include "cli/view/stacks/outline.h"
 
 #define USUAL_ROWS 8
+#define LEAST_PROCESS_SHARE 0.005
 
 void section_processes(const Page *page)
 {
@@ -18,7 +19,11 @@ void section_processes(const Page *page)
 	g_autoptr(GArray) groups = groups_by_process(page->view);
 	guint count = view_options_limit(page->options, USUAL_ROWS, groups->len);
 
-	if (groups->len < 2)
+	while (!page->options->top && count > 1 &&
+	       view_share(page->view, g_array_index(groups, GroupView, count - 1).self) <
+		       LEAST_PROCESS_SHARE)
+		count--;
+	if (count < 2)
 		return;
 	for (guint i = 0; i < count; i++) {
 		const GroupView *group = &g_array_index(groups, GroupView, i);

@@ -9,8 +9,6 @@
 #define LEAST_CATEGORY_SHARE 0.01
 #define LEAST_BUILD_SHARE 0.05
 #define LEAST_GAIN 1.05
-/* With less of the time in loops, the user should look at functions instead. */
-#define LITTLE_IN_LOOPS 0.3
 
 static void append_item(GString *text, const char *separator, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
@@ -38,7 +36,7 @@ static void print_loops(const Page *page)
 	g_string_printf(text, "%s of the time is in loops, %s in innermost loops",
 			format_share(view_share(view, view->in_loops)).text,
 			format_share(view_share(view, view->in_innermost_loops)).text);
-	if (view_share(view, view->in_loops) < LITTLE_IN_LOOPS)
+	if (!view_is_about_loops(view))
 		g_string_append(text, "; look at the functions first");
 	else if (view->uarch)
 		g_string_append_printf(text, "; %.0f%% of that is vectorized",
@@ -46,25 +44,50 @@ static void print_loops(const Page *page)
 	terminal_paragraph(page->terminal, STYLE_PLAIN, "%s", text->str);
 }
 
-static void print_categories(const Page *page, Summary summary)
+/* A job's own code is often in one library, which then has a name of its own here. */
+static const ModuleView *find_chief_library(const View *view, const Summary *summary)
 {
+	for (guint i = 0; i < view->functions->len; i++) {
+		const FunctionView *function = g_ptr_array_index(view->functions, i);
+
+		if (function->self.samples && category_of(function) == CATEGORY_OTHERS)
+			return function->module->row->kind == MODULE_FILE &&
+					       view_share(view, function->module->self) >
+						       summary->categories[CATEGORY_OTHERS] / 2
+				       ? function->module
+				       : NULL;
+	}
+	return NULL;
+}
+
+static void print_categories(const Page *page, const Summary *summary)
+{
+	const ModuleView *library = summary->categories[CATEGORY_OTHERS] >= LEAST_CATEGORY_SHARE
+					    ? find_chief_library(page->view, summary)
+					    : NULL;
+	double shares[CATEGORY_COUNT + 1] = {
+		[CATEGORY_COUNT] = library ? view_share(page->view, library->self) : 0
+	};
 	g_autoptr(GString) text = g_string_new(NULL);
 
+	memcpy(shares, summary->categories, sizeof(summary->categories));
+	shares[CATEGORY_OTHERS] -= shares[CATEGORY_COUNT];
 	for (;;) {
-		TimeCategory most = 0;
+		guint most = 0;
 
-		for (TimeCategory category = 1; category < CATEGORY_COUNT; category++)
-			if (summary.categories[category] > summary.categories[most])
-				most = category;
-		if (summary.categories[most] < LEAST_CATEGORY_SHARE)
+		for (guint i = 1; i < G_N_ELEMENTS(shares); i++)
+			if (shares[i] > shares[most])
+				most = i;
+		if (shares[most] < LEAST_CATEGORY_SHARE)
 			break;
-		append_item(text, ", ", "%.0f%% %s", 100 * summary.categories[most],
-			    category_title(most));
-		summary.categories[most] = 0;
+		append_item(text, ", ", "%.0f%% %s", 100 * shares[most],
+			    library && most == CATEGORY_COUNT ? library->name
+							      : category_title(most));
+		shares[most] = 0;
 	}
-	if (!isnan(summary.access_efficiency))
+	if (!isnan(summary->access_efficiency) && view_is_about_loops(page->view))
 		g_string_append_printf(text, "; array access efficiency %.0f%%",
-				       100 * summary.access_efficiency);
+				       100 * summary->access_efficiency);
 	terminal_paragraph(page->terminal, STYLE_PLAIN, "Time: %s", text->str);
 }
 
@@ -135,7 +158,7 @@ void section_summary(const Page *page)
 	Summary summary = summary_of(page->view);
 
 	print_loops(page);
-	print_categories(page, summary);
+	print_categories(page, &summary);
 	print_balance(page, &summary.balance);
 	print_build(page, &summary.build);
 	print_potential(page, &summary);

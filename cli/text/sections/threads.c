@@ -9,13 +9,24 @@ static const Column columns[] = {
 	{ "Name", .shorten = text_cut_end },
 };
 
+/* Otherwise they would only repeat the processes. */
+static bool some_share_a_process(const GPtrArray *threads, guint count)
+{
+	for (guint i = 0; i < count; i++)
+		for (guint j = 0; j < i; j++)
+			if (((const ThreadView *)threads->pdata[i])->row->pid ==
+			    ((const ThreadView *)threads->pdata[j])->row->pid)
+				return true;
+	return false;
+}
+
 void section_threads(const Page *page)
 {
 	const GPtrArray *threads = page->view->threads;
 	guint count = page_row_count(page, threads, offsetof(ThreadView, self), USUAL_ROWS);
 	g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
 
-	if (threads->len < 2)
+	if (count < 2 || (!page->options->top && !some_share_a_process(threads, count)))
 		return;
 	for (guint i = 0; i < count; i++) {
 		const ThreadView *thread = g_ptr_array_index(threads, i);

@@ -1,5 +1,7 @@
 #include "cli/view/stacks/library.h"
 
+#include <fnmatch.h>
+
 #include "cli/view/name.h"
 
 /* A call that names its callee takes 5 or 6 bytes, and a frame's site is the last of them. */
@@ -90,34 +92,38 @@ static Path extend(const Charger *charger, Path path, const FunctionView *functi
 	return own;
 }
 
-static const char *name_callee(const FunctionView *caller, const Path *path)
+/* The name in the call, if that leads straight to the library. A direct call into another module
+ * went to some function of the caller's own, which ended in a tail call. */
+static const char *find_called_name(const FunctionView *caller, const Path *path)
 {
-	if (caller && path->entry->module->row->kind != MODULE_KERNEL) {
-		for (guint bytes = SHORTEST_NAMED_CALL_BYTES; bytes <= LONGEST_NAMED_CALL_BYTES;
-		     bytes++) {
-			const char *name = function_find_callee(
-				caller->code, (ElfVaddr){ path->owner->address.value + 1 - bytes });
+	for (guint bytes = SHORTEST_NAMED_CALL_BYTES; bytes <= LONGEST_NAMED_CALL_BYTES; bytes++) {
+		const char *name = function_find_callee(
+			caller->code, (ElfVaddr){ path->owner->address.value + 1 - bytes });
 
-			if (name)
-				return name;
-		}
+		if (name)
+			return bytes == LONGEST_NAMED_CALL_BYTES ||
+					       g_str_has_suffix(name, STUB_SUFFIX) ||
+					       path->entry->module == caller->module ||
+					       !path->entry->known
+				       ? name
+				       : NULL;
 	}
-	return path->entry->known && path->entry->module->row->kind != MODULE_KERNEL
-		       ? path->entry->name
-		       : path->entry->module->name;
+	return NULL;
 }
 
-static void find_line(LibraryCall *call, ElfVaddr address)
+static char *name_callee(const FunctionView *caller, const Path *path)
 {
-	const Function *code = call->caller->code;
+	const FunctionView *entry = path->entry;
 
-	for (const Location *frame = function_location(code, function_find_location(code, address));
-	     frame; frame = function_location(code, frame->caller)) {
-		call->file = function_string(code, frame->file);
-		call->line = call->file ? frame->line : 0;
-		if (call->file && !name_is_system_header(call->file))
-			return;
-	}
+	if (entry->module->row->kind == MODULE_KERNEL)
+		return g_strdup(entry->module->name);
+	const char *name = find_called_name(caller, path)
+				   ?: entry->known ? entry->name
+						   : entry->module->name;
+
+	return g_str_has_suffix(name, STUB_SUFFIX)
+		       ? g_strndup(name, strlen(name) - strlen(STUB_SUFFIX))
+		       : name_of_routine(name);
 }
 
 static void find_region(LibraryCall *call, const FunctionView *region)
@@ -132,6 +138,12 @@ static void find_region(LibraryCall *call, const FunctionView *region)
 	}
 }
 
+bool library_is_chore(const char *callee)
+{
+	return callee && fnmatch("*mpi_@(init|finalize|file_|session_|pack|unpack|type_|wtime)*",
+				 callee, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 static LibraryCall describe(const Charger *charger, const Path *path)
 {
 	LibraryCall call = { .category = library_is_waiting(path->runtime) ? path->runtime
@@ -140,18 +152,14 @@ static LibraryCall describe(const Charger *charger, const Path *path)
 
 	if (path->owner) {
 		call.caller = view_function_at(charger->view, path->owner);
-		const char *callee = name_callee(call.caller, path);
-
-		call.callee =
-			g_strndup(callee, strlen(callee) - (g_str_has_suffix(callee, STUB_SUFFIX)
-								    ? strlen(STUB_SUFFIX)
-								    : 0));
-		find_line(&call, path->owner->address);
+		call.callee = name_callee(call.caller, path);
+		call.line = name_find_own_line(call.caller->code, path->owner->address, &call.file);
 	}
 	if (path->runtime == CATEGORY_OPENMP)
 		find_region(&call, path->region);
 	else if (!library_is_waiting(path->runtime) && library_is_waiting(call.category))
 		call.category = CATEGORY_OTHERS;
+	call.waits = library_is_waiting(call.category) && !library_is_chore(call.callee);
 	return call;
 }
 
@@ -193,9 +201,7 @@ static LibraryCall *find_call(Charger *charger, const Path *path)
 	} else {
 		call = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(charger->calls, call);
-		g_ptr_array_add(library_is_waiting(call->category) ? stacks->waits
-								   : stacks->library_calls,
-				call);
+		g_ptr_array_add(call->waits ? stacks->waits : stacks->library_calls, call);
 	}
 	/* A stub on the way to a library has no category of its own. */
 	if (call->category == CATEGORY_OTHERS)

@@ -14,6 +14,7 @@ typedef struct {
 	/* As the caller names it; the kernel's module if it stepped in, as for a page fault. */
 	char *callee;
 	TimeCategory category;
+	bool waits;
 	Tally time;
 
 	const FunctionView *caller; /* NULL for a wait with no user's code on its stack. */
@@ -29,6 +30,8 @@ typedef struct {
 
 /* OpenMP and MPI. */
 bool library_is_waiting(TimeCategory category);
+/* What MPI does besides passing messages, such as MPI_Init, by its C or Fortran name or NULL. */
+bool library_is_chore(const char *callee);
 
 /* Fills the view's `library_calls` and `waits`, which stay empty without stacks. */
 void library_charge(View *view);

@@ -5,6 +5,8 @@
 #define MAX_DRIVING_LOOPS 3
 #define LEAST_CALLEES_SHARE 0.10
 #define LEAST_LIBRARY_SHARE 0.05
+/* Of a loop's total: with this much in the next such loop, it is only the way there. */
+#define PASSED_ON 0.97
 
 GPtrArray *outline_list_work_loops(const View *view)
 {
@@ -27,7 +29,23 @@ static gint compare_drivers(gconstpointer a, gconstpointer b)
 
 	if (!left->line != !right->line)
 		return left->line ? -1 : 1;
-	return tally_compare(left->total, right->total);
+	return tally_compare(left->total, right->total) ?: tally_compare(right->nest, left->nest);
+}
+
+/* A loop over a program's inputs or commands mostly runs once, and tells nothing. Two loops
+ * that each have over half of the time must hold each other. */
+static void drop_wrappers(const View *view, GPtrArray *loops)
+{
+	for (guint i = 0; i + 1 < loops->len;) {
+		const LoopView *outer = loops->pdata[i];
+		const LoopView *next = loops->pdata[i + 1];
+
+		if (!outer->line == !next->line && view_share(view, next->total) > 0.5 &&
+		    (double)next->total.weight >= PASSED_ON * (double)outer->total.weight)
+			g_ptr_array_remove_index(loops, i);
+		else
+			i++;
+	}
 }
 
 GPtrArray *outline_find_driving_loops(const View *view)
@@ -44,6 +62,7 @@ GPtrArray *outline_find_driving_loops(const View *view)
 			g_ptr_array_add(loops, view->loops->pdata[i]);
 	}
 	g_ptr_array_sort(loops, compare_drivers);
+	drop_wrappers(view, loops);
 	g_ptr_array_set_size(loops, (gint)MIN(loops->len, MAX_DRIVING_LOOPS));
 	for (guint i = 0; i < calls->len; i++) {
 		const LibraryCall *call = calls->pdata[i];

@@ -157,7 +157,7 @@ function codeView({ argument }) {
     () => true,
   );
   const facts = [
-    `${formatShare(item.self)} of the time`,
+    `${formatShare(item.self)} ${OF_THE_WHOLE}`,
     item.total !== null && `${formatShare(item.total)} with what it calls`,
     fileName(item.module),
     source.length === 0 && "no line information",

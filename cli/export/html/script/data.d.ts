@@ -62,6 +62,7 @@ interface Advice {
   text: string;
   gain: number | null;
   job_gain: number | null;
+  gain_basis: "model" | "ceiling" | "guess" | null;
   loop: number | null;
 }
 
@@ -90,6 +91,8 @@ interface Loop {
   verdict: string | null;
   advice: Advice[];
   // Added for the page.
+  /** It is one of OpenMP's or MPI's. */
+  waits: boolean;
   place: string;
   short_function: string;
   vectorization: number | null;

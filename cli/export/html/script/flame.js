@@ -54,7 +54,7 @@ function visibleFlames(zoomed) {
 /** @param {StackFrame} frame */
 function describeFrame(frame) {
   return (
-    `${formatShare(frame.total)} of the time` +
+    `${formatShare(frame.total)} ${OF_THE_WHOLE}` +
     (frame.self > 0 ? `, ${formatShare(frame.self)} in itself` : "") +
     (frame.module ? ` · ${fileName(frame.module)}` : "")
   );

@@ -123,7 +123,7 @@ function drawNode(node, { x, y }, loop, heat, isOnPath) {
       transform: `translate(${x - NODE_WIDTH / 2} ${y})`,
     },
     isOnPath && { class: "node taken" },
-    svg("title", `${node.address}, ${formatShare(node.self)} of the time`),
+    svg("title", `${node.address}, ${formatShare(node.self)} ${OF_THE_WHOLE}`),
     svg("rect.base", box),
     svg("rect.heat", box, { "--heat": heat }),
     svg(

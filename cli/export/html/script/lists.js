@@ -12,7 +12,7 @@ function loopColumns() {
     {
       title: "Self",
       kind: "number",
-      help: "Time in its own code",
+      help: `${WEIGHT} in its own code`,
       key: (loop) => loop.self,
       cell: (loop) => shareCell(loop.self),
     },
@@ -85,7 +85,7 @@ function functionColumns() {
     {
       title: "Self",
       kind: "number",
-      help: "Time in its own code",
+      help: `${WEIGHT} in its own code`,
       key: (item) => item.self,
       cell: (item) => shareCell(item.self),
     },
@@ -112,7 +112,7 @@ function functionColumns() {
 function loopsView() {
   return titled(
     "Loops",
-    "Self is the time in a loop's own code. Nest adds the loops inside it, and Total what they call.",
+    "Self is the share of a loop's own code. Nest adds the loops inside it, and Total what they call.",
     report.loops.length === 0
       ? nothing("No loops", "No sample fell in a known loop.")
       : browsableTable(loopColumns(), report.loops, {

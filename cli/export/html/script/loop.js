@@ -164,7 +164,7 @@ function relativesLine(loop) {
 function loopView({ argument }) {
   const loop = findLoop(Number(argument));
   if (!loop)
-    return nothing("No such loop", "This page has only the loops in which time was spent.");
+    return nothing("No such loop", "This page has only the loops that were seen to run.");
   const view = titled(
     `Loop ${loop.id}`,
     null,
@@ -193,7 +193,7 @@ function loopView({ argument }) {
           el(
             "ol.advice",
             loop.advice.map((advice) =>
-              el("li", gainBadge(advice.gain, "this loop"), el("p", advice.text)),
+              el("li", gainBadge(advice.gain, advice, "this loop"), el("p", advice.text)),
             ),
           ),
       ),

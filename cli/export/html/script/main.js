@@ -2,17 +2,17 @@
 
 /**
  * `under` is the tab of a view that has none.
- * @type {{name: string, title: string, draw: (route: Route) => HTMLElement, under?: string}[]}
+ * @type {{name: string, title: string, draw: (route: Route) => HTMLElement, under?: string, needsTime?: boolean}[]}
  */
 const VIEWS = [
   { name: "summary", title: "Summary", draw: summaryView },
   { name: "loops", title: "Loops", draw: loopsView },
   { name: "functions", title: "Functions", draw: functionsView },
-  { name: "flame", title: "Flame graph", draw: flameView },
-  { name: "time", title: "Over time", draw: timeView },
-  { name: "threads", title: "Threads", draw: threadsView },
+  { name: "flame", title: "Flame graph", draw: flameView, needsTime: true },
+  { name: "time", title: "Over time", draw: timeView, needsTime: true },
+  { name: "threads", title: "Threads", draw: threadsView, needsTime: true },
   { name: "mix", title: "Mix", draw: mixView },
-  { name: "roofline", title: "Roofline", draw: rooflineView },
+  { name: "roofline", title: "Roofline", draw: rooflineView, needsTime: true },
   { name: "loop", title: "Loop", draw: loopView, under: "loops" },
   { name: "code", title: "Code", draw: codeView, under: "functions" },
 ];
@@ -26,7 +26,7 @@ function logo() {
 }
 
 function start() {
-  const tabs = VIEWS.filter((view) => !view.under);
+  const tabs = VIEWS.filter((view) => !view.under && (isTimed || !view.needsTime));
   const links = tabs.map((view) => el("a", { href: `#/${view.name}` }, view.title));
   const main = el("main", { tabindex: -1 });
   const show = () => {

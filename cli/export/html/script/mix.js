@@ -98,14 +98,14 @@ function mixView() {
       hasRest &&
       el(
         "div.toolbar",
-        choice(`Counted code, ${formatShare(mix.covered)} of the time`, "count"),
+        choice(`Counted code, ${formatShare(mix.covered)} ${OF_THE_WHOLE}`, "count"),
         choice("The rest, by time", "time"),
       ),
     counted &&
       el(
         "div.tiles",
         measureTile("Instructions", counted),
-        tile("Covered", formatShare(mix.covered), "of the time is in counted code"),
+        tile("Covered", formatShare(mix.covered), `${OF_THE_WHOLE}, in counted code`),
       ),
     counted ? mixCards(mix, counted.value, formatCount) : mixCards(mix.by_time, 1, formatShare),
   );

@@ -8,7 +8,14 @@ const loopsById = new Map(report.loops.map((loop) => [loop.id, loop]));
 
 /** So many of the hottest loops have a colour of their own, the same in every view. */
 const COLOURED_LOOPS = 8;
-const colouredLoops = report.loops.filter((loop) => loop.self > 0).slice(0, COLOURED_LOOPS);
+const colouredLoops = report.loops
+  .filter((loop) => loop.self > 0 && !loop.waits)
+  .slice(0, COLOURED_LOOPS);
+
+/** What shares are of. Exact counts have no time. */
+const isTimed = report.cpu_seconds !== null;
+const OF_THE_WHOLE = isTimed ? "of the time" : "of the instructions";
+const WEIGHT = isTimed ? "Time" : "Instructions";
 
 /** @param {number | null} id */
 function findLoop(id) {

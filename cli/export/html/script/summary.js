@@ -15,10 +15,16 @@ function recordedNotes(lines) {
     );
 }
 
-/** @param {number | null} gain @param {string} whose */
-function gainBadge(gain, whose) {
+/** @param {number | null} gain @param {Advice} advice @param {string} whose */
+function gainBadge(gain, advice, whose) {
+  const lead = { model: "about", ceiling: "at most", guess: "perhaps" }[advice.gain_basis || "model"];
   return gain
-    ? el("div.gain", el("strong", `${gain.toFixed(gain < 2 ? 2 : 1)}×`), el("small", whose))
+    ? el(
+        "div.gain",
+        el("small", lead),
+        el("strong", `${gain.toFixed(gain < 2 ? 2 : 1)}×`),
+        el("small", whose),
+      )
     : el("div.gain.unknown", el("strong", "?"), el("small", "gain unknown"));
 }
 
@@ -27,7 +33,7 @@ function adviceCard() {
     const loop = findLoop(advice.loop);
     return el(
       "li",
-      gainBadge(advice.job_gain, "whole job"),
+      gainBadge(advice.job_gain, advice, "whole job"),
       el(
         "div",
         loop &&
@@ -36,7 +42,7 @@ function adviceCard() {
             loopLink(loop.id),
             el(
               "span.faint",
-              `${loop.place} in ${loop.short_function}, ${formatShare(loop.nest)} of the time`,
+              `${loop.place} in ${loop.short_function}, ${formatShare(loop.nest)} ${OF_THE_WHOLE}`,
             ),
           ),
         el("p", advice.text),
@@ -45,7 +51,7 @@ function adviceCard() {
   });
   return card(
     "What to change",
-    items.length > 0 && "Ranked by gain. Gains are modelled, and are upper limits.",
+    items.length > 0 && "Each gain is an estimate, for that change alone.",
     items.length > 0
       ? el("ol.advice", items)
       : el(
@@ -62,7 +68,7 @@ function hotLoopsCard() {
     el("a", { href: "#/loops" }, "All loops"),
     stackedLoops(
       colouredLoops.map((loop) => [loop.id, loop.self]),
-      "of the time",
+      OF_THE_WHOLE,
     ),
     plainTable(
       loopColumns().filter(({ title }) => title !== "Total"),
@@ -89,7 +95,7 @@ function categoriesCard() {
     }),
   );
   return card(
-    "Time by kind of code",
+    `${WEIGHT} by kind of code`,
     null,
     barChart(
       Object.entries(report.summary.categories)
@@ -184,14 +190,16 @@ function summaryView() {
     [
       el(
         "div.tiles",
-        tile(
-          "CPU time",
-          report.cpu_seconds === null ? "–" : formatSeconds(report.cpu_seconds),
-          `${formatPlural(report.threads.length, "thread")}, in ${formatSeconds(report.session.elapsed_seconds)}`,
-        ),
-        tile("In loops", formatShare(report.in_loops), "of the time"),
-        tile("In innermost loops", formatShare(report.in_innermost_loops), "of the time"),
-        tile("Vectorized", formatRatio(report.vectorized), "of the time in innermost loops"),
+        report.cpu_seconds === null
+          ? tile("Instructions", formatFigure(report.samples), "counted exactly")
+          : tile(
+              "CPU time",
+              formatSeconds(report.cpu_seconds),
+              `${formatPlural(report.threads.length, "thread")}, in ${formatSeconds(report.session.elapsed_seconds)}`,
+            ),
+        tile("In loops", formatShare(report.in_loops), OF_THE_WHOLE),
+        tile("In innermost loops", formatShare(report.in_innermost_loops), OF_THE_WHOLE),
+        tile("Vectorized", formatRatio(report.vectorized), `${OF_THE_WHOLE} in innermost loops`),
       ),
       adviceCard(),
       colouredLoops.length > 0 && hotLoopsCard(),
