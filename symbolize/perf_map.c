@@ -14,6 +14,8 @@ struct PerfMap {
 	PerfSymbolHandler *on_replaced;
 	void *context;
 	gsize read_bytes;
+	gsize unfinished_bytes; /* After those. */
+	PerfSymbol *unfinished;
 	bool is_in_long_line;
 	bool is_cut;
 	/* The last bytes that were read, which tell whether the file is still the same. */
@@ -74,7 +76,8 @@ static void insert(PerfMap *map, guint64 start, guint64 end, const char *counted
 	if (start >= end)
 		return;
 	PerfSymbol symbol = { { { start }, end - start },
-			      g_ref_string_acquire((char *)counted_name) };
+			      g_ref_string_acquire((char *)counted_name),
+			      false };
 
 	g_tree_insert(map->symbols, g_memdup2(&symbol, sizeof(symbol)), NULL);
 }
@@ -119,15 +122,58 @@ static bool read_number(char **at, guint64 *value)
 	return **at == ' ' || **at == '\t';
 }
 
-static void read_line(PerfMap *map, char *at)
+/* Returns the name, or NULL for a line that is no entry. */
+static const char *parse_line(char *at, ElfRange *range)
+{
+	if (g_str_has_prefix(at, BYTE_ORDER_MARK))
+		at += strlen(BYTE_ORDER_MARK);
+	bool is_entry = read_number(&at, &range->start.value) &&
+			read_number(&at, &range->size_bytes) &&
+			end_of(*range) > range->start.value && *g_strstrip(at);
+
+	return is_entry ? at : NULL;
+}
+
+static void read_line(PerfMap *map, char *line)
+{
+	ElfRange range;
+	const char *name = parse_line(line, &range);
+
+	if (name)
+		add_symbol(map, range, name);
+}
+
+static bool is_named(const PerfMap *map, ElfRange range)
+{
+	const PerfSymbol *before = find_before(map, (ElfVaddr){ end_of(range) - 1 });
+
+	return before && end_of(before->range) > range.start.value;
+}
+
+/* Returns whether it gave a symbol. */
+static bool read_unfinished_line(PerfMap *map, char *line, gsize size_bytes)
 {
 	ElfRange range;
 
-	if (g_str_has_prefix(at, BYTE_ORDER_MARK))
-		at += strlen(BYTE_ORDER_MARK);
-	if (read_number(&at, &range.start.value) && read_number(&at, &range.size_bytes) &&
-	    end_of(range) > range.start.value && *g_strstrip(at))
-		add_symbol(map, range, at);
+	line[size_bytes] = '\0';
+	map->unfinished_bytes = size_bytes;
+
+	const char *name = map->is_in_long_line ? NULL : parse_line(line, &range);
+	if (!name || is_named(map, range))
+		return false;
+	add_symbol(map, range, name);
+	map->unfinished = (PerfSymbol *)perf_map_find(map, range.start);
+	if (map->unfinished)
+		map->unfinished->is_unfinished = true;
+	return map->unfinished != NULL;
+}
+
+static void withdraw_unfinished_line(PerfMap *map)
+{
+	if (map->unfinished)
+		clear_range(map, map->unfinished->range);
+	map->unfinished = NULL;
+	map->unfinished_bytes = 0;
 }
 
 /* Returns how many of the bytes it is done with. */
@@ -169,13 +215,19 @@ bool perf_map_update(PerfMap *map, int fd)
 	if (!is_continued(map, fd)) {
 		map->read_bytes = map->tail_bytes = 0;
 		map->is_in_long_line = false;
+		withdraw_unfinished_line(map);
 	}
 	while (map->read_bytes < MAX_FILE_BYTES) {
 		ssize_t count = pread(fd, chunk, CHUNK_BYTES, (off_t)map->read_bytes);
-		gsize done_bytes = count > 0 ? read_lines(map, chunk, count) : 0;
 
-		if (done_bytes == 0)
+		if (count <= 0 ||
+		    ((gsize)count == map->unfinished_bytes && !memchr(chunk, '\n', count)))
 			return has_news;
+		withdraw_unfinished_line(map);
+
+		gsize done_bytes = read_lines(map, chunk, count);
+		if (done_bytes == 0)
+			return read_unfinished_line(map, chunk, count) || has_news;
 		map->read_bytes += done_bytes;
 		has_news = true;
 	}

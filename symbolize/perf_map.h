@@ -16,6 +16,9 @@ typedef struct PerfMap PerfMap;
 typedef struct {
 	ElfRange range;
 	const char *name;
+	/* Of a last line without its end. It names only code that has no other name, and is
+	 * replaced as soon as the line grows. */
+	bool is_unfinished;
 } PerfSymbol;
 
 /* Hears of a symbol just before later code takes its place, in whole or in part. */
@@ -25,7 +28,7 @@ PerfMap *perf_map_create(PerfSymbolHandler *on_replaced, void *context);
 void perf_map_destroy(PerfMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfMap, perf_map_destroy)
 
-/* Reads the whole lines that are new in the file, or all if it was written afresh. Returns whether
+/* Reads the lines that are new in the file, or all if it was written afresh. Returns whether
  * there were any. */
 bool perf_map_update(PerfMap *map, int fd);
 /* Whether lines were left out: those past 256 MiB, or past a million functions. */

@@ -6,6 +6,7 @@
 #include "analyze/flow/flow.h"
 #include "base/clock.h"
 #include "daemon/reader/cache.h"
+#include "daemon/reader/code_copy.h"
 #include "daemon/reader/messages.h"
 #include "symbolize/perf_map.h"
 #include "symbolize/root.h"
@@ -25,6 +26,7 @@ struct Jit {
 	bool has_missed_code;
 	GHashTable *told; /* PerfSymbol -> a GArray of the addresses that were answered with it. */
 	GArray *unnamed;  /* Addresses that were answered with none. */
+	CodeCopy *copy;	  /* Of the memory around those. */
 	GArray *changes;  /* ChangedSites, for the next answer. */
 };
 
@@ -34,7 +36,9 @@ static void on_replaced(const PerfSymbol *symbol, void *context)
 	const GArray *addresses = g_hash_table_lookup(jit->told, symbol);
 
 	for (guint i = 0; addresses && i < addresses->len; i++) {
-		ChangedSite change = { g_array_index(addresses, guint64, i), true,
+		ChangedSite change = { g_array_index(addresses, guint64, i),
+				       symbol->is_unfinished ? SITE_WAS_MISNAMED
+							     : SITE_WAS_REPLACED,
 				       symbol->range.start.value };
 
 		g_array_append_val(jit->changes, change);
@@ -50,6 +54,7 @@ Jit *jit_create(void)
 	jit->map_file = -1;
 	jit->told = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	jit->unnamed = g_array_new(FALSE, FALSE, sizeof(guint64));
+	jit->copy = code_copy_create();
 	jit->changes = g_array_new(FALSE, FALSE, sizeof(ChangedSite));
 	return jit;
 }
@@ -60,6 +65,7 @@ void jit_destroy(Jit *jit)
 	fd_clear(&jit->map_file);
 	g_hash_table_unref(jit->told);
 	g_array_unref(jit->unnamed);
+	code_copy_destroy(jit->copy);
 	g_array_unref(jit->changes);
 	g_free(jit);
 }
@@ -73,7 +79,8 @@ static void open_map(Jit *jit, const ModuleSource *source)
 	if (file < 0 || fstat(file, &status) != 0) {
 		jit->refusal =
 			"code made at run time has no names: the job wrote no such file that can "
-			"be read; try node --perf-basic-prof, or java -XX:+DumpPerfMapAtExit";
+			"be read; try node --perf-basic-prof, or java "
+			"-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 	} else if (status.st_uid != source->uid && status.st_uid != 0) {
 		jit->refusal = "it belongs to another user than the job; remove it";
 	} else if (timespec_ns(status.st_mtim) < source->modified_ns) {
@@ -87,7 +94,8 @@ static void open_map(Jit *jit, const ModuleSource *source)
 static void find_newly_named(Jit *jit)
 {
 	for (guint i = jit->unnamed->len; i-- > 0;) {
-		ChangedSite change = { .elf_vaddr = g_array_index(jit->unnamed, guint64, i) };
+		ChangedSite change = { g_array_index(jit->unnamed, guint64, i), SITE_WAS_UNNAMED,
+				       0 };
 
 		if (perf_map_find(jit->map, (ElfVaddr){ change.elf_vaddr })) {
 			g_array_append_val(jit->changes, change);
@@ -108,7 +116,8 @@ static GBytes *describe(Jit *jit, const PerfSymbol *symbol, Fd memory)
 	if (symbol->range.size_bytes <= MAX_CODE_BYTES)
 		g_byte_array_set_size(code, symbol->range.size_bytes);
 	if (pread(memory, code->data, code->len, (off_t)function->entry.value) !=
-	    (ssize_t)code->len)
+		    (ssize_t)code->len &&
+	    !code_copy_read(jit->copy, symbol->range, code->data))
 		g_byte_array_set_size(code, 0);
 	jit->has_missed_code |= code->len == 0;
 	if (function->machine == EM_X86_64)
@@ -164,8 +173,14 @@ GVariant *jit_answer(Jit *jit, const ModuleSource *source, const guint64 *addres
 	if (jit->map_file >= 0 && perf_map_update(jit->map, jit->map_file))
 		find_newly_named(jit);
 	g_variant_builder_init(&functions, G_VARIANT_TYPE("a(bay)"));
+
+	guint unnamed_before = jit->unnamed->len;
 	for (gsize i = 0; i < count; i++)
 		sites[i] = look_up(jit, source->file, addresses[i], &functions);
+	if (jit->unnamed->len > unnamed_before)
+		code_copy_take(jit->copy, source->file,
+			       &g_array_index(jit->unnamed, guint64, unnamed_before),
+			       jit->unnamed->len - unnamed_before);
 	return g_variant_new(
 		ANSWER_FORMAT, "", find_note(jit, source), "", &functions,
 		g_variant_new_fixed_array(G_VARIANT_TYPE("(ttt)"), sites, count, sizeof(*sites)),

@@ -35,9 +35,15 @@ typedef struct {
 	guint64 entry_elf_vaddr;
 } AnsweredSite;
 
+enum {
+	SITE_WAS_UNNAMED,
+	SITE_WAS_REPLACED, /* Its samples so far are of the code that was there. */
+	SITE_WAS_MISNAMED, /* By half of a line. */
+};
+
 /* In compiled code, a site that now has another function than it was answered with. */
 typedef struct {
 	guint64 elf_vaddr;
-	guint64 had_function;
+	guint64 change;
 	guint64 entry_elf_vaddr; /* Of that function. */
 } ChangedSite;

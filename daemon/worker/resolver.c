@@ -132,9 +132,10 @@ static void take_changes(Resolver *resolver, Module *module, GVariant *list)
 	for (gsize i = 0; i < count; i++) {
 		gint site = ids_find(resolver->site_ids, module->id, changes[i].elf_vaddr);
 
-		if (changes[i].had_function) {
-			ids_forget(resolver->site_ids, module->id, changes[i].elf_vaddr);
+		if (changes[i].change != SITE_WAS_UNNAMED)
 			ids_forget(resolver->function_ids, module->id, changes[i].entry_elf_vaddr);
+		if (changes[i].change == SITE_WAS_REPLACED) {
+			ids_forget(resolver->site_ids, module->id, changes[i].elf_vaddr);
 		} else if (site >= 0) {
 			g_array_append_val(module->waiting_sites, site);
 			g_array_append_vals(module->waiting_offsets, &changes[i].elf_vaddr, 1);

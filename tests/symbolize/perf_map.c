@@ -39,15 +39,21 @@ Test(perf_map, a_later_line_wins_only_where_it_overlaps)
 	cr_expect_str_eq(name_at(map, 0x200), "");
 }
 
-Test(perf_map, a_torn_line_waits_for_its_end)
+Test(perf_map, a_line_without_its_end_names_only_what_has_no_name)
 {
 	g_autoptr(PerfMap) map = perf_map_create(count, &(guint){ 0 });
 	g_auto(Fd) file = memfd_create("map", MFD_CLOEXEC);
 
-	cr_expect_not(append(map, file, "100 10 ha"));
-	cr_expect_str_eq(name_at(map, 0x100), "");
+	cr_expect_not(append(map, file, "100 1"));
+	cr_expect(append(map, file, "0 ha"));
+	cr_expect_not(append(map, file, ""));
+	cr_expect_str_eq(name_at(map, 0x100), "ha");
 	cr_expect(append(map, file, "lf\n"));
 	cr_expect_str_eq(name_at(map, 0x100), "half");
+	cr_expect_not(append(map, file, "f0 20 torn"));
+	cr_expect_str_eq(name_at(map, 0x100), "half");
+	cr_expect(append(map, file, "\n"));
+	cr_expect_str_eq(name_at(map, 0x100), "torn");
 }
 
 Test(perf_map, odd_lines_are_read_and_bad_ones_skipped)
