@@ -45,7 +45,7 @@ static char *place_session(const char *name, bool rotates, GError **error)
 			error,
 			"there is already a session '%s'; choose another --name, or `perfd rm %s`",
 			name, name);
-	else if (!rotates && folder_sessions_bytes() > DISK_LIMIT_BYTES)
+	else if (!resumes && folder_sessions_bytes() > DISK_LIMIT_BYTES)
 		error_set(error,
 			  "your sessions take over %llu GB; `perfd rm` some, or use `record -o`",
 			  DISK_LIMIT_BYTES >> 30);
@@ -62,8 +62,19 @@ bool destination_init(Destination *destination, const char *path, const char *na
 			     : place_session(name, rotates, error),
 		.replaces = path && !rotates,
 		.rotates = rotates,
+		.is_session = !path,
 	};
 	return destination->path != NULL;
+}
+
+void destination_prune(const Destination *destination, double keep_seconds)
+{
+	guint64 own_bytes = periods_size_bytes(destination->path);
+	guint64 all_bytes = destination->is_session ? folder_sessions_bytes() : 0;
+	guint64 others_bytes = all_bytes - MIN(own_bytes, all_bytes);
+
+	periods_prune(destination->path, keep_seconds,
+		      DISK_LIMIT_BYTES - MIN(others_bytes, DISK_LIMIT_BYTES));
 }
 
 void destination_deinit(Destination *destination)

@@ -12,9 +12,10 @@
 #define DISK_LIMIT_BYTES (10ULL << 30)
 
 typedef struct {
-	char *path;    /* Absolute. */
-	bool replaces; /* A file that is there may go. */
-	bool rotates;  /* The path is a link to the newest period. */
+	char *path;	 /* Absolute. */
+	bool replaces;	 /* A file that is there may go. */
+	bool is_session; /* In the sessions folder. */
+	bool rotates;	 /* The path is a link to the newest period. */
 } Destination;
 
 /* With no `path`, the session's name says where it goes. */
@@ -22,6 +23,10 @@ bool destination_init(Destination *destination, const char *path, const char *na
 		      GError **error);
 
 void destination_deinit(Destination *destination);
+
+/* Deletes the periods that are older than this, and then the oldest, until they fit the limit. In
+ * the sessions folder, all else that is there counts toward it. */
+void destination_prune(const Destination *destination, double keep_seconds);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_deinit)
 
 /* Writes a whole profile there. */

@@ -84,6 +84,18 @@ Profile *periods_load(const char *path, double since_seconds, GError **error)
 	return NULL;
 }
 
+guint64 periods_size_bytes(const char *path)
+{
+	g_autoptr(GPtrArray) paths = periods_list(path);
+	guint64 total_bytes = 0;
+	struct stat status;
+
+	for (guint i = 0; i < paths->len; i++)
+		if (stat(paths->pdata[i], &status) == 0)
+			total_bytes += status.st_size;
+	return total_bytes;
+}
+
 void periods_prune(const char *path, double keep_seconds, guint64 limit_bytes)
 {
 	g_autoptr(GPtrArray) paths = periods_list(path);

@@ -13,6 +13,7 @@ char *periods_path_for(const char *path, gint64 started_us);
 GPtrArray *periods_list(const char *path);
 /* Those that were written within this time, merged. */
 Profile *periods_load(const char *path, double since_seconds, GError **error);
+guint64 periods_size_bytes(const char *path);
 /* Deletes those that were last written longer ago, and then the oldest, until the rest fit. */
 void periods_prune(const char *path, double keep_seconds, guint64 limit_bytes);
 

@@ -16,7 +16,6 @@
 #include "daemon/worker/recording.h"
 #include "daemon/worker/session_row.h"
 #include "store/folder.h"
-#include "store/periods.h"
 
 #define COMMIT_MS 1000
 
@@ -54,8 +53,9 @@ static bool explain_missing_process(guint pid, GError **error)
 	if (cause == ESRCH || cause == EINVAL)
 		return error_set(error, "there is no process %u; check the id with ps or pgrep",
 				 pid);
-	return error_set(error, "cannot attach to process %u: pidfd_open: %s", pid,
-			 g_strerror(cause));
+	return error_set(error, "cannot attach to process %u: pidfd_open: %s%s", pid,
+			 g_strerror(cause),
+			 cause == ENOSYS ? "; perfd needs Linux 5.3 or later" : "");
 }
 
 /* A pidfd means the same process to the daemon, whatever its namespace and however late. */
@@ -330,7 +330,7 @@ static gboolean on_rotation(void *context)
 
 	if (worker->closing || worker->failure || worker->current->session.ending)
 		return G_SOURCE_CONTINUE;
-	periods_prune(worker->destination.path, worker->keep_seconds, DISK_LIMIT_BYTES);
+	destination_prune(&worker->destination, worker->keep_seconds);
 
 	g_autoptr(Recording) next =
 		recording_create(&worker->destination, &worker->session, worker->daemon,
