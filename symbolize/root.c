@@ -10,7 +10,19 @@
 
 #define RACE_RETRIES 8
 
-static int open_beneath(int root_fd, const char *path, int flags)
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_our_root(int root_fd)
+{
+	struct stat theirs, ours;
+
+	return fstat(root_fd, &theirs) == 0 && stat("/", &ours) == 0 && same_file(&theirs, &ours);
+}
+
+int root_open(int root_fd, const char *path, int flags)
 {
 	struct open_how how = { .flags = flags | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
@@ -24,17 +36,17 @@ static int open_beneath(int root_fd, const char *path, int flags)
 		if (fd >= 0 || errno != EAGAIN)
 			break;
 	}
+	/* Before Linux 5.6 nothing keeps a link inside a root, which matters only if it is not
+	 * ours. */
+	if (fd < 0 && errno == ENOSYS && is_our_root(root_fd))
+		return openat(root_fd, path[0] == '/' ? path + strspn(path, "/") : path,
+			      flags | O_CLOEXEC);
 	return fd;
-}
-
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 int root_open_file(int root_fd, const char *path)
 {
-	g_auto(Fd) handle = open_beneath(root_fd, path, O_PATH);
+	g_auto(Fd) handle = root_open(root_fd, path, O_PATH);
 	struct stat seen, opened;
 
 	if (handle < 0 || fstat(handle, &seen) != 0)
@@ -50,7 +62,7 @@ int root_open_file(int root_fd, const char *path)
 	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", handle);
 	g_auto(Fd) file = open(link, flags | O_CLOEXEC);
 	if (file < 0 && errno == ENOENT)
-		file = open_beneath(root_fd, path, flags);
+		file = root_open(root_fd, path, flags);
 	if (file < 0 || fstat(file, &opened) != 0)
 		return -1;
 	if (!same_file(&seen, &opened)) {
@@ -77,7 +89,7 @@ GBytes *root_read_file(int root_fd, const char *path, gsize limit_bytes, guint64
 
 static bool stat_beneath(int root_fd, const char *path, struct stat *status)
 {
-	g_auto(Fd) handle = open_beneath(root_fd, path, O_PATH);
+	g_auto(Fd) handle = root_open(root_fd, path, O_PATH);
 
 	return handle >= 0 && fstat(handle, status) == 0;
 }

@@ -16,3 +16,6 @@ GBytes *root_read_file(int root_fd, const char *path, gsize limit_bytes, guint64
 
 /* The path without `.`, doubled slashes and, unless a link makes them matter, `..`. */
 char *root_tidy_path(int root_fd, const char *path);
+
+/* Whatever the path names, with the flags of open(2). */
+int root_open(int root_fd, const char *path, int flags);

@@ -10,7 +10,9 @@
 #include "daemon/events/perf_event.h"
 
 #define PERIOD_NS 200000
-#define WANTED_SAMPLES 48
+#define SPIN_NS (48ULL * PERIOD_NS)
+/* For a second look: a host may have taken all of the first, or other events the counters. */
+#define PATIENT_SPIN_NS (6 * SPIN_NS)
 /* Longer than reading the clock twice, and shorter than any interrupt. */
 #define SHORTEST_GAP_NS 500
 
@@ -42,15 +44,15 @@ static GArray *watch_gaps(guint64 spin_ns)
 	return gaps;
 }
 
-static bool try_event(const CalibrationTrial *trial, struct perf_event_attr *attr, double *cost_ns,
-		      GError **error)
+static bool try_event(const CalibrationTrial *trial, struct perf_event_attr *attr, guint64 spin_ns,
+		      double *cost_ns, GError **error)
 {
 	g_auto(Fd) event = perf_event_open(attr, 0, -1, error);
 
 	if (event < 0 || !trial->begin(event, trial->context, error))
 		return false;
 
-	g_autoptr(GArray) gaps = watch_gaps((guint64)WANTED_SAMPLES * PERIOD_NS);
+	g_autoptr(GArray) gaps = watch_gaps(spin_ns);
 	ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
 
 	guint samples = trial->end(trial->context);
@@ -76,7 +78,8 @@ static bool measure_here(const CalibrationTrial *trial, Calibration *calibration
 	for (int precise_ip = timer ? 0 : MAX_PRECISE_IP; precise_ip >= 0 && !works; precise_ip--) {
 		calibration->precise_ip = precise_ip;
 		perf_event_set_precision(&attr, precise_ip);
-		works = try_event(trial, &attr, &calibration->cost_ns,
+		works = try_event(trial, &attr, SPIN_NS, &calibration->cost_ns, NULL) ||
+			try_event(trial, &attr, PATIENT_SPIN_NS, &calibration->cost_ns,
 				  precise_ip == 0 ? error : NULL);
 	}
 	return works;

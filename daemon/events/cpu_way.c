@@ -221,14 +221,19 @@ static void add_side_band(const struct perf_event_header *record, void *context)
 			cpu_events_take_record(self->events[source], record);
 }
 
+static void drain_side_band(CpuWay *self, guint64 now_ns)
+{
+	if (self->side_band && ring_set_drain(self->side_band, add_side_band, self))
+		timeline_add(self->timeline, (Record){ RECORD_GAP, .time_ns = now_ns });
+}
+
 static void drain(Way *way)
 {
 	CpuWay *self = (CpuWay *)way;
 	guint64 now_ns = clock_now_ns();
 
 	program_drain(way->program, self->timeline);
-	if (self->side_band)
-		ring_set_drain(self->side_band, add_side_band, self);
+	drain_side_band(self, now_ns);
 	timeline_deliver(self->timeline, now_ns, hand_on, self);
 	g_hash_table_remove_all(self->audiences);
 }
@@ -253,8 +258,7 @@ static void tick(Way *way)
 {
 	CpuWay *self = (CpuWay *)way;
 
-	if (self->side_band)
-		ring_set_drain(self->side_band, add_side_band, self);
+	drain_side_band(self, clock_now_ns());
 	for (guint source = 0; source < SOURCE_COUNT; source++)
 		if (self->events[source])
 			cpu_events_tick(self->events[source], self->timeline);

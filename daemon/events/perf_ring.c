@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define LONGEST_MAPPING_RECORD_BYTES (4096 + 128)
+
 struct PerfRing {
 	Fd event;
 	struct perf_event_mmap_page *control;
@@ -41,13 +43,15 @@ gsize perf_ring_size_bytes(const PerfRing *ring)
 	return ring->control->data_size;
 }
 
-void perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context)
+bool perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context)
 {
 	const char *data = (const char *)ring->control + ring->control->data_offset;
 	guint64 size_bytes = ring->control->data_size;
 	guint64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	guint64 first = ring->control->data_tail;
+	bool was_full = size_bytes - (head - first) < LONGEST_MAPPING_RECORD_BYTES;
 
-	for (guint64 tail = ring->control->data_tail; tail < head;) {
+	for (guint64 tail = first; tail < head;) {
 		const struct perf_event_header *record = (const void *)(data + tail % size_bytes);
 		guint64 to_end = size_bytes - tail % size_bytes;
 		g_autofree char *joined = NULL;
@@ -61,4 +65,5 @@ void perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context)
 		tail += record->size;
 	}
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	return was_full && head != first;
 }

@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <linux/perf_event.h>
+#include <stdbool.h>
 
 #include "base/fd.h"
 
@@ -18,4 +19,6 @@ PerfRing *perf_ring_create(Fd event, gsize size_bytes, GError **error);
 void perf_ring_destroy(PerfRing *ring);
 
 gsize perf_ring_size_bytes(const PerfRing *ring);
-void perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context);
+/* Returns whether the ring was so full that a mapping's record may have been lost. The kernel says
+ * so itself only with its next record, which may never come. */
+bool perf_ring_drain(PerfRing *ring, PerfRecordHandler *handler, void *context);

@@ -106,8 +106,12 @@ bool ring_set_has_lost_a_cpu(RingSet *set)
 	return false;
 }
 
-void ring_set_drain(RingSet *set, PerfRecordHandler *handler, void *context)
+bool ring_set_drain(RingSet *set, PerfRecordHandler *handler, void *context)
 {
+	bool was_full = false;
+
 	for (guint i = 0; i < set->rings->len; i++)
-		perf_ring_drain(g_array_index(set->rings, CpuRing, i).ring, handler, context);
+		was_full |= perf_ring_drain(g_array_index(set->rings, CpuRing, i).ring, handler,
+					    context);
+	return was_full;
 }

@@ -29,4 +29,5 @@ bool ring_set_receive(RingSet *set, guint index, Fd event, GError **error);
  * for good. Only for a set with `all_mappings`. */
 bool ring_set_has_lost_a_cpu(RingSet *set);
 
-void ring_set_drain(RingSet *set, PerfRecordHandler *handler, void *context);
+/* Returns whether a ring was full, as perf_ring_drain does. */
+bool ring_set_drain(RingSet *set, PerfRecordHandler *handler, void *context);

@@ -128,6 +128,14 @@ static PerfReading read_bank(const Bank *bank)
 		sum.enabled_ns = MAX(sum.enabled_ns, own.enabled_ns);
 		sum.running_ns += own.running_ns;
 	}
+	/* A child that has ended adds no time to the events of CPUs that it never ran on. */
+	sum.enabled_ns = MAX(sum.enabled_ns, sum.running_ns);
+	/* A timer needs no counter, and would have counted all the time: while it was throttled,
+	 * and on CPUs that came online later. */
+	if (bank->source == SOURCE_CPU_CLOCK) {
+		sum.count = sum.enabled_ns;
+		sum.running_ns = sum.enabled_ns;
+	}
 	return sum;
 }
 
@@ -276,7 +284,8 @@ static Shortfall settle(Way *way, Subscriber *subscriber, guint pid)
 		PerfReading reading = read_bank(bank);
 
 		if (bank->source == subscriber->sampling.source)
-			missed += (double)reading.count;
+			missed += (double)reading.count * (double)reading.enabled_ns /
+				  (double)MAX(reading.running_ns, 1);
 		duty_update(&bank->duty, reading, self->translated);
 	}
 	timeline_deliver(self->translated, G_MAXUINT64, hand_on, subscriber);
@@ -311,6 +320,7 @@ static void add_sample(ThreadWay *self, const Event *event, const struct perf_ev
 	guint64 period = follower->periods[event->source];
 
 	sample->source = event->source;
+	sample->weight = (guint64)((double)sample->weight * duty_scale(&event->bank->duty));
 	sample->cpu = event->cpu;
 	sample->on_efficiency_core = event->is_efficiency_core;
 	sample->lost = follower->lost;
@@ -318,7 +328,6 @@ static void add_sample(ThreadWay *self, const Event *event, const struct perf_ev
 	if (is_time)
 		follower->sampled_weight += sample->weight + follower->lost * period;
 	follower->lost = 0;
-	sample->weight = (guint64)((double)sample->weight * duty_scale(&event->bank->duty));
 }
 
 static void translate(Record *raw, void *context)
@@ -346,10 +355,12 @@ static void drain(Way *way)
 {
 	ThreadWay *self = (ThreadWay *)way;
 	guint64 now_ns = clock_now_ns();
+	bool was_full = self->rings && ring_set_drain(self->rings, add_raw, self->raw);
 
-	if (self->rings)
-		ring_set_drain(self->rings, add_raw, self->raw);
 	timeline_deliver(self->raw, now_ns, translate, self);
+	for (guint i = 0; was_full && i < self->followers->len; i++)
+		hand_on(&(Record){ RECORD_GAP, sizeof(Record), 0, now_ns },
+			((Follower *)self->followers->pdata[i])->subscriber);
 }
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "daemon/target/process.h"
+#include "symbolize/root.h"
 
 static const char *const local_types[] = {
 	"bcachefs", "btrfs", "erofs",  "ext2",	   "ext3",  "ext4", "f2fs", "hugetlbfs",
@@ -80,12 +81,20 @@ static bool written_since(const struct stat *status, guint64 then_ns)
 	return written_ns <= now_ns && now_ns - written_ns < clock_now_ns() - then_ns;
 }
 
-Fd mapped_file_find_named(const MappedName *name)
+static Fd find_in_root(const MappedName *name)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS |
-					   (name->may_wait ? 0 : RESOLVE_CACHED) };
-	g_auto(Fd) handle = (Fd)syscall(SYS_openat2, name->root, name->path, &how, sizeof(how));
+				.resolve =
+					RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | RESOLVE_CACHED };
+
+	if (name->may_wait && name->root >= 0)
+		return root_open(name->root, name->path, O_PATH);
+	return (Fd)syscall(SYS_openat2, name->root, name->path, &how, sizeof(how));
+}
+
+Fd mapped_file_find_named(const MappedName *name)
+{
+	g_auto(Fd) handle = find_in_root(name);
 	struct stat status;
 
 	if (!is_file_with_inode(handle, name->key.inode, &status) ||

@@ -42,13 +42,18 @@ Test(machines, a_pmu_that_is_absent_refused_or_silent_gives_way_to_the_timer)
 	shell_expect_error(1, "never fires", WITH_PMU "silent perfd record --event cycles -- true");
 }
 
-static void deny(int call)
+static void fail_call(int call, int cause)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
-	cr_assert_eq(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), call, 0), 0);
+	cr_assert_eq(seccomp_rule_add(filter, SCMP_ACT_ERRNO(cause), call, 0), 0);
 	cr_assert_eq(seccomp_load(filter), 0);
 	seccomp_release(filter);
+}
+
+static void deny(int call)
+{
+	fail_call(call, EPERM);
 }
 
 static void expect_cores_apart(void)
@@ -139,6 +144,44 @@ Test(machines, where_perf_events_are_denied_it_names_the_call_and_leaves_nothing
 	shell_expect_error(1, "perf_event_open: Operation not permitted",
 			   "perfd record -- touch ran");
 	shell("test ! -e ran && test -z \"$(ls -A perfd/users/0/sessions)\"");
+}
+
+Test(machines, root_without_capabilities_falls_back_and_says_so)
+{
+	if (machine_perf_paranoia() > 2)
+		cr_skip_test("kernel.perf_event_paranoid asks for a capability");
+	shell("echo spin alpha 300 | setpriv --bounding-set -all --inh-caps -all perfd record -- "
+	      "./puppet 2>&1 | grep -q 'without BPF' && perfd report | grep -q alpha");
+}
+
+Test(machines, a_kernel_as_old_as_5_4_is_sampled_and_an_older_one_is_named)
+{
+	fail_call(SCMP_SYS(bpf), EINVAL);
+	fail_call(SCMP_SYS(openat2), ENOSYS);
+	fail_call(SCMP_SYS(close_range), ENOSYS);
+	fail_call(SCMP_SYS(faccessat2), ENOSYS);
+	fail_call(SCMP_SYS(landlock_create_ruleset), ENOSYS);
+	shell("objcopy --only-keep-debug puppet puppet.debug && "
+	      "objcopy --strip-all --add-gnu-debuglink=puppet.debug puppet");
+
+	g_autoptr(json_t) report = record_with("");
+	cr_expect_gt(report_share(report, "alpha"), 0.8);
+	fail_call(SCMP_SYS(pidfd_open), ENOSYS);
+	shell_expect_error(1, "Linux 5.3", "perfd record -- touch ran");
+	shell("test ! -e ran");
+}
+
+Test(machines, a_job_of_many_threads_needs_few_descriptors)
+{
+	g_autoptr(GArray) cpus = machine_online_cpus();
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	puppet_order(&puppet, "hire alpha 2 500");
+	shell("prlimit --nofile=%u perfd start --pid %d -F 2000", 64 + 4 * cpus->len, puppet.pid);
+	puppet_order(&puppet, "release alpha 0 0");
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_gt(json_array_size(json_object_get(report, "threads")), 450);
 }
 
 Test(machines, low_soft_limits_are_raised_and_rings_shrink_to_fit)

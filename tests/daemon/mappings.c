@@ -1,5 +1,6 @@
 /* Wherever a job's code comes from, the names are those of the bytes that ran. */
 #include <criterion/criterion.h>
+#include <signal.h>
 
 #include "tests/support/debug_server.h"
 #include "tests/support/puppet.h"
@@ -108,6 +109,40 @@ Test(mappings, compiled_code_may_be_named_long_after_it_ran)
 	cr_expect_str_empty(first_note(report));
 }
 
+Test(mappings, a_name_from_half_a_line_is_put_right_for_all_its_samples)
+{
+	g_auto(Puppet) job = start_compiler("true");
+
+	puppet_order(&job, "compile 1");
+	puppet_order(&job, "tear jit_ha");
+	attach(&job);
+	puppet_order(&job, "run 200");
+	shell_until("perfd report --json | grep -q jit_ha");
+	shell("echo lf >>/proc/$(tr -d ' ' </proc/%d/task/%d/children)/root/tmp/perf-1.map",
+	      job.pid, job.pid);
+
+	g_autoptr(json_t) report = stop_and_report();
+	expect_most(report, "jit_half");
+}
+
+/* As a JVM does. */
+Test(mappings, compiled_code_that_is_named_as_the_job_exits_has_its_loop)
+{
+	g_auto(Puppet) job = puppet_start("./job");
+
+	puppet_order(&job, "compile 1");
+	attach(&job);
+	puppet_order(&job, "run 200");
+	shell_until("perfd report --json | grep -q DumpPerfMapAtExit");
+	puppet_order(&job, "publish last");
+	puppet_finish(&job);
+
+	g_autoptr(json_t) report = stop_and_report();
+	shell("rm /tmp/perf-%d.map", job.pid);
+	cr_expect_gt(report_number(report_find(report, "loops", "function", "last"), "self"), MOST,
+		     "%s", first_note(report));
+}
+
 static void expect_map_refused(const char *change, const char *cause)
 {
 	g_autofree char *first = g_strdup_printf(
@@ -190,6 +225,91 @@ Test(mappings, a_library_in_a_closed_memfd_has_its_lines)
 	g_autoptr(json_t) report = stop_and_report();
 	expect_hot_loop(report);
 }
+
+Test(mappings, a_library_loaded_while_records_were_lost_is_found_afterwards)
+{
+	build("lib.so", "-shared -fPIC");
+	build("job", "-Dhot=decoy");
+	g_auto(Puppet) job = puppet_start("./job");
+
+	/* On one CPU, so that the ring that it fills is the one for its library. */
+	shell("taskset -pc $(cut -d ' ' -f 39 /proc/%d/stat) %d", job.pid, job.pid);
+	attach(&job);
+	int daemon = perfd_process("perfd-daemon");
+	kill(daemon, SIGSTOP);
+	puppet_order(&job, "churn 4000");
+	puppet_order(&job, "plugin lib.so");
+	kill(daemon, SIGCONT);
+	puppet_order(&job, "spin 600");
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_gt(report_share(report, "hot"), 0.6);
+}
+
+Test(mappings, every_linkers_layout_gives_the_same_loop)
+{
+	static const char *const layouts[] = { "-fuse-ld=lld", "-fuse-ld=mold", "-no-pie",
+					       "-static-pie" };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(layouts); i++) {
+		build("job", layouts[i]);
+		g_auto(Puppet) job = puppet_start("./job");
+		g_autoptr(json_t) report = profile_spinning(&job);
+
+		expect_hot_loop(report);
+	}
+}
+
+Test(mappings, a_stripped_function_has_its_loop_and_no_neighbours_name)
+{
+	g_autoptr(json_t) report =
+		shell_json("echo 'void idle(void) {} __asm__(\".globl bare; bare: ret\");"
+			   "__attribute__((constructor)) static void hot(void) {"
+			   "for (long n = 300000000; n--;) __asm__(\"\"); }' | "
+			   "gcc -O1 -fno-toplevel-reorder -shared -fPIC -s -x c - -o lib.so && "
+			   "perfd record -- env LD_PRELOAD=./lib.so true && perfd report --json");
+	const json_t *loop = json_array_get(json_object_get(report, "loops"), 0);
+
+	cr_expect_gt(report_number(loop, "self"), MOST);
+	cr_expect(g_str_has_prefix(text_of(loop, "function"), "lib.so+0x"), "%s",
+		  text_of(loop, "function"));
+	cr_expect_eq(report_share(report, "idle") + report_share(report, "bare"), 0);
+}
+
+#ifdef __x86_64__
+Test(mappings, time_goes_to_the_clone_that_ran)
+{
+	g_autoptr(json_t) report = shell_json(
+		"echo '__attribute__((target_clones(\"avx2\", \"default\"))) void pick(long n) {"
+		"while (n--) __asm__(\"\"); } int main(void) { pick(300000000); }' | "
+		"gcc -O1 -g -x c - -o clones && perfd record -- ./clones && perfd report --json");
+
+	expect_most(report, __builtin_cpu_supports("avx2") ? "pick.avx2" : "pick.default");
+}
+
+Test(mappings, hand_written_loops_keep_all_their_samples)
+{
+	static const char *const names[] = { "irreducible", "exotic", "unresolved" };
+	g_autoptr(json_t) report = shell_json(
+		"echo 'void irreducible(int, int), exotic(int, int), unresolved(char *, int);"
+		"int main(int argc, char **argv) { irreducible(450000000, 0); "
+		"irreducible(450000000, 1);"
+		"exotic(200000000, 0); unresolved((char *)unresolved + 3, 300000000); }' | "
+		"gcc -x c - -x none \"$ROOT/tests/programs/loops/control.s\" -o flow && "
+		"perfd record -- ./flow && perfd report --json");
+
+	for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+		const json_t *loop = report_find(report, "loops", "function", names[i]);
+
+		cr_expect_gt(report_number(loop, "self"), 0.05, "%s", names[i]);
+		cr_expect_float_eq(report_number(loop, "self"), report_share(report, names[i]),
+				   0.01);
+		cr_expect_eq(json_is_true(json_object_get(loop, "irreducible")), i == 0);
+	}
+	shell("perfd annotate --asm --function unresolved | grep -q 'jmp.*unknown'");
+	shell("perfd function exotic | grep -qi 'decod'");
+}
+#endif
 
 Test(mappings, a_program_run_from_a_memfd_has_its_lines)
 {

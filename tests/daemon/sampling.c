@@ -58,6 +58,53 @@ Test(sampling, threads_shorter_than_a_period_get_their_share)
 	cr_expect_gt(count_threads(report), 250);
 }
 
+Test(sampling, threads_from_before_and_those_that_they_start_are_each_sampled_once)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+	size_t index;
+	json_t *thread;
+
+	puppet_order(&puppet, "hire alpha 200 2");
+	attach(&puppet);
+	puppet_order(&puppet, "release beta 200 2");
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_geq(count_threads(report), 4);
+	json_array_foreach (json_object_get(report, "threads"), index, thread)
+		cr_expect_float_eq(report_number(thread, "self"), index < 4 ? 0.25 : 0,
+				   SHARE_TOLERANCE);
+	cr_expect_float_eq(report_number(report, "cpu_seconds"), 0.8, 0.25);
+}
+
+Test(sampling, a_thread_that_sleeps_by_turns_gets_its_due_beside_a_steady_one)
+{
+	g_auto(Puppet) fitful = puppet_start("./puppet");
+	g_auto(Puppet) steady = puppet_start("./puppet");
+
+	shell("perfd start --pid %d,%d --frequency 2000", fitful.pid, steady.pid);
+	fputs("spin beta 500\n", steady.orders);
+	fflush(steady.orders);
+	puppet_order(&fitful, "fitful alpha 500");
+	puppet_finish(&steady);
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_float_eq(report_share(report, "alpha") / report_share(report, "beta"), 1, 0.25);
+	cr_expect_float_eq(report_number(report, "cpu_seconds"), 1, 0.25);
+}
+
+Test(sampling, a_job_is_sampled_on_cpus_that_perfd_may_not_use)
+{
+	if (!shell_succeeds("taskset -c 0 true && taskset -c 1 true"))
+		cr_skip_test("it needs CPUs 0 and 1");
+	g_auto(Puppet) puppet = puppet_start("taskset -c 1 ./puppet");
+
+	shell("taskset -c 0 perfd start --pid %d", puppet.pid);
+	puppet_order(&puppet, "spin alpha 300");
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_float_eq(report_number(report, "cpu_seconds"), 0.3, 0.1);
+}
+
 Test(sampling, a_forked_child_is_followed_under_its_own_pid)
 {
 	g_auto(Puppet) puppet = puppet_start("./puppet");
@@ -167,6 +214,22 @@ Test(sampling, a_process_whose_main_thread_has_ended_is_read_through_another)
 	expect_share(report, "alpha", 1);
 }
 
+Test(sampling, a_session_outlives_the_main_thread_and_ends_with_the_last)
+{
+	puppet_build("liba.so", "-shared -fPIC -DPLUGIN=in_a");
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	attach(&puppet);
+	puppet_order(&puppet, "orphan");
+	puppet_order(&puppet, "plugin ./liba.so 300");
+	shell("perfd status | grep -q running");
+	puppet_finish(&puppet);
+	shell_until("perfd status | grep -q 'finished: its target exited'");
+
+	g_autoptr(json_t) report = shell_json("perfd report --json");
+	expect_share(report, "in_a", 1);
+}
+
 Test(sampling, many_short_processes_keep_their_names)
 {
 	g_autoptr(json_t) report = shell_json(
@@ -198,6 +261,17 @@ Test(sampling, a_job_with_the_samplers_own_period_is_not_sampled_in_step)
 
 	shell("perfd start --pid %d --frequency 1000 --event cpu-clock", puppet.pid);
 	puppet_order(&puppet, "paced 1000 1500");
+
+	g_autoptr(json_t) report = stop_and_report();
+	cr_expect_float_eq(report_share(report, "alpha"), 0.1, 0.06);
+}
+
+Test(sampling, a_job_with_ten_times_that_period_is_not_either)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d --frequency 1000 --event cpu-clock", puppet.pid);
+	puppet_order(&puppet, "paced 10000 1500");
 
 	g_autoptr(json_t) report = stop_and_report();
 	cr_expect_float_eq(report_share(report, "alpha"), 0.1, 0.06);
@@ -250,6 +324,17 @@ Test(sampling, a_pid_namespace_has_its_own_numbers)
 	expect_share(report, "alpha", 1);
 	cr_expect_lt(report_number(json_array_get(json_object_get(report, "threads"), 0), "pid"),
 		     50);
+}
+
+Test(sampling, a_job_one_pid_namespace_down_has_the_numbers_of_perfds)
+{
+	g_autoptr(json_t) report =
+		shell_json("echo spin alpha 300 | unshare -pf --mount-proc perfd record -- "
+			   "unshare -pf --mount-proc ./puppet >/dev/null && perfd report --json");
+	double pid = report_number(json_array_get(json_object_get(report, "threads"), 0), "pid");
+
+	expect_share(report, "alpha", 1);
+	cr_expect(pid > 2 && pid < 50, "pid %.0f", pid);
 }
 
 Test(sampling, a_program_in_a_mount_namespace_is_not_taken_for_its_namesake)

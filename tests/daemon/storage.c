@@ -1,5 +1,6 @@
 /* Nothing is lost: not between periods, and not to a disk that is full. */
 #include <criterion/criterion.h>
+#include <signal.h>
 
 #include "store/periods.h"
 #include "tests/support/puppet.h"
@@ -100,4 +101,53 @@ Test(storage, a_folder_that_cannot_be_written_is_refused_at_the_start)
 	shell_expect_error(1, "cannot write",
 			   "prlimit --fsize=1000 perfd record -o profile -- true 2>&1 >/dev/null | "
 			   "cat >&2; test -e profile");
+}
+
+Test(storage, sigterm_ends_a_session_with_all_its_samples)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d", puppet.pid);
+	puppet_order(&puppet, "spin alpha 300");
+	kill(perfd_process("perfd-daemon"), SIGTERM);
+	shell_until("! perfd status | grep -q running");
+
+	g_autoptr(json_t) cut = shell_json("perfd report --json");
+	cr_expect_float_eq(report_number(cut, "cpu_seconds"), 0.3, 0.1);
+
+	shell_until("perfd doctor");
+	shell("perfd start --pid %d --name second && perfd status --json second >/dev/null",
+	      puppet.pid);
+	puppet_order(&puppet, "spin beta 300");
+	kill(perfd_process("perfd-worker"), SIGTERM);
+	shell_until("perfd status second | grep -q finished");
+
+	g_autoptr(json_t) whole = shell_json("perfd report --json");
+	cr_expect_float_eq(report_number(whole, "cpu_seconds"), 0.3, 0.1);
+}
+
+Test(storage, a_session_whose_end_is_zeroed_is_refused_and_harms_no_other)
+{
+	shell("echo spin alpha 100 | perfd record --name good -- ./puppet");
+	for (guint pages = 1; pages <= 9; pages += 2) {
+		shell("cd " SESSIONS " && cp good.perfd bad.perfd && truncate -s -%u bad.perfd && "
+		      "truncate -r good.perfd bad.perfd",
+		      pages * 4096 - 100);
+		shell_expect_error(1, "damaged", "perfd report -i bad");
+	}
+	shell("perfd list | grep -q good && perfd report -i good && perfd record -- true && perfd "
+	      "rm bad");
+}
+
+Test(storage, a_full_sessions_folder_starts_nothing_and_shortens_a_series)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d --name always --rotate 1s", puppet.pid);
+	shell("cd " SESSIONS " && truncate -s 6G always.20200101T000000Z.perfd other.perfd");
+	shell_until("test ! -e " SESSIONS "/always.20200101T000000Z.perfd");
+	shell("truncate -s 11G " SESSIONS "/other.perfd");
+	shell_expect_error(1, "over 10 GB", "perfd start --pid %d", puppet.pid);
+	shell_expect_error(1, "over 10 GB", "perfd start --pid %d --rotate 1s", puppet.pid);
+	shell("perfd record -o elsewhere -- true");
 }

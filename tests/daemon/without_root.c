@@ -97,3 +97,54 @@ Test(without_root, doctor_names_the_way_and_the_remedy)
 	cr_expect(strstr(said, "perf's own ring"), "%s", said);
 	cr_expect(strstr(said, "usermod -aG perfd"), "%s", said);
 }
+
+Test(without_root, threads_from_before_and_those_that_they_start_are_each_sampled_once)
+{
+	g_auto(Puppet) puppet = start_and_attach("hire alpha 250 2");
+
+	puppet_order(&puppet, "release beta 250 2");
+
+	g_autoptr(json_t) report = users_report();
+	cr_expect_float_eq(report_share(report, "alpha"), 0.5, 0.1);
+	cr_expect_float_eq(report_number(report, "cpu_seconds"), 1, 0.25);
+}
+
+Test(without_root, too_few_descriptors_for_the_threads_is_refused_with_the_limit)
+{
+	g_autofree char *command = g_strconcat(as_user(), "./puppet", NULL);
+	g_auto(Puppet) puppet = puppet_start(command);
+
+	puppet_order(&puppet, "hire alpha 0 500");
+	shell_expect_error(1, "ulimit -Hn", "%sprlimit --nofile=64 ./perfd-copy start --pid %d",
+			   as_user(), puppet.pid);
+	puppet_order(&puppet, "release alpha 0 0");
+}
+
+Test(without_root, a_deleted_program_has_its_names_and_a_deleted_library_its_reason)
+{
+	shell("echo 'void spin(void) { for (long n = 400000000; n--;) __asm__(\"\"); }' | "
+	      "gcc -O1 -shared -fPIC -x c - -o lib.so && "
+	      "echo 'int read(), write(); void spin(); int main(void) { char c; write(1, "
+	      "\"\\\\n\", 1); "
+	      "read(0, &c, 1); spin(); for (long n = 400000000; n--;) __asm__(\"\"); }' | "
+	      "gcc -O1 -x c - -x none ./lib.so -o job");
+	g_autofree char *command = g_strconcat(as_user(), "./job", NULL);
+	g_auto(Puppet) job = puppet_start(command);
+
+	shell("rm job lib.so && %s./perfd-copy start --pid %d", as_user(), job.pid);
+	puppet_finish(&job);
+
+	g_autoptr(json_t) report = users_report();
+	cr_expect_gt(report_share(report, "main"), 0.2);
+	shell("%senv COLUMNS=999 ./perfd-copy report | grep -q '^lib.so.*deleted'", as_user());
+}
+
+Test(without_root, a_small_memlock_limit_shrinks_the_rings)
+{
+	g_autoptr(json_t) report = shell_json(
+		"echo spin alpha 300 | %sprlimit --memlock=65536 sh -c './perfd-copy record -- "
+		"./puppet >&2 && ./perfd-copy report --json'",
+		as_user());
+
+	cr_expect_gt(report_share(report, "alpha"), 0.8);
+}

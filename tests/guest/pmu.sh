@@ -26,7 +26,7 @@ test_a_user_without_root_gets_the_same() {
 }
 
 test_a_shared_pmu_gives_the_same_sums() {
-	pmu_hog shared perfd record --frequency 1000 -- known
+	perfd record --frequency 1000 -- pmu_hog shared known
 	perfd report --json >report.json
 	jq -r '"# \(.samples) samples for \(.cpu_seconds) s"' report.json
 	expect report.json '.event == "cycles" and .samples < 3000'

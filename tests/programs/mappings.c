@@ -7,6 +7,7 @@
  *     run MS             in that page
  *     remap, overlay     copies `hot` to anonymous memory at its own address, in two ways
  *     plugin PATH        loads a library from a memfd, and spins in its `hot` from now on
+ *     churn COUNT        makes that many executable mappings
  *     fexecve PATH       runs a program from a memfd, which answers
  *     name TEXT          names its thread
  */
@@ -116,6 +117,13 @@ static Spin *load(const char *path)
 	return (Spin *)dlsym(library, "hot");
 }
 
+static void churn(long count)
+{
+	while (count-- > 0)
+		munmap(mmap(NULL, PAGE_BYTES, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+		       PAGE_BYTES);
+}
+
 int main(void)
 {
 	void *page = map_anonymous(NULL, PAGE_BYTES);
@@ -139,6 +147,8 @@ int main(void)
 			move_text(*order == 'o');
 		else if (strcmp(order, "plugin") == 0)
 			spin = load(rest);
+		else if (strcmp(order, "churn") == 0)
+			churn(strtol(rest, NULL, 10));
 		else if (strcmp(order, "fexecve") == 0)
 			fexecve(copy_to_memory(rest), (char *[]){ rest, NULL }, environ);
 		else if (strcmp(order, "name") == 0)

@@ -4,6 +4,9 @@
  *
  *     spin FUNCTION MS             FUNCTION is alpha or beta
  *     threads FUNCTION MS COUNT    each in a thread of its own, one after the other
+ *     hire FUNCTION MS COUNT       starts threads that wait to be released
+ *     release FUNCTION MS COUNT    lets them spin; the first also starts these, and all run at once
+ *     fitful FUNCTION MS           sleeps for a millisecond after each one of work
  *     fork FUNCTION MS             in a child
  *     exec PATH                    the new program answers
  *     plugin PATH MS               answers with the address at which it was loaded
@@ -74,6 +77,57 @@ static void run_threads(Task *task, long count)
 		pthread_join(thread, NULL);
 }
 
+#define MAX_HANDS 512
+
+static struct {
+	pthread_t hands[MAX_HANDS];
+	long count;
+	Task task;
+	Task late_task;
+	long late_count;
+	pthread_rwlock_t gate;
+} crew = { .gate = PTHREAD_RWLOCK_INITIALIZER };
+
+static void *run_hand(void *own)
+{
+	pthread_t late[MAX_HANDS];
+
+	pthread_rwlock_rdlock(&crew.gate);
+
+	long late_count = own == crew.hands ? crew.late_count : 0;
+	for (long i = 0; i < late_count; i++)
+		pthread_create(&late[i], NULL, run_task, &crew.late_task);
+	run_task(&crew.task);
+	for (long i = 0; i < late_count; i++)
+		pthread_join(late[i], NULL);
+	return NULL;
+}
+
+static void hire(Task task, long count)
+{
+	crew.task = task;
+	pthread_rwlock_wrlock(&crew.gate);
+	for (; crew.count < count; crew.count++)
+		pthread_create(&crew.hands[crew.count], NULL, run_hand, &crew.hands[crew.count]);
+}
+
+static void release(Task task, long count)
+{
+	crew.late_task = task;
+	crew.late_count = count;
+	pthread_rwlock_unlock(&crew.gate);
+	while (crew.count > 0)
+		pthread_join(crew.hands[--crew.count], NULL);
+}
+
+static void run_fitfully(const Task *task)
+{
+	for (long i = 0; i < task->ms; i++) {
+		task->spin(CLOCK_THREAD_CPUTIME_ID, cpu_deadline_ns(1), 5000);
+		usleep(1000);
+	}
+}
+
 static void run_child(Task *task)
 {
 	if (fork() == 0) {
@@ -125,6 +179,12 @@ static void carry_out(const char *verb, char *word, long ms, long count)
 		run_task(&task);
 	else if (strcmp(verb, "threads") == 0)
 		run_threads(&task, count);
+	else if (strcmp(verb, "hire") == 0)
+		hire(task, count);
+	else if (strcmp(verb, "release") == 0)
+		release(task, count);
+	else if (strcmp(verb, "fitful") == 0)
+		run_fitfully(&task);
 	else if (strcmp(verb, "fork") == 0)
 		run_child(&task);
 	else if (strcmp(verb, "exec") == 0)
