@@ -2,7 +2,7 @@
 
 Function *function_create(void)
 {
-	Function *function = g_rc_box_new0(Function);
+	Function *function = g_atomic_rc_box_new0(Function);
 
 	function->aliases = g_new0(char *, 1);
 	function->ranges = g_array_new(FALSE, FALSE, sizeof(ElfRange));
@@ -19,7 +19,7 @@ Function *function_create(void)
 
 Function *function_share(Function *function)
 {
-	return g_rc_box_acquire(function);
+	return g_atomic_rc_box_acquire(function);
 }
 
 static void function_deinit(gpointer pointer)
@@ -45,7 +45,7 @@ static void function_deinit(gpointer pointer)
 void function_destroy(Function *function)
 {
 	if (function)
-		g_rc_box_release_full(function, function_deinit);
+		g_atomic_rc_box_release_full(function, function_deinit);
 }
 
 const Location *function_location(const Function *function, gint index)

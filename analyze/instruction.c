@@ -17,15 +17,20 @@ void instruction_decode_block(const Function *function, const Block *block, GArr
 {
 	gsize size_bytes = 0;
 	const guint8 *code = function_code(function, block->address, &size_bytes);
-	Instruction instruction;
 
 	size_bytes = MIN(size_bytes, block->size_bytes);
-	for (gsize at = 0; at < size_bytes; at += instruction.info.length) {
+	for (gsize at = 0; at < size_bytes;) {
 		ElfVaddr address = { block->address.value + at };
+		guint index = instructions->len;
+		/* In place, since it is a kilobyte. */
+		Instruction *instruction = &g_array_index(g_array_set_size(instructions, index + 1),
+							  Instruction, index);
 
-		if (!instruction_decode(&instruction, address, code + at, size_bytes - at))
+		if (!instruction_decode(instruction, address, code + at, size_bytes - at)) {
+			g_array_set_size(instructions, index);
 			return;
-		g_array_append_val(instructions, instruction);
+		}
+		at += instruction->info.length;
 	}
 }
 

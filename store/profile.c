@@ -1,5 +1,6 @@
 #include "store/profile.h"
 
+#include "base/parallel.h"
 #include "store/folder.h"
 #include "store/function_codec.h"
 #include "store/series.h"
@@ -8,6 +9,7 @@
 /* Real functions unpack to about four times their size. */
 #define MAX_UNPACK_RATIO 64
 #define UNPACK_ALLOWANCE_BYTES ((guint64)32 << 20)
+#define LEAST_FUNCTIONS_PER_THREAD 64
 
 typedef enum {
 	READ_SESSION,
@@ -198,11 +200,25 @@ static GHashTable *index_functions(const Profile *profile)
 	return index;
 }
 
-static Function *decode_function(GHashTable *known, GBytes *encoded, GError **error)
-{
-	Function *same = g_hash_table_size(known) > 0 ? g_hash_table_lookup(known, encoded) : NULL;
+typedef struct {
+	Profile *profile;
+	GHashTable *known;
+	GError *failures[PARALLEL_MAX_THREADS];
+} Decoding;
 
-	return same ? function_share(same) : function_decode(encoded, error);
+static void decode_function(guint index, guint thread, void *context)
+{
+	Decoding *decoding = context;
+	GBytes *encoded =
+		g_array_index(decoding->profile->function_rows, FunctionRow, index).encoded;
+	Function *same = g_hash_table_size(decoding->known) > 0
+				 ? g_hash_table_lookup(decoding->known, encoded)
+				 : NULL;
+
+	if (!decoding->failures[thread])
+		decoding->profile->functions->pdata[index] =
+			same ? function_share(same)
+			     : function_decode(encoded, &decoding->failures[thread]);
 }
 
 static bool decode_functions(Profile *profile, const Profile *before, guint64 file_bytes,
@@ -220,16 +236,18 @@ static bool decode_functions(Profile *profile, const Profile *before, guint64 fi
 			return snapshot_error_damaged(error, "its functions are too large");
 		allowed_bytes -= size_bytes;
 	}
-	for (guint i = 0; i < rows->len; i++) {
-		g_autoptr(GError) cause = NULL;
-		Function *function =
-			decode_function(known, g_array_index(rows, FunctionRow, i).encoded, &cause);
 
-		if (!function)
-			return snapshot_error_damaged(error, cause ? cause->message : "a function");
-		g_ptr_array_add(profile->functions, function);
+	Decoding decoding = { profile, known, { 0 } };
+	bool done = true;
+
+	g_ptr_array_set_size(profile->functions, (gint)rows->len);
+	parallel_for(rows->len, LEAST_FUNCTIONS_PER_THREAD, decode_function, &decoding);
+	for (guint i = 0; i < PARALLEL_MAX_THREADS; i++) {
+		g_autoptr(GError) cause = decoding.failures[i];
+
+		done = done && (!cause || snapshot_error_damaged(error, cause->message));
 	}
-	return true;
+	return done;
 }
 
 static bool fill(Profile *profile, const char *path, Extent extent, const Profile *before,

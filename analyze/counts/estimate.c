@@ -25,7 +25,11 @@ typedef struct {
 	GArray *avoided; /* Edges, or NULL. */
 	double *totals;	 /* For each block, or NULL. */
 	LoopFacts *loops;
-	Network network;
+	Network network; /* Only where `needs_network`; otherwise its arrays are NULL. */
+	bool needs_network;
+	bool is_measured; /* Counts may spread from it. */
+	bool is_summed;	  /* Its calls are the sum of those of its known callers. */
+	guint leader;	  /* Towards that of the members that sums and ratios tie together. */
 } Member;
 
 struct Estimate {
@@ -43,12 +47,13 @@ static Member *find_member(const Estimate *estimate, guint function)
 
 static Term block_term(const Member *member, guint block)
 {
-	return (Term){ member->network.blocks[block], block };
+	return (Term){ member->needs_network ? member->network.blocks[block] : NO_INDEX, block };
 }
 
 static Term entries_term(const Member *member, guint loop)
 {
-	return (Term){ member->network.entries[loop], NOT_A_BLOCK };
+	return (Term){ member->needs_network ? member->network.entries[loop] : NO_INDEX,
+		       NOT_A_BLOCK };
 }
 
 /* The loop whose header this is, or NO_INDEX. */
@@ -185,25 +190,88 @@ static void take_pmu(Estimate *estimate, const Member *member)
 	}
 }
 
+static double error_of_callers(const FunctionCensus *census)
+{
+	return (UNSEEN_SAMPLES + census->uncalled.samples) / census->whole.total.samples;
+}
+
+static bool knows_its_callers(const Estimate *estimate, const Member *member)
+{
+	const FunctionCensus *census = member->census;
+	double samples = census->whole.total.samples;
+
+	if (samples < 1 || census->uncalled.samples > MOST_UNCALLED * samples ||
+	    error_of_callers(census) >= SOLVER_LARGEST_ERROR)
+		return false;
+	for (guint i = 0; i < census->callers->len; i++) {
+		const Place *caller = &g_array_index(census->callers, Place, i);
+
+		if (!find_member(estimate, caller->id.function) ||
+		    !place_calls(*caller, member->code))
+			return false;
+	}
+	return true;
+}
+
 static void take_calls(Estimate *estimate, const Member *member)
 {
 	const FunctionCensus *census = member->census;
 	g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(gint));
-	double samples = census->whole.total.samples;
 
-	if (samples < 1 || census->uncalled.samples > MOST_UNCALLED * samples)
-		return;
 	for (guint i = 0; i < census->callers->len; i++) {
-		const Place *caller = &g_array_index(census->callers, Place, i);
-		const Member *calling = find_member(estimate, caller->id.function);
-		gint site = calling ? calling->network.blocks[caller->id.block] : NO_INDEX;
+		BlockId call = g_array_index(census->callers, Place, i).id;
+		gint site = block_term(&estimate->members[call.function], call.block).count;
 
-		if (site == NO_INDEX || !place_calls(*caller, member->code))
+		if (site == NO_INDEX)
 			return;
 		g_array_append_val(sites, site);
 	}
-	solver_add_sum(estimate->solver, member->network.calls, sites,
-		       (UNSEEN_SAMPLES + census->uncalled.samples) / samples);
+	solver_add_sum(estimate->solver, member->network.calls, sites, error_of_callers(census));
+}
+
+static Member *find_leader(const Estimate *estimate, guint function)
+{
+	Member *members = estimate->members;
+
+	while (members[function].leader != function)
+		function = members[function].leader = members[members[function].leader].leader;
+	return &members[function];
+}
+
+static void tie(const Estimate *estimate, guint function, guint other)
+{
+	Member *from = find_leader(estimate, function);
+	Member *to = find_leader(estimate, other);
+
+	from->leader = to->leader;
+	to->is_measured |= from->is_measured;
+}
+
+/* Networks are most of the work, and in a large program no count can reach most functions. */
+static void choose_networks(Estimate *estimate, const GArray *evidence)
+{
+	for (guint i = 0; i < evidence->len; i++) {
+		const EvidenceKey *key = &g_array_index(evidence, Evidence, i).key;
+		Member *member = find_member(estimate, key->block.function);
+
+		if (!member || !find_member(estimate, key->per.function) ||
+		    key->kind == EVIDENCE_AVOIDED)
+			continue;
+		member->needs_network = estimate->members[key->per.function].needs_network = true;
+		tie(estimate, key->block.function, key->per.function);
+		find_leader(estimate, key->block.function)->is_measured |=
+			key->kind == EVIDENCE_RATE || key->kind == EVIDENCE_TOTAL;
+	}
+	for (guint i = 0; i < estimate->member_count; i++) {
+		Member *member = &estimate->members[i];
+
+		member->is_summed = member->census && knows_its_callers(estimate, member);
+		for (guint j = 0; member->is_summed && j < member->census->callers->len; j++)
+			tie(estimate, i,
+			    g_array_index(member->census->callers, Place, j).id.function);
+	}
+	for (guint i = 0; i < estimate->member_count; i++)
+		estimate->members[i].needs_network |= find_leader(estimate, i)->is_measured;
 }
 
 static void build_network(Estimate *estimate, Member *member)
@@ -218,8 +286,9 @@ static void build_network(Estimate *estimate, Member *member)
 	take_pmu(estimate, member);
 }
 
-static void init_member(Member *member, const FunctionCensus *census)
+static void init_member(Member *member, guint function, const FunctionCensus *census)
 {
+	member->leader = function;
 	if (!census || census->code->blocks->len == 0)
 		return;
 	member->census = census;
@@ -227,6 +296,8 @@ static void init_member(Member *member, const FunctionCensus *census)
 	member->loops = g_new0(LoopFacts, census->code->loops->len);
 	for (guint i = 0; i < census->code->loops->len; i++)
 		member->loops[i].counts.trips_spread = -1;
+	for (guint i = 0; i < census->code->blocks->len; i++)
+		member->is_measured |= census->instructions[i].samples > 0;
 }
 
 Estimate *estimate_create(const Census *census, const GArray *evidence)
@@ -237,13 +308,14 @@ Estimate *estimate_create(const Census *census, const GArray *evidence)
 	estimate->member_count = census_function_count(census);
 	estimate->members = g_new0(Member, estimate->member_count);
 	for (guint i = 0; i < estimate->member_count; i++)
-		init_member(&estimate->members[i], census_function(census, i));
+		init_member(&estimate->members[i], i, census_function(census, i));
 	take_evidence(estimate, evidence, true);
+	choose_networks(estimate, evidence);
 	for (guint i = 0; i < estimate->member_count; i++)
-		if (estimate->members[i].census)
+		if (estimate->members[i].needs_network)
 			build_network(estimate, &estimate->members[i]);
 	for (guint i = 0; i < estimate->member_count; i++)
-		if (estimate->members[i].census)
+		if (estimate->members[i].needs_network && estimate->members[i].is_summed)
 			take_calls(estimate, &estimate->members[i]);
 	take_evidence(estimate, evidence, false);
 	solver_solve(estimate->solver);
@@ -280,9 +352,10 @@ Measure estimate_calls(const Estimate *estimate, guint function)
 {
 	const Member *member = find_member(estimate, function);
 
-	return member ? solver_result(estimate->solver,
-				      (Term){ member->network.calls, NOT_A_BLOCK })
-		      : (Measure){ 0 };
+	return member && member->needs_network
+		       ? solver_result(estimate->solver,
+				       (Term){ member->network.calls, NOT_A_BLOCK })
+		       : (Measure){ 0 };
 }
 
 LoopCounts estimate_loop(const Estimate *estimate, guint function, guint loop)
@@ -306,6 +379,6 @@ bool estimate_enters_loop(const Estimate *estimate, BlockId block, guint loop)
 {
 	const Member *member = find_member(estimate, block.function);
 
-	return member && member->network.entries[loop] != NO_INDEX &&
+	return member && entries_term(member, loop).count != NO_INDEX &&
 	       member->network.entries[loop] == member->network.blocks[block.block];
 }

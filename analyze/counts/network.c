@@ -87,6 +87,7 @@ typedef struct {
 	/* Edges from a group to the routes in it. Each block and then each loop has two groups:
 	 * what enters it, and what leaves. */
 	GArray *groups;
+	GArray *parts; /* Of the sum at hand. */
 } Builder;
 
 static gint count_of(Builder *builder, guint64 flow)
@@ -129,7 +130,7 @@ static void group_route(Builder *builder, guint index)
 /* Returns the count that is the sum of a group's routes. */
 static gint add_sum(Builder *builder, const Graph *groups, guint group)
 {
-	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(gint));
+	GArray *parts = g_array_set_size(builder->parts, 0);
 	guint64 flow = 0;
 
 	for (guint i = groups->first[group]; i < groups->first[group + 1]; i++) {
@@ -168,7 +169,8 @@ void network_init(Network *network, Solver *solver, const Function *code, const 
 	g_autofree Arc *arcs = create_arcs(block_count, routes);
 	g_autoptr(Ids) flows = ids_create();
 	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Edge));
-	Builder builder = { solver, code, routes, arcs, flows, 0, members };
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(gint));
+	Builder builder = { solver, code, routes, arcs, flows, 0, members, parts };
 
 	for (guint i = 0; i < routes->len; i++)
 		group_route(&builder, i);

@@ -154,7 +154,7 @@ static GArray *believe_avoided(const FunctionCensus *function, const GArray *avo
 	g_autofree bool *needed = find_needed(function, reached);
 	GArray *believed = g_array_new(FALSE, FALSE, sizeof(Edge));
 
-	for (guint i = 0; avoided && i < avoided->len; i++)
+	for (guint i = 0; i < avoided->len; i++)
 		if (!needed[g_array_index(avoided, Edge, i).to])
 			g_array_append_val(believed, g_array_index(avoided, Edge, i));
 	return believed;
@@ -163,7 +163,7 @@ static GArray *believe_avoided(const FunctionCensus *function, const GArray *avo
 GArray *routes_find(const FunctionCensus *function, const GArray *avoided)
 {
 	const Function *code = function->code;
-	g_autoptr(GArray) believed = believe_avoided(function, avoided);
+	g_autoptr(GArray) believed = avoided ? believe_avoided(function, avoided) : NULL;
 	g_autoptr(GArray) edges = list_edges(code, believed);
 
 	if (has_unresolved_jump(code) || !reaches_all_that_ran(function, edges))

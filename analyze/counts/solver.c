@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-/* A count less certain than this says nothing. */
-#define LARGEST_ERROR 0.5
 #define MAX_SWEEPS 64
 #define NO_LABEL G_MAXUINT
 
@@ -76,7 +74,7 @@ static double error_of(const Count *count)
 static void offer(Solver *solver, gint index, Count offered)
 {
 	Count *count = count_at(solver, index);
-	double to_beat = count->source ? 0.99 * error_of(count) : LARGEST_ERROR;
+	double to_beat = count->source ? 0.99 * error_of(count) : SOLVER_LARGEST_ERROR;
 
 	if (offered.source && isfinite(offered.value) && offered.value >= 0 &&
 	    error_of(&offered) < to_beat) {
@@ -227,5 +225,5 @@ Measure solver_quotient(const Solver *solver, Term term, Term per)
 	const Count *below = count_at(solver, per.count);
 	if (above->root == below->root)
 		quotient.error = above == below ? 0 : hypot(above->own_error, below->own_error);
-	return quotient.error < LARGEST_ERROR ? quotient : (Measure){ 0 };
+	return quotient.error < SOLVER_LARGEST_ERROR ? quotient : (Measure){ 0 };
 }

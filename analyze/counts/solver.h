@@ -7,6 +7,9 @@
 
 #include "analyze/counts/measure.h"
 
+/* A count less certain than this says nothing. */
+#define SOLVER_LARGEST_ERROR 0.5
+
 typedef struct Solver Solver;
 
 Solver *solver_create(void);

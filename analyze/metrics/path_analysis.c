@@ -40,6 +40,8 @@ PathAnalysis *path_analysis_create(const Function *function, const Path *path, b
 	analysis->classes = g_new(InstructionClass, code->count);
 	instruction_classify_path(code->instructions, code->count, is_loop, analysis->classes);
 	analysis->metrics = metrics_count(code->instructions, analysis->classes, code->count);
+	if (!model)
+		return analysis;
 	analysis->prediction = model_predict(model, code);
 	if (is_loop) {
 		analysis->streams = code->count ? g_steal_pointer(&analysis->prediction->streams)

@@ -21,7 +21,7 @@ typedef struct {
 	Prediction *prediction;
 } PathAnalysis;
 
-/* NULL if the path has more than PATH_MAX_INSTRUCTIONS. */
+/* NULL if the path has more than PATH_MAX_INSTRUCTIONS. Without a model, it ends at `metrics`. */
 PathAnalysis *path_analysis_create(const Function *function, const Path *path, bool is_loop,
 				   Model *model);
 void path_analysis_destroy(PathAnalysis *analysis);

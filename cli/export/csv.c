@@ -70,14 +70,17 @@ static void append_cell(GString *out, const json_t *value)
 
 bool export_csv(const ExportRequest *request, GString *out, GError **error G_GNUC_UNUSED)
 {
-	const GPtrArray *loops = request->view->loops;
+	g_autoptr(GPtrArray) loops = g_ptr_array_copy(request->view->loops, NULL, NULL);
 
+	g_ptr_array_set_size(loops,
+			     (gint)view_options_limit(request->options, loops->len, loops->len));
+
+	g_autoptr(json_t) rows = json_from_loops(request->view, loops);
 	for (gsize i = 0; i < G_N_ELEMENTS(columns); i++)
 		g_string_append_printf(out, "%s%s", i ? "," : "", columns[i].title);
 	g_string_append(out, "\r\n");
-	for (guint row = 0; row < view_options_limit(request->options, loops->len, loops->len);
-	     row++) {
-		g_autoptr(json_t) loop = json_from_loop(request->view, loops->pdata[row]);
+	for (guint row = 0; row < loops->len; row++) {
+		const json_t *loop = json_array_get(rows, row);
 
 		for (gsize i = 0; i < G_N_ELEMENTS(columns); i++) {
 			g_string_append(out, i ? "," : "");

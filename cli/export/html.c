@@ -1,6 +1,7 @@
 /* One HTML file that works offline: its style, its data as JSON, and the script that draws them. */
 #include "cli/export/html/assets.h"
 #include "cli/export/html/data.h"
+#include "cli/json/writer.h"
 #include "cli/text/format.h"
 
 #define SHA256_BYTES 32
@@ -21,18 +22,6 @@ static char *policy_source(const char *text)
 	return g_strdup_printf("'sha256-%s'", encoded);
 }
 
-/* JSON has `<` only inside strings, where an escape means the same. Without it, nothing can end
- * the element or open a comment. */
-static int append_json(const char *bytes, size_t size_bytes, void *out)
-{
-	for (size_t i = 0; i < size_bytes; i++)
-		if (bytes[i] == '<')
-			g_string_append(out, "\\u003c");
-		else
-			g_string_append_c(out, bytes[i]);
-	return 0;
-}
-
 bool export_html(const ExportRequest *request, GString *out, G_GNUC_UNUSED GError **error)
 {
 	g_autofree char *style = policy_source(html_style);
@@ -51,8 +40,9 @@ bool export_html(const ExportRequest *request, GString *out, G_GNUC_UNUSED GErro
 		"<noscript>This profile is drawn by a script, which uses no network.</noscript>\n"
 		"<script id=\"data\" type=\"application/json\">",
 		style, script, html_style);
-	json_dump_callback(data, append_json, out,
-			   JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
+	/* JSON has `<` only inside strings, where an escape means the same. Without it, nothing can
+	 * end the element or open a comment. */
+	json_write(out, data, &(JsonStyle){ .real_digits = DIGITS, .escapes_less = true });
 	g_string_append_printf(out, "</script>\n<script>%s</script>\n</body>\n</html>\n",
 			       html_script);
 	if (file_count)

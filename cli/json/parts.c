@@ -115,6 +115,21 @@ json_t *json_from_loop(const View *view, const void *item)
 	return object;
 }
 
+static void *convert_loop(const View *view, const LoopView *loop)
+{
+	return json_from_loop(view, loop);
+}
+
+json_t *json_from_loops(const View *view, const GPtrArray *loops)
+{
+	g_autoptr(GPtrArray) objects = view_map_loops(view, loops, convert_loop);
+	json_t *list = json_array();
+
+	for (guint i = 0; i < objects->len; i++)
+		json_array_append_new(list, objects->pdata[i]);
+	return list;
+}
+
 const json_t *json_find_figure(const json_t *loop, const char *member, const char *part)
 {
 	const json_t *value = json_object_get(loop, member);

@@ -27,6 +27,9 @@ json_t *json_from_loop_code(const LoopView *loop);
 json_t *json_from_function(const View *view, const void *item);
 json_t *json_from_loop(const View *view, const void *item);
 
+/* A list of json_from_loop for these LoopViews, made on several threads. */
+json_t *json_from_loops(const View *view, const GPtrArray *loops);
+
 /* A member of a loop's JSON or, with `part`, a member of that; of a list, of its first element.
  * The reference is borrowed, and NULL if there is none. */
 const json_t *json_find_figure(const json_t *loop, const char *member, const char *part);

@@ -94,7 +94,7 @@ json_t *json_from_report(const View *view)
 	json_put(report, "modules", json_from_list(view, view->modules, convert_module));
 	json_put(report, "functions", json_from_list(view, view->functions, json_from_function));
 	json_put(report, "lines", json_from_list(view, view->lines, convert_line));
-	json_put(report, "loops", json_from_list(view, view->loops, json_from_loop));
+	json_put(report, "loops", json_from_loops(view, view->loops));
 	json_put_stack_sums(report, view);
 	json_put_ranks(report, view);
 	return report;

@@ -3,10 +3,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/json/writer.h"
+
+#define REAL_DIGITS 15
+
 json_t *json_from_bytes(const char *bytes)
 {
 	if (!bytes)
 		return json_null();
+	if (g_str_is_ascii(bytes))
+		return json_string_nocheck(bytes);
 	g_autofree char *text = g_utf8_make_valid(bytes, -1);
 	return json_string_nocheck(text);
 }
@@ -23,21 +29,16 @@ json_t *json_from_nonzero(guint64 number)
 
 void json_print(const json_t *document)
 {
-	/* A failed write stays in the stream's error flag, which main checks. */
-	json_dumpf(document, stdout, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-	putchar('\n');
-}
+	g_autoptr(GString) text = g_string_new(NULL);
 
-static int append_text(const char *buffer, size_t size, void *text)
-{
-	g_string_append_len(text, buffer, (gssize)size);
-	return 0;
+	/* A failed write stays in the stream's error flag, which main checks. */
+	json_write(text, document, &(JsonStyle){ true, REAL_DIGITS, .stream = stdout });
+	putchar('\n');
 }
 
 void json_append_compact(GString *text, const json_t *value)
 {
-	json_dump_callback(value, append_text, text,
-			   JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	json_write(text, value, &(JsonStyle){ .real_digits = REAL_DIGITS });
 }
 
 void json_print_new(json_t *document)

@@ -1,18 +1,21 @@
 #include "cli/view/analysis.h"
 
-#include "cli/view/stacks/library.h"
-
+#include "base/parallel.h"
 #include "cli/view/cores.h"
+#include "cli/view/stacks/library.h"
 
 /* Without samples to rank them, more paths would say little more. */
 #define UNSAMPLED_PATHS 4
+/* A thread needs a Model of its own, which takes as long to set up as several loops do. */
+#define LEAST_LOOPS_PER_THREAD 16
 
-typedef struct {
+	typedef struct {
 	BodyView view;
 	Paths *paths;
 } Body;
 
 struct Analyses {
+	const Analyses *shared; /* In a thread: the View's own, which nobody changes meanwhile. */
 	Model *model;
 	bool borrows_model;
 	GHashTable *bodies;   /* LoopView or FunctionView -> Body */
@@ -101,13 +104,14 @@ static void take_means(BodyView *body)
 		path->weight = shares > 0 ? path->route->share / shares : 1.0 / body->path_count;
 		body->vectorization +=
 			path->weight * metrics_vectorization(&path->analysis->metrics);
-		body->cycles += path->weight * path->analysis->prediction->cycles;
+		if (path->analysis->prediction)
+			body->cycles += path->weight * path->analysis->prediction->cycles;
 	}
 	body->vectorization = MIN(body->vectorization, 1);
 }
 
-/* Takes the paths. */
-static const BodyView *add_body(const View *view, gconstpointer key, BodyView start, Paths *paths)
+/* Takes the paths. Without a model, it has only metrics. */
+static Body *body_create(const View *view, BodyView start, Paths *paths, Model *model)
 {
 	Body *body = g_new(Body, 1);
 	bool can_model = view->uarch && start.function->code->blocks->len > 0;
@@ -115,17 +119,30 @@ static const BodyView *add_body(const View *view, gconstpointer key, BodyView st
 	*body = (Body){ start, paths };
 	body->view.total_paths = paths->total;
 	for (guint i = 0; can_model && i < paths->count; i++) {
-		PathAnalysis *analysis =
-			path_analysis_create(start.function->code, &paths->paths[i],
-					     start.loop != NULL, view_model(view));
+		PathAnalysis *analysis = path_analysis_create(
+			start.function->code, &paths->paths[i], start.loop != NULL, model);
 
 		if (analysis)
 			body->view.paths[body->view.path_count++] =
 				(PathView){ .route = &paths->paths[i], .analysis = analysis };
 	}
 	take_means(&body->view);
+	return body;
+}
+
+static const BodyView *keep_body(const View *view, gconstpointer key, Body *body)
+{
 	g_hash_table_insert(view->analyses->bodies, (gpointer)key, body);
 	return &body->view;
+}
+
+static const BodyView *find_body(const View *view, gconstpointer key)
+{
+	const Analyses *own = view->analyses;
+	const Body *body = own->shared ? g_hash_table_lookup(own->shared->bodies, key) : NULL;
+
+	body = body ?: g_hash_table_lookup(own->bodies, key);
+	return body ? &body->view : NULL;
 }
 
 static guint index_of(const LoopView *loop)
@@ -140,32 +157,95 @@ static guint path_limit(const LoopView *loop)
 	return loop_view_is_innermost(loop) ? UNSAMPLED_PATHS : 1;
 }
 
-const BodyView *view_loop_body(const View *view, const LoopView *loop)
+static Body *body_create_of_loop(const View *view, const LoopView *loop, Model *model)
 {
-	const Body *body = g_hash_table_lookup(view->analyses->bodies, loop);
 	const FunctionView *function = loop->function;
 
-	if (body)
-		return &body->view;
-	return add_body(view, loop,
-			(BodyView){ .function = function, .loop = loop, .self = loop->self },
-			paths_create(function->code, index_of(loop), block_weights(view, function),
-				     path_limit(loop)));
+	return body_create(view,
+			   (BodyView){ .function = function, .loop = loop, .self = loop->self },
+			   paths_create(function->code, index_of(loop),
+					block_weights(view, function), path_limit(loop)),
+			   model);
+}
+
+const BodyView *view_loop_body(const View *view, const LoopView *loop)
+{
+	return find_body(view, loop)
+		       ?: keep_body(view, loop, body_create_of_loop(view, loop, view_model(view)));
+}
+
+typedef struct {
+	const View *view;
+	const GPtrArray *loops;
+	LoopFunc *visit;
+	GPtrArray *results;
+	View copies[PARALLEL_MAX_THREADS]; /* Each with Analyses of its own, once it is used. */
+} Tour;
+
+static void visit_loop(guint index, guint thread, void *context)
+{
+	Tour *tour = context;
+	View *copy = &tour->copies[thread];
+
+	if (!copy->analyses) {
+		*copy = *tour->view;
+		copy->analyses = analyses_create();
+		copy->analyses->shared = tour->view->analyses;
+		copy->analyses->borrows_model = thread == 0;
+		copy->analyses->model = thread == 0 ? tour->view->analyses->model : NULL;
+	}
+	tour->results->pdata[index] = tour->visit(copy, tour->loops->pdata[index]);
+	/* An instruction takes a kilobyte, and fresh memory costs as much as the model does. */
+	g_hash_table_remove_all(copy->analyses->bodies);
+}
+
+GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *visit)
+{
+	Tour tour = { .view = view, .loops = loops, .visit = visit, .results = g_ptr_array_new() };
+
+	view_model(view);
+	g_ptr_array_set_size(tour.results, (gint)loops->len);
+	parallel_for(loops->len, LEAST_LOOPS_PER_THREAD, visit_loop, &tour);
+	for (guint i = 0; i < PARALLEL_MAX_THREADS; i++)
+		g_clear_pointer(&tour.copies[i].analyses, analyses_destroy);
+	return tour.results;
+}
+
+static void *create_modelled_body(const View *view, const LoopView *loop)
+{
+	return body_create_of_loop(view, loop, view_model(view));
+}
+
+void view_prepare_loops(const View *view, double least_share)
+{
+	g_autoptr(GPtrArray) loops = g_ptr_array_new();
+
+	for (guint i = 0; i < view->loops->len; i++) {
+		LoopView *loop = view->loops->pdata[i];
+
+		if (view_share(view, loop->self) >= least_share && !find_body(view, loop))
+			g_ptr_array_add(loops, loop);
+	}
+
+	g_autoptr(GPtrArray) bodies = view_map_loops(view, loops, create_modelled_body);
+	for (guint i = 0; i < loops->len; i++)
+		keep_body(view, loops->pdata[i], bodies->pdata[i]);
 }
 
 const BodyView *view_outside_loops(const View *view, const FunctionView *function)
 {
-	const Body *body = g_hash_table_lookup(view->analyses->bodies, function);
+	const BodyView *body = find_body(view, function);
 	Tally self = function->self;
 
 	if (body)
-		return &body->view;
+		return body;
 	for (guint i = 0; i < function->code->loops->len; i++) {
 		self.samples -= function->loops[i].self.samples;
 		self.weight -= function->loops[i].self.weight;
 	}
-	return add_body(view, function, (BodyView){ .function = function, .self = self },
-			paths_create_outside_loops(function->code));
+	return keep_body(view, function,
+			 body_create(view, (BodyView){ .function = function, .self = self },
+				     paths_create_outside_loops(function->code), view_model(view)));
 }
 
 /* The hottest path of an innermost loop, or NULL. */
@@ -245,6 +325,21 @@ const VersionView *view_loop_version(const View *view, const LoopView *loop)
 	return g_hash_table_lookup(view->analyses->versions, loop);
 }
 
+/* Most loops have a sample or two, and are never shown, so they are not modelled for this. */
+static double find_vectorization(const View *view, const LoopView *loop)
+{
+	const BodyView *known = find_body(view, loop);
+
+	if (known)
+		return known->vectorization;
+
+	Body *body = body_create_of_loop(view, loop, NULL);
+	double vectorization = body->view.vectorization;
+
+	body_destroy(body);
+	return vectorization;
+}
+
 double view_vectorized_share(const View *view)
 {
 	double weight = 0;
@@ -252,10 +347,9 @@ double view_vectorized_share(const View *view)
 	for (guint i = 0; i < view->loops->len; i++) {
 		const LoopView *loop = g_ptr_array_index(view->loops, i);
 
-		if (loop->self.samples && !library_is_waiting(category_of(loop->function)) &&
-		    usual_path(view, loop))
-			weight += (double)loop->self.weight *
-				  view_loop_body(view, loop)->vectorization;
+		if (loop->self.samples && loop_view_is_innermost(loop) &&
+		    !library_is_waiting(category_of(loop->function)))
+			weight += (double)loop->self.weight * find_vectorization(view, loop);
 	}
 	return weight > 0 ? MIN(weight / (double)view->in_innermost_loops.weight, 1) : 0;
 }

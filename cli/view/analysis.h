@@ -33,6 +33,16 @@ typedef struct {
 const BodyView *view_loop_body(const View *view, const LoopView *loop);
 const BodyView *view_outside_loops(const View *view, const FunctionView *function);
 
+/* Works out the bodies of the loops with this share of the time, on several threads. */
+void view_prepare_loops(const View *view, double least_share);
+
+/* It runs on any thread, with a copy of the View, and must change nothing that the copies share.
+ * The bodies that it asks for are gone when it returns. */
+typedef void *LoopFunc(const View *view, const LoopView *loop);
+
+/* What `visit` gives for each of these LoopViews. */
+GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *visit);
+
 typedef struct {
 	VersionRole role;
 	Factors factors;

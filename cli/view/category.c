@@ -77,7 +77,7 @@ static TimeCategory apply(const Rule *rules, gsize count, const char *name, Time
 	return otherwise;
 }
 
-TimeCategory category_of(const FunctionView *function)
+static TimeCategory find_category(const FunctionView *function)
 {
 	const ModuleView *module = function->module;
 	const char *name = function->name;
@@ -93,6 +93,16 @@ TimeCategory category_of(const FunctionView *function)
 		return apply(runtime_rules, G_N_ELEMENTS(runtime_rules), name + strspn(name, "_"),
 			     CATEGORY_SYSTEM);
 	return apply(module_rules, G_N_ELEMENTS(module_rules), module->name, CATEGORY_OTHERS);
+}
+
+/* A look-up takes as long as modelling a small loop. Threads that race store the same answer. */
+TimeCategory category_of(const FunctionView *function)
+{
+	gint *noted = (gint *)&function->noted_category;
+
+	if (g_atomic_int_get(noted) == 0)
+		g_atomic_int_set(noted, (gint)find_category(function) + 1);
+	return (TimeCategory)(g_atomic_int_get(noted) - 1);
 }
 
 const char *category_name(TimeCategory category)

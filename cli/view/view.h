@@ -62,7 +62,8 @@ struct FunctionView {
 	GArray *charges;    /* Charge, by address, of the instructions that have time. */
 	LoopView *loops;    /* One for each of code->loops. */
 	Measure calls;
-	Tally instructions; /* The PMU's samples of them in `self`, here and below. */
+	Tally instructions;  /* The PMU's samples of them in `self`, here and below. */
+	gint noted_category; /* For category_of alone. */
 };
 
 struct LoopView {
