@@ -120,6 +120,21 @@ char *format_loop_place(const LoopView *loop)
 			       loop->last_line);
 }
 
+char *format_shorten_loop_place(const char *place, guint width)
+{
+	const char *address = g_strrstr(place, "+0x");
+	const char *line = strrchr(place, ':');
+	const char *dash = line ? strchr(line, '-') : NULL;
+
+	if (text_width(place) <= width)
+		return g_strdup(place);
+	if (address && !line)
+		return text_cut_start(address + 1, width);
+	g_autofree char *start = g_strndup(place, dash ? (gsize)(dash - place) : strlen(place));
+
+	return text_cut_start(start, width);
+}
+
 char *format_block_place(const FunctionView *function, const Block *block)
 {
 	const Function *code = function->code;

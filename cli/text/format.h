@@ -43,5 +43,7 @@ void format_add_total(Table *table, const View *view, Tally total);
 char *format_line(const char *file, guint line);
 /* "heat.c:41-45"; without lines, the module and address. */
 char *format_loop_place(const LoopView *loop);
+/* Fits such a place to a width. Its last line or its module goes first. */
+ShortenFunc format_shorten_loop_place;
 /* The line of its first instruction, or "". */
 char *format_block_place(const FunctionView *function, const Block *block);

@@ -95,15 +95,19 @@ static guint *measure(const Table *table)
 	return widths;
 }
 
-/* The table's width if no flexible column is wider than `cap`, or for 0, than is readable. */
-static guint64 total_width(const Table *table, const guint *widths, guint cap)
+/* The table's width if no flexible column is wider than `cap`; or, if they are `squeezed`, than
+ * their own least readable width. */
+static guint64 total_width(const Table *table, const guint *widths, guint cap, bool squeezed)
 {
 	guint64 total = MARGIN;
 
-	for (guint i = 0; i < table->column_count; i++)
+	for (guint i = 0; i < table->column_count; i++) {
+		const Column *column = &table->columns[i];
+		guint most = squeezed && column->readable_width ? column->readable_width : cap;
+
 		if (widths[i])
-			total +=
-				GAP + (table->columns[i].shorten ? MIN(widths[i], cap ?: table->columns[i].readable_width ?: READABLE_WIDTH) : widths[i]);
+			total += GAP + (column->shorten ? MIN(widths[i], most) : widths[i]);
+	}
 	return total - GAP;
 }
 
@@ -115,7 +119,8 @@ static void fit(const Table *table, guint *widths, guint available)
 	for (guint turn = MOST_OPTIONAL; turn > 0; turn--)
 		for (guint i = table->column_count; i-- > 0;)
 			if (table->columns[i].optional >= turn &&
-			    total_width(table, widths, 0) > available)
+			    total_width(table, widths, READABLE_WIDTH, turn <= MOST_MISSED) >
+				    available)
 				widths[i] = 0;
 	/* A wide column that went may have left room for a narrow one. */
 	for (guint turn = 1; turn <= MOST_MISSED; turn++) {
@@ -123,11 +128,11 @@ static void fit(const Table *table, guint *widths, guint available)
 			if (table->columns[i].optional != turn || widths[i])
 				continue;
 			widths[i] = wanted[i];
-			if (total_width(table, widths, 0) > available)
+			if (total_width(table, widths, READABLE_WIDTH, true) > available)
 				widths[i] = 0;
 		}
 	}
-	while (cap > LEAST_WIDTH && total_width(table, widths, cap) > available)
+	while (cap > LEAST_WIDTH && total_width(table, widths, cap, false) > available)
 		cap--;
 	for (guint i = 0; i < table->column_count; i++)
 		if (table->columns[i].shorten)

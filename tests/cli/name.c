@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 
 #include "base/text.h"
+#include "cli/text/format.h"
 
 static void expect_short(const char *name, guint width, const char *expected)
 {
@@ -55,6 +56,15 @@ Test(name, a_rust_module_s_file_goes_with_its_folder)
 	cr_expect_str_eq(text_source_name("/src/deflate/mod.rs"), "deflate/mod.rs");
 	cr_expect_str_eq(text_source_name("/src/deflate/core.rs"), "core.rs");
 	cr_expect(name_is_system_header("/rustc/59807616e/library/core/src/cmp.rs"));
+}
+
+Test(name, a_loop_s_place_loses_its_last_line_or_its_module_first)
+{
+	g_autofree char *lines = format_shorten_loop_place("contact-solver.cpp:299-606", 22);
+	g_autofree char *address = format_shorten_loop_place("libopenblasp-r0.3.21+0x17150a0", 22);
+
+	cr_expect_str_eq(lines, "contact-solver.cpp:299");
+	cr_expect_str_eq(address, "0x17150a0");
 }
 
 Test(name, the_bare_name_is_what_a_user_types)

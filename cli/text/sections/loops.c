@@ -1,5 +1,4 @@
 /* The loop tree: the hottest loops, each under the loops around it. */
-#include "base/text.h"
 #include "cli/text/counts.h"
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/name.h"
@@ -70,7 +69,9 @@ static const LoopColumn loop_columns[] = {
 	{ { "Self", .right_aligned = true }, add_self, false },
 	{ { "Nest", .right_aligned = true, .optional = 3 }, add_nest, false },
 	{ { "Total", .right_aligned = true }, add_total, false },
-	{ { "Source", .shorten = text_cut_start, .readable_width = 20 }, add_source, false },
+	{ { "Source", .shorten = format_shorten_loop_place, .readable_width = 20 },
+	  add_source,
+	  false },
 	{ { "Function", .shorten = name_shorten, .readable_width = 18 }, add_function, false },
 	{ { "Vector", .right_aligned = true }, loop_add_vector, true },
 	{ { "Trips", .right_aligned = true, .optional = 2 }, loop_add_trips, false },

@@ -2,7 +2,8 @@
 
 /**
  * `under` is the tab of a view that has none.
- * @type {{name: string, title: string, draw: (route: Route) => HTMLElement, under?: string, needsTime?: boolean}[]}
+ * @type {{name: string, title: string, draw: (route: Route) => HTMLElement, under?: string,
+ *   needsTime?: boolean}[]}
  */
 const VIEWS = [
   { name: "summary", title: "Summary", draw: summaryView },
