@@ -86,16 +86,3 @@ char *text_cut_start(const char *text, guint width)
 		remaining -= character_width(text);
 	return g_strconcat(ELLIPSIS, text, NULL);
 }
-
-const char *text_source_name(const char *path)
-{
-	const char *name = strrchr(path, '/');
-
-	if (!name || !name[1])
-		return path;
-	if (!g_str_equal(name, "/mod.rs"))
-		return name + 1;
-	const char *folder = memrchr(path, '/', (gsize)(name - path));
-
-	return folder ? folder + 1 : path;
-}

@@ -11,10 +11,6 @@
  * separators) become `\xNN` or `\uNNNN`. Printable text stays as it is. The caller frees it. */
 char *text_printable(const char *bytes);
 
-/* The part of a source file's path that names it: the last, with its folder if the name is one
- * that every Rust module has. It points into the path. */
-const char *text_source_name(const char *path);
-
 /* The rest take printable text. */
 guint text_width(const char *text);
 

@@ -1,6 +1,6 @@
 #include "analyze/advice/case.h"
 
-#include "base/text.h"
+#include "analyze/origin.h"
 
 static const Location *find_location(const Case *loop, ElfVaddr address)
 {
@@ -19,21 +19,51 @@ static const Location *find_location(const Case *loop, ElfVaddr address)
 	return innermost && innermost->line && innermost->file != NO_INDEX ? innermost : NULL;
 }
 
+static void append_line(Place *place, const Function *function, const char *lead,
+			const Location *location)
+{
+	gsize length = strlen(place->text);
+
+	g_snprintf(place->text + length, sizeof(place->text) - length, "%s%.80s:%u", lead,
+		   origin_file_name(function_string(function, location->file)), location->line);
+}
+
+/* The user's own line that leads to a location, or else that location. */
+static const Location *find_own(const Function *function, const Location *location)
+{
+	const Location *own = origin_own_location(function, location);
+
+	return own && own->line && !origin_is_system(function_string(function, own->file))
+		       ? own
+		       : location;
+}
+
 Place case_place(const Case *loop, ElfVaddr address)
 {
+	const Function *function = loop->facts->function;
 	const Location *location = find_location(loop, address);
-	Place place;
+	const Location *own = find_own(function, location);
+	Place place = { "" };
 
 	if (!location) {
 		g_snprintf(place.text, sizeof(place.text), "0x%" G_GINT64_MODIFIER "x",
 			   address.value);
 		return place;
 	}
-	const char *file = function_string(loop->facts->function, location->file);
-
-	g_snprintf(place.text, sizeof(place.text), "%.80s:%u", text_source_name(file),
-		   location->line);
+	append_line(&place, function, "", own);
+	if (own != location)
+		append_line(&place, function, " > ", location);
 	return place;
+}
+
+bool case_is_in_header(const Case *loop, const char *name)
+{
+	const Function *function = loop->facts->function;
+	const Location *statement =
+		function_location(function, function_loop(function, loop->facts->loop)->statement);
+	const char *file = statement ? function_string(function, statement->file) : NULL;
+
+	return file && origin_is_system(file) && g_str_equal(origin_file_name(file), name);
 }
 
 void case_reset(Case *loop)
@@ -75,7 +105,7 @@ double case_waiting_gain(Case *loop)
 
 Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *format, ...)
 {
-	const Location *location = find_location(loop, address);
+	const Location *location = find_own(loop->facts->function, find_location(loop, address));
 	Advice advice = { .gain = gain, .basis = loop->basis, .address = address };
 	va_list arguments;
 

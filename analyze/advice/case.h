@@ -42,10 +42,11 @@ typedef void AdviceFunc(Case *loop);
 
 /* A short text, returned by value. */
 typedef struct {
-	char text[96];
+	char text[192];
 } Place;
 
-/* "heat.c:43", in the loop's own file if inlining leads there; without lines, the address. */
+/* "heat.c:43", in the loop's own file if inlining leads there; without lines, the address.
+ * Code of the standard library has the user's line first: "heat.cpp:43 > stl_algo.h:1865". */
 Place case_place(const Case *loop, ElfVaddr address);
 
 static inline Place value_place(const Case *loop, const Value *value)
@@ -78,6 +79,8 @@ bool case_has_advice(const Case *loop, const char *kind);
 
 /* Whether one of a branch's ways goes out of the loop. */
 bool case_can_leave(const Case *loop, const Value *branch);
+/* Whether the loop is written in this header of the standard library. */
+bool case_is_in_header(const Case *loop, const char *name);
 bool case_is_nested(const Case *loop);
 /* Whether advice can name options of gcc and clang. */
 bool case_takes_options(const Case *loop);

@@ -1,6 +1,7 @@
 #include "analyze/advice/unoptimized.h"
 
 #include "analyze/metrics/classify.h"
+#include "analyze/origin.h"
 
 #define LEAST_STACK_MOVES 3
 #define LEAST_STACK_SHARE 0.25
@@ -62,7 +63,7 @@ bool unoptimized_is(const Function *function, const Build *build)
 	       looks_unoptimized(function);
 }
 
-/* A function without a branch is inlined, and its arguments and result stay in registers. */
+/* Once a function is inlined, its arguments and its result stay in registers. */
 static bool would_stay(const Instruction *instruction, bool is_inlined)
 {
 	InstructionClass class = instruction_classify(instruction);
@@ -78,12 +79,13 @@ static bool would_stay(const Instruction *instruction, bool is_inlined)
 double unoptimized_block_gain(const Function *function, const Block *block)
 {
 	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	bool is_inlined =
+		function->blocks->len == 1 || (function->file && origin_is_system(function->file));
 	guint kept = 0;
 
 	instruction_decode_block(function, block, instructions);
 	for (guint i = 0; i < instructions->len; i++)
-		kept += would_stay(&g_array_index(instructions, Instruction, i),
-				   function->blocks->len == 1);
+		kept += would_stay(&g_array_index(instructions, Instruction, i), is_inlined);
 	return MAX(instructions->len / (double)MAX(kept, 1), 1);
 }
 

@@ -1,6 +1,5 @@
 #include "cli/text/comparison.h"
 
-#include "base/text.h"
 #include "cli/text/format.h"
 #include "cli/view/name.h"
 
@@ -132,7 +131,7 @@ void comparison_print(const Comparison *comparison, const ViewOptions *options)
 	static const Column columns[] = {
 		{ "Self", .right_aligned = true },
 		{ .title = "Change" },
-		{ "Source", .shorten = text_cut_start },
+		{ "Source", .shorten = format_shorten_loop_place },
 		{ "Function", .shorten = name_shorten },
 		{ "Cycles/iter", .right_aligned = true, .optional = true },
 		{ "Vector", .right_aligned = true, .optional = true },

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/origin.h"
 #include "base/text.h"
 
 #define WARM_SHARE 0.02
@@ -57,7 +58,7 @@ Figure format_gain(double gain)
 {
 	Figure figure;
 
-	g_snprintf(figure.text, sizeof(figure.text), "%.*fx", gain < 1.2 ? 2 : 1, gain);
+	g_snprintf(figure.text, sizeof(figure.text), "%.*fx", gain < 1.195 ? 2 : 1, gain);
 	return figure;
 }
 
@@ -98,14 +99,14 @@ char *format_line(const char *file, guint line)
 {
 	if (!file)
 		return g_strdup("");
-	return line ? g_strdup_printf("%s:%u", text_source_name(file), line)
-		    : g_strdup(text_source_name(file));
+	return line ? g_strdup_printf("%s:%u", origin_file_name(file), line)
+		    : g_strdup(origin_file_name(file));
 }
 
 char *format_loop_place(const LoopView *loop)
 {
 	const ModuleView *module = loop->function->module;
-	const char *suffix = strstr(module->name, ".so.");
+	const char *suffix = strstr(module->name, "++.so.") ? NULL : strstr(module->name, ".so.");
 
 	if (!loop->line && module->row->kind == MODULE_ANONYMOUS)
 		return g_strdup_printf("0x%" PRIx64, loop->address.value);
@@ -116,18 +117,34 @@ char *format_loop_place(const LoopView *loop)
 			module->name, loop->address.value);
 	if (loop->first_line == loop->last_line)
 		return format_line(loop->file, loop->line);
-	return g_strdup_printf("%s:%u-%u", text_source_name(loop->file), loop->first_line,
+	return g_strdup_printf("%s:%u-%u", origin_file_name(loop->file), loop->first_line,
 			       loop->last_line);
+}
+
+char *format_loop_caller(const LoopView *loop)
+{
+	const Function *code = loop->function->code;
+	const Location *statement = function_location(code, loop->loop->statement);
+	const Location *own = origin_own_location(code, statement);
+	const char *file = own && own != statement ? function_string(code, own->file) : NULL;
+
+	return format_line(file && !origin_is_system(file) ? file : NULL, file ? own->line : 0);
 }
 
 char *format_shorten_loop_place(const char *place, guint width)
 {
+	const char *inlined = strstr(place, " > ");
 	const char *address = g_strrstr(place, "+0x");
 	const char *line = strrchr(place, ':');
 	const char *dash = line ? strchr(line, '-') : NULL;
 
 	if (text_width(place) <= width)
 		return g_strdup(place);
+	if (inlined) {
+		g_autofree char *own = g_strdup_printf("%.*s > …", (int)(inlined - place), place);
+
+		return text_cut_start(own, width);
+	}
 	if (address && !line)
 		return text_cut_start(address + 1, width);
 	g_autofree char *start = g_strndup(place, dash ? (gsize)(dash - place) : strlen(place));

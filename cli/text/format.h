@@ -43,7 +43,9 @@ void format_add_total(Table *table, const View *view, Tally total);
 char *format_line(const char *file, guint line);
 /* "heat.c:41-45"; without lines, the module and address. */
 char *format_loop_place(const LoopView *loop);
-/* Fits such a place to a width. Its last line or its module goes first. */
+/* For a loop of the standard library, the user's line at which it is inlined; otherwise "". */
+char *format_loop_caller(const LoopView *loop);
+/* Fits a loop's place to a width. Its last line or its module goes first. */
 ShortenFunc format_shorten_loop_place;
 /* The line of its first instruction, or "". */
 char *format_block_place(const FunctionView *function, const Block *block);

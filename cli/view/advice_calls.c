@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "base/text.h"
+#include "analyze/origin.h"
 #include "cli/view/stacks/library.h"
 
 /* Of the job's time, and of the loop's. */
@@ -77,11 +77,11 @@ static char *describe(const View *view, const LibraryCall *call, const char *cha
 {
 	const LoopView *loop = call->loop;
 	g_autofree char *place =
-		call->line ? g_strdup_printf("at %s:%u", text_source_name(call->file), call->line)
+		call->line ? g_strdup_printf("at %s:%u", origin_file_name(call->file), call->line)
 			   : g_strdup_printf("in %.60s", call->caller->name);
 	g_autofree char *from = loop->line && loop->line != call->line
 					? g_strdup_printf(" from the loop at %s:%u",
-							  text_source_name(loop->file), loop->line)
+							  origin_file_name(loop->file), loop->line)
 					: NULL;
 
 	return g_strdup_printf("%.60s takes %.0f%% of the time, called %s%s. %s", call->callee,

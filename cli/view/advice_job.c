@@ -2,7 +2,7 @@
 
 #include "analyze/advice/unoptimized.h"
 #include "analyze/metrics/classify.h"
-#include "base/text.h"
+#include "analyze/origin.h"
 #include "cli/view/name.h"
 #include "cli/view/summary.h"
 
@@ -230,9 +230,9 @@ static void advise_on_spot(const View *view, const BlockView *block, const Charg
 
 	if (!change)
 		return;
-	tip.line = name_find_own_line(code, charge->address, &tip.file);
+	tip.line = origin_own_line(code, charge->address, &tip.file);
 	g_autofree char *place =
-		tip.line ? g_strdup_printf("%s:%u", text_source_name(tip.file), tip.line)
+		tip.line ? g_strdup_printf("%s:%u", origin_file_name(tip.file), tip.line)
 			 : g_strdup_printf("0x%" G_GINT64_MODIFIER "x", charge->address.value);
 	g_autofree char *name = name_bare(block->function->name);
 

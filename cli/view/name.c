@@ -158,29 +158,12 @@ char *name_shorten(const char *name, guint width)
 			return text_cut_start(rest, width);
 		rest = scope + 2;
 	}
-	return text_cut_end(rest, width);
-}
+	if (rest_width > width && strstr(rest, "<…>")) {
+		g_autofree char *bare = replace_groups(rest, '<', '>', "");
 
-bool name_is_system_header(const char *path)
-{
-	return g_str_has_prefix(path, "/usr/include/") || strstr(path, "/usr/lib/") ||
-	       g_str_has_prefix(path, "/rustc/") || g_str_has_prefix(path, "/rust/deps/") ||
-	       strstr(path, "/lib/rustlib/") || strstr(path, "/include/c++/");
-}
-
-guint name_find_own_line(const Function *code, ElfVaddr address, const char **file)
-{
-	guint line = 0;
-
-	*file = NULL;
-	for (const Location *frame = function_location(code, function_find_location(code, address));
-	     frame; frame = function_location(code, frame->caller)) {
-		*file = function_string(code, frame->file);
-		line = *file ? frame->line : 0;
-		if (*file && !name_is_system_header(*file))
-			break;
+		return text_cut_end(bare, width);
 	}
-	return line;
+	return text_cut_end(rest, width);
 }
 
 char *name_of_routine(const char *name)

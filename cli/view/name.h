@@ -4,17 +4,10 @@
  */
 #pragma once
 
-#include "analyze/function.h"
+#include <glib.h>
 
 /* The part after the last slash, within the path itself. */
 const char *name_of_file(const char *path);
-
-/* Whether a source file came with the system or the compiler. */
-bool name_is_system_header(const char *path);
-
-/* The line of an address, or of the inlined call that leads there from outside the system's
- * headers; 0 and NULL if it is not known. */
-guint name_find_own_line(const Function *code, ElfVaddr address, const char **file);
 
 /* The public name of one of the C library's versions of a routine: "exp" for "__exp_fma". */
 char *name_of_routine(const char *name);

@@ -247,6 +247,19 @@ Test(advice, expects_nothing_from_vectorizing_a_search)
 	cr_expect_eq(diagnosis->potential[REWRITE_FULLY_VECTORIZED], 1);
 }
 
+Test(advice, names_the_user_s_line_for_a_loop_of_the_standard_library)
+{
+	compile("g++ -O2", "#include <numeric>\n"
+			   "extern \"C\" double kernel(double *a, long n)\n"
+			   "{ return std::accumulate(a, a + n, 0.0); }\n");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+	const json_t *advice = find_advice(analysis, "reduction");
+
+	expect_members(advice, "{'line': 3}");
+	expect_text(json_string_value(json_object_get(advice, "text")), "k.c:3 > stl_numeric.h:");
+	expect_text(json_string_value(json_object_get(advice, "text")), "std::reduce");
+}
+
 Test(build, reads_the_options_that_a_compiler_records)
 {
 	Build plain = build_parse("GNU C17 12.2.0 -mtune=generic -march=x86-64 -g");

@@ -2,7 +2,7 @@
 
 #include <criterion/criterion.h>
 
-#include "base/text.h"
+#include "analyze/origin.h"
 #include "cli/text/format.h"
 
 static void expect_short(const char *name, guint width, const char *expected)
@@ -22,6 +22,7 @@ Test(name, loses_parameters_then_template_arguments_then_namespaces)
 	expect_short(name, 20, "Pair<…>::compute<…>");
 	expect_short(name, 12, "compute<…>");
 	expect_short("md::HalfBinNewton::build(int)", 14, "…Newton::build");
+	expect_short(name, 9, "compute");
 	expect_short(name, 6, "compu…");
 }
 
@@ -53,9 +54,9 @@ Test(name, a_routine_of_the_c_library_goes_by_its_public_name)
 
 Test(name, a_rust_module_s_file_goes_with_its_folder)
 {
-	cr_expect_str_eq(text_source_name("/src/deflate/mod.rs"), "deflate/mod.rs");
-	cr_expect_str_eq(text_source_name("/src/deflate/core.rs"), "core.rs");
-	cr_expect(name_is_system_header("/rustc/59807616e/library/core/src/cmp.rs"));
+	cr_expect_str_eq(origin_file_name("/src/deflate/mod.rs"), "deflate/mod.rs");
+	cr_expect_str_eq(origin_file_name("/src/deflate/core.rs"), "core.rs");
+	cr_expect(origin_is_system("/rustc/59807616e/library/core/src/cmp.rs"));
 }
 
 Test(name, a_loop_s_place_loses_its_last_line_or_its_module_first)

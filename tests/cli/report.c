@@ -28,6 +28,7 @@ Test(report, shows_the_header_and_the_loop_tree)
 	expect_text(text, " 2      8.0%  78.0%  heat.c:4-7  relax");
 	expect_text(text, " └ 1   70.0%  70.0%  heat.c:5-6  relax");
 	expect_text(text, "15.0%  [kernel]");
+	cr_expect(g_regex_match_simple("50.0%  scale.h:2 +heat.c:6\n", text, 0, 0), "%s", text);
 	expect_text(text, "10.0%  heat.c (no line)");
 	expect_text(text, "perfd annotate -i heat.perfd");
 }

@@ -39,6 +39,14 @@ void advise_reduction(Case *loop)
 	bool may_reorder = sum->float_bytes && !sum->packed_bits && !loop->build.reassociates &&
 			   case_takes_options(loop);
 
+	if (may_reorder && case_is_in_header(loop, "stl_numeric.h")) {
+		case_advise(
+			loop, case_gain(loop), sum->instruction->address,
+			"Each step of the %s at %s waits for the one before. Use std::reduce or "
+			"std::transform_reduce, which may regroup it; the rounding will differ.",
+			noun, value_place(loop, sum).text);
+		return;
+	}
 	case_advise(
 		loop, case_gain(loop), sum->instruction->address,
 		"Each step of the %s at %s waits for the one before. Keep %u%s partial results%s "

@@ -1,5 +1,6 @@
 #include "cli/text/annotate/annotate.h"
 
+#include "analyze/origin.h"
 #include "base/text.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/library.h"
@@ -82,8 +83,7 @@ static bool is_worth_showing(const Listing *listing, const FunctionView *functio
 		if ((double)((LoopView *)listing->loops->pdata[i])->total.weight >= least_weight)
 			return true;
 	/* The line that calls into a system header says more than the header does. */
-	return (double)listing->total.weight >= least_weight &&
-	       !name_is_system_header(listing->file);
+	return (double)listing->total.weight >= least_weight && !origin_is_system(listing->file);
 }
 
 /* Returns false if it left out lines that have time. */

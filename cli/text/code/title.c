@@ -62,12 +62,15 @@ static void print_loop(const Page *page, const Subject *subject)
 	const LoopView *loop = subject->loop;
 	g_autofree char *lead = g_strdup_printf("Loop %u in ", loop->id);
 	g_autofree char *place = loop->line ? format_loop_place(loop) : NULL;
+	g_autofree char *caller = format_loop_caller(loop);
 
 	print_name(page, lead, loop->function->name);
 	code_print_field(page, "Where", "%s%s%s+0x%" PRIx64 ", %s%s", place ? place : "",
 			 place ? ", " : "", loop->function->module->name, loop->address.value,
 			 loop_level_name(loop->level),
 			 loop->loop->irreducible ? ", irreducible" : "");
+	if (*caller)
+		code_print_field(page, "Inlined at", "%s", caller);
 	if (!view->is_static && loop_view_is_innermost(loop))
 		code_print_field(page, "Coverage", "%s", format_coverage(view, loop->self).text);
 	else if (!view->is_static)

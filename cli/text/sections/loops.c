@@ -49,8 +49,9 @@ static void add_total(Table *table, const View *view, const LoopView *loop)
 static void add_source(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
 {
 	g_autofree char *place = format_loop_place(loop);
+	g_autofree char *caller = format_loop_caller(loop);
 
-	table_add(table, "%s", place);
+	table_add(table, "%s%s%s", caller, *caller ? " > " : "", place);
 }
 
 static void add_function(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analyze/origin.h"
 #include "cli/view/name.h"
 
 /* A call that names its callee takes 5 or 6 bytes, and a frame's site is the last of them. */
@@ -140,7 +141,8 @@ static void find_region(LibraryCall *call, const FunctionView *region)
 
 bool library_is_chore(const char *callee)
 {
-	return callee && fnmatch("*mpi_@(init|finalize|file_|session_|pack|unpack|type_|wtime)*",
+	return callee && fnmatch("@(*mpi_@(init|finalize|file_|session_|pack|unpack|type_|wtime)|"
+				 "orte_|prte_)*",
 				 callee, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
@@ -153,7 +155,7 @@ static LibraryCall describe(const Charger *charger, const Path *path)
 	if (path->owner) {
 		call.caller = view_function_at(charger->view, path->owner);
 		call.callee = name_callee(call.caller, path);
-		call.line = name_find_own_line(call.caller->code, path->owner->address, &call.file);
+		call.line = origin_own_line(call.caller->code, path->owner->address, &call.file);
 	}
 	if (path->runtime == CATEGORY_OPENMP)
 		find_region(&call, path->region);

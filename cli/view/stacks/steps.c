@@ -1,8 +1,8 @@
 #include "cli/view/stacks/steps.h"
 
-#include <inttypes.h>
+#include "analyze/origin.h"
 
-#include "base/text.h"
+#include <inttypes.h>
 
 /* The inlined calls that lead to a Location, outermost first: a Location within each. */
 typedef struct {
@@ -89,7 +89,7 @@ char *stack_step_title(const StackStep *step)
 	if (!loop)
 		return g_strdup(step->name);
 	if (loop->line)
-		return g_strdup_printf("loop %s:%u", text_source_name(loop->file), loop->line);
+		return g_strdup_printf("loop %s:%u", origin_file_name(loop->file), loop->line);
 	return g_strdup_printf("loop %s+0x%" PRIx64, loop->function->module->name,
 			       loop->address.value);
 }

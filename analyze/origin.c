@@ -1,0 +1,43 @@
+#include "analyze/origin.h"
+
+#include <string.h>
+
+const char *origin_file_name(const char *path)
+{
+	const char *name = strrchr(path, '/');
+
+	if (!name || !name[1])
+		return path;
+	if (!g_str_equal(name, "/mod.rs"))
+		return name + 1;
+	const char *folder = memrchr(path, '/', (gsize)(name - path));
+
+	return folder ? folder + 1 : path;
+}
+
+bool origin_is_system(const char *path)
+{
+	return g_str_has_prefix(path, "/usr/include/") || strstr(path, "/usr/lib/") ||
+	       strstr(path, "/include/c++/") || g_str_has_prefix(path, "/rustc/") ||
+	       g_str_has_prefix(path, "/rust/deps/") || strstr(path, "/lib/rustlib/");
+}
+
+const Location *origin_own_location(const Function *function, const Location *location)
+{
+	for (; location; location = function_location(function, location->caller)) {
+		const char *file = function_string(function, location->file);
+
+		if (file && (location->caller == NO_INDEX || !origin_is_system(file)))
+			return location;
+	}
+	return NULL;
+}
+
+guint origin_own_line(const Function *function, ElfVaddr address, const char **file)
+{
+	const Location *own = origin_own_location(
+		function, function_location(function, function_find_location(function, address)));
+
+	*file = own ? function_string(function, own->file) : NULL;
+	return own ? own->line : 0;
+}
