@@ -1,6 +1,7 @@
 #include "analyze/frame_rules.h"
 
 #include "analyze/instruction.h"
+#include "analyze/register.h"
 #include "base/unwind_table.h"
 
 typedef enum {
@@ -20,17 +21,6 @@ typedef struct {
 	gint32 reached;
 } Frame;
 
-/* DWARF's number for any part of a general register, or -1. */
-static int register_number(ZydisRegister part)
-{
-	static const guint8 numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
-	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
-
-	return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-		       ? numbers[whole - ZYDIS_REGISTER_RAX]
-		       : -1;
-}
-
 static Value shifted(Value value, gint64 by)
 {
 	gint64 offset = value.offset + by;
@@ -42,7 +32,7 @@ static Value shifted(Value value, gint64 by)
 
 static Value address_of(const Frame *frame, const ZydisDecodedOperand *operand)
 {
-	int base = register_number(operand->mem.base);
+	int base = register_dwarf_number(operand->mem.base);
 
 	if (base < 0 || operand->mem.index != ZYDIS_REGISTER_NONE)
 		return (Value){ VALUE_UNKNOWN, 0 };
@@ -67,7 +57,7 @@ static void store(Frame *frame, Value address, Value value)
 static Value value_of(const Frame *frame, const ZydisDecodedOperand *operand)
 {
 	int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-			     ? register_number(operand->reg.value)
+			     ? register_dwarf_number(operand->reg.value)
 			     : -1;
 
 	if (operand->size == 64 && operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
@@ -81,8 +71,8 @@ static void assign(Frame *frame, const ZydisDecodedOperand *operand, Value value
 	if (operand->size == 64 && operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		store(frame, address_of(frame, operand), value);
 	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		 register_number(operand->reg.value) >= 0)
-		frame->registers[register_number(operand->reg.value)] =
+		 register_dwarf_number(operand->reg.value) >= 0)
+		frame->registers[register_dwarf_number(operand->reg.value)] =
 			operand->size == 64 ? value : (Value){ VALUE_UNKNOWN, 0 };
 }
 

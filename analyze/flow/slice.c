@@ -1,5 +1,7 @@
 #include "analyze/flow/slice.h"
 
+#include "analyze/register.h"
+
 #define MAX_DEPTH 8	      /* Instructions in a chain from the table's address to the jump. */
 #define MAX_DEFINITIONS 16    /* Tried for one value. */
 #define MAX_CHECK_DISTANCE 64 /* Instructions between a bounds check and its table's use. */
@@ -70,21 +72,9 @@ void slicer_destroy(Slicer *slicer)
 	g_free(slicer);
 }
 
-static ZydisRegister widen(ZydisRegister reg)
-{
-	return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-}
-
-static guint register_bit(ZydisRegister reg)
-{
-	return reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15
-		       ? 1U << (reg - ZYDIS_REGISTER_RAX)
-		       : 0;
-}
-
 static Place register_place(ZydisRegister reg)
 {
-	return (Place){ .reg = widen(reg) };
+	return (Place){ .reg = register_whole(reg) };
 }
 
 static Place operand_place(const Instruction *instruction, guint index)
@@ -123,7 +113,7 @@ static void decode_effect(const Walk *walk, guint node, Effect *effect)
 	effect->is_known = true;
 	/* Compilers keep values in any register that they know a callee to leave alone. */
 	if (walk_node(walk, node)->step.kind == STEP_CALL) {
-		effect->registers = register_bit(ZYDIS_REGISTER_RAX);
+		effect->registers = register_general_bit(ZYDIS_REGISTER_RAX);
 		return;
 	}
 	if (!walk_decode(walk, node, &instruction))
@@ -134,7 +124,7 @@ static void decode_effect(const Walk *walk, guint node, Effect *effect)
 		Place place = operand_place(&instruction, i);
 
 		if (!place.in_memory) {
-			effect->registers |= register_bit(place.reg);
+			effect->registers |= register_general_bit(place.reg);
 		} else if (i < instruction.info.operand_count_visible && !place.index) {
 			effect->store_base = place.reg;
 			effect->store_displacement = (gint32)place.displacement;
@@ -149,7 +139,7 @@ static bool writes(Slicer *slicer, guint node, Place place)
 	if (!effect->is_known)
 		decode_effect(slicer->walk, node, effect);
 	if (!place.in_memory)
-		return effect->registers & register_bit(place.reg);
+		return effect->registers & register_general_bit(place.reg);
 	return effect->store_base == place.reg && effect->store_displacement == place.displacement;
 }
 
@@ -342,7 +332,7 @@ static Value evaluate_place(Slicer *slicer, guint node, Place place, guint wante
 {
 	guint definitions[MAX_DEFINITIONS];
 
-	if (depth == MAX_DEPTH || !register_bit(place.reg))
+	if (depth == MAX_DEPTH || !register_general_bit(place.reg))
 		return (Value){ 0 };
 	/* The nearest usually serves, and finding the rest may take the whole function. */
 	for (guint limit = 1, tried = 0; limit <= MAX_DEFINITIONS; limit *= MAX_DEFINITIONS) {

@@ -1,15 +1,6 @@
 /* The part of classification that needs an instruction's neighbours. */
 #include "analyze/metrics/classify.h"
-
-/* A bit for each general register, or 0. */
-static guint general_bit(ZydisRegister reg)
-{
-	if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
-		return 0;
-	if (reg < ZYDIS_REGISTER_RAX)
-		reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-	return 1U << (reg - ZYDIS_REGISTER_RAX);
-}
+#include "analyze/register.h"
 
 /* Data is what comes from a vector register or from memory other than the stack and globals, and
  * whatever is computed from it. Returns the general registers that hold data afterwards. */
@@ -22,7 +13,7 @@ static guint follow_data(const Instruction *instruction, InstructionClass *class
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-			guint bit = general_bit(operand->reg.value);
+			guint bit = register_general_bit(operand->reg.value);
 
 			has_data |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) &&
 				    (holders & bit);
@@ -31,8 +22,8 @@ static guint follow_data(const Instruction *instruction, InstructionClass *class
 		} else if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) {
 			continue;
 		} else if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN) {
-			has_data |= (holders & (general_bit(operand->mem.base) |
-						general_bit(operand->mem.index))) != 0;
+			has_data |= (holders & (register_general_bit(operand->mem.base) |
+						register_general_bit(operand->mem.index))) != 0;
 		} else {
 			has_data |= !instruction_operand_is_on_stack(operand) &&
 				    operand->mem.base != ZYDIS_REGISTER_RIP;

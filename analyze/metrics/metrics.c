@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyze/register.h"
+
 typedef struct {
 	bool registers[ZYDIS_REGISTER_MAX_VALUE + 1];
 	GArray *stack_slots; /* gint64: twice the displacement, plus 1 for RBP. */
@@ -9,9 +11,7 @@ typedef struct {
 
 static void note_register(Names *names, ZydisRegister reg)
 {
-	if (reg >= ZYDIS_REGISTER_AL && reg < ZYDIS_REGISTER_RAX)
-		reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-	names->registers[reg] = true;
+	names->registers[register_whole(reg)] = true;
 }
 
 static void note_operands(Names *names, const Instruction *instruction)
@@ -113,7 +113,6 @@ Metrics metrics_count(const Instruction *instructions, const InstructionClass *c
 	for (guint i = 0; i < count; i++) {
 		metrics.size_bytes += instructions[i].info.length;
 		metrics.calls += instructions[i].info.meta.category == ZYDIS_CATEGORY_CALL;
-		metrics.conversions += classes[i].work == WORK_CONVERT;
 		metrics.flop += classes[i].flop;
 		metrics.bytes_loaded += classes[i].bytes_loaded;
 		metrics.bytes_stored += classes[i].bytes_stored;

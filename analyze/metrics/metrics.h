@@ -44,7 +44,6 @@ typedef struct {
 	guint zmm_registers;
 	guint stack_references;
 	guint calls;
-	guint conversions;
 	guint flop;
 	guint bytes_loaded;
 	guint bytes_stored;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/streams.h"
+#include "analyze/streams/streams.h"
 
 typedef enum {
 	STRIDE_ZERO,

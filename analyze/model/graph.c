@@ -4,7 +4,7 @@
 
 #include "analyze/model/machine.h"
 #include "analyze/model/registers.h"
-#include "analyze/streams.h"
+#include "analyze/streams/streams.h"
 
 /* A register's writer is a node, or one of these. */
 #define NO_WRITER G_MAXUINT

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analyze/model/operation.h"
-#include "analyze/streams.h"
+#include "analyze/streams/streams.h"
 
 #define CACHE_LINE_BYTES 64
 

@@ -3,13 +3,14 @@
  * The pipeline model: how many cycles a run of instructions takes on a given core, and why.
  *
  * It assumes that data is in L1, that branches are predicted, that callees take no time, and
- * that two accesses touch the same memory only where analyze/streams.h can show that they do.
+ * that two accesses touch the same memory only where analyze/streams/streams.h can show that they
+ * do.
  */
 #pragma once
 
 #include "analyze/instruction.h"
 #include "analyze/model/uarch.h"
-#include "analyze/streams.h"
+#include "analyze/streams/streams.h"
 
 /* Holds a cache of instruction forms and scratch memory: keep one for many calls, and give each
  * thread its own. */

@@ -1,6 +1,7 @@
 #include "analyze/model/registers.h"
 
 #include "analyze/model/machine.h"
+#include "analyze/register.h"
 
 #define STATUS_FLAGS                                                                               \
 	(ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |               \
@@ -10,9 +11,7 @@ int registers_renamed(ZydisRegister reg)
 {
 	switch (reg) {
 	case ZYDIS_REGISTER_AL ... ZYDIS_REGISTER_R15:
-		return REGISTER_GENERAL +
-		       (int)(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) -
-			     ZYDIS_REGISTER_RAX);
+		return REGISTER_GENERAL + register_general_index(reg);
 	case ZYDIS_REGISTER_XMM0 ... ZYDIS_REGISTER_ZMM31:
 		return REGISTER_VECTOR + (int)(reg - ZYDIS_REGISTER_XMM0) % 32;
 	case ZYDIS_REGISTER_K0 ... ZYDIS_REGISTER_K7:

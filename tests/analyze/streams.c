@@ -1,4 +1,4 @@
-#include "analyze/streams.h"
+#include "analyze/streams/streams.h"
 
 #include <criterion/criterion.h>
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyze/affine.h"
+#include "analyze/instruction.h"
 
 typedef struct {
 	Affine sum;

@@ -1,4 +1,4 @@
-/* analyze/streams.h
+/* analyze/streams/streams.h
  *
  * How the addresses of one path of a loop move from one iteration to the next.
  *

@@ -1,6 +1,7 @@
-#include "analyze/streams.h"
+#include "analyze/streams/streams.h"
 
-#include "analyze/affine.h"
+#include "analyze/streams/evaluate.h"
+#include "analyze/streams/steps.h"
 
 /* How many stores back a load's source is sought: about what a store buffer holds. It
  * keeps the search linear in the length of the path. */
@@ -23,7 +24,7 @@ static bool touches_memory(const Instruction *instruction, const ZydisDecodedOpe
 	       category != ZYDIS_CATEGORY_PREFETCH;
 }
 
-static void find_accesses(Evaluator *evaluator, const Instruction *instructions, guint count,
+static void find_accesses(Symbols *symbols, const Instruction *instructions, guint count,
 			  GArray *accesses, GArray *positions)
 {
 	for (guint i = 0; i < count; i++) {
@@ -35,8 +36,8 @@ static void find_accesses(Evaluator *evaluator, const Instruction *instructions,
 			if (!touches_memory(instruction, operand))
 				continue;
 
-			Position position = { .address = evaluator_address(evaluator, instruction,
-									   operand) };
+			Position position = { .address = evaluate_address(symbols, instruction,
+									  operand) };
 			MemoryAccess access = {
 				.instruction = i,
 				.operand = j,
@@ -51,11 +52,11 @@ static void find_accesses(Evaluator *evaluator, const Instruction *instructions,
 			g_array_append_val(accesses, access);
 			g_array_append_val(positions, position);
 		}
-		evaluator_run(evaluator, instruction);
+		evaluate_instruction(symbols, instruction);
 	}
 }
 
-static void group_accesses(Evaluator *evaluator, Streams *streams, Position *positions)
+static void group_accesses(Symbols *symbols, Streams *streams, Position *positions)
 {
 	g_autoptr(GHashTable) numbers = g_hash_table_new(affine_hash_terms, affine_equal_terms);
 
@@ -64,10 +65,10 @@ static void group_accesses(Evaluator *evaluator, Streams *streams, Position *pos
 		MemoryAccess *access = &streams->accesses[i];
 		Position *position = &positions[i];
 
-		position->address = evaluator_normalize(evaluator, &position->address);
+		position->address = steps_normalize(symbols, &position->address);
 		access->offset_bytes = (gint64)position->address.constant;
 
-		StepKind kind = evaluator_step(evaluator, &position->address, &position->step);
+		StepKind kind = steps_find(symbols, &position->address, &position->step);
 		const MemoryAccess *first = g_hash_table_lookup(numbers, &position->address);
 
 		if (first) {
@@ -182,15 +183,15 @@ static void find_sources(Streams *streams, const Position *positions)
 
 Streams *streams_create(const Instruction *instructions, guint count)
 {
-	g_autoptr(Evaluator) evaluator = evaluator_create();
+	g_autoptr(Symbols) symbols = symbols_create();
 	g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(Position));
 	GArray *accesses = g_array_new(FALSE, FALSE, sizeof(MemoryAccess));
 	Streams *streams = g_new0(Streams, 1);
 
-	find_accesses(evaluator, instructions, count, accesses, positions);
+	find_accesses(symbols, instructions, count, accesses, positions);
 	streams->access_count = accesses->len;
 	streams->accesses = (MemoryAccess *)g_array_free(accesses, FALSE);
-	group_accesses(evaluator, streams, (Position *)positions->data);
+	group_accesses(symbols, streams, (Position *)positions->data);
 	find_sources(streams, (Position *)positions->data);
 	return streams;
 }

@@ -1,0 +1,50 @@
+/* analyze/streams/symbols.h
+ *
+ * The state of one iteration that is run on symbols: what each register and cell of memory holds,
+ * as an Affine, and what each of its symbols stands for.
+ */
+#pragma once
+
+#include "analyze/affine.h"
+#include "analyze/register.h"
+#include "analyze/streams/streams.h"
+
+typedef enum {
+	SYMBOL_REGISTER, /* its value when the iteration starts */
+	SYMBOL_CELL,	 /* what memory at inputs[0] holds when the iteration starts */
+	SYMBOL_RESULT,	 /* of an operation on the inputs that is not linear */
+	SYMBOL_OPAQUE,	 /* of nothing that is followed; `step_kind` is set from the start */
+} SymbolKind;
+
+typedef struct {
+	SymbolKind kind;
+	ZydisMnemonic operation;
+	Affine inputs[2];
+	bool is_classified;
+	StepKind step_kind;
+	Affine step;
+} Symbol;
+
+typedef struct {
+	GArray *list; /* symbol N is element N - 1; register N begins as symbol N + 1 */
+	Affine registers[GENERAL_REGISTERS];
+	GHashTable *cells;
+	guint depth; /* of the classification that is under way */
+} Symbols;
+
+Symbols *symbols_create(void);
+void symbols_destroy(Symbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_destroy)
+
+/* It lasts until the next symbol is added. */
+Symbol *symbols_at(const Symbols *symbols, guint32 symbol);
+
+/* Arithmetic. What is not linear, or has too many terms, becomes a symbol of its own. */
+Affine symbols_sum(Symbols *symbols, Affine sum, Affine term, guint64 factor);
+Affine symbols_product(Symbols *symbols, Affine a, Affine b);
+Affine symbols_result(Symbols *symbols, ZydisMnemonic operation, Affine a, Affine b);
+Affine symbols_opaque(Symbols *symbols, StepKind kind);
+
+/* What memory holds now. A cell that was never set gets a new symbol. */
+Affine symbols_cell(Symbols *symbols, Affine address);
+void symbols_set_cell(Symbols *symbols, Affine address, Affine value);
