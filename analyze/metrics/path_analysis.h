@@ -7,7 +7,7 @@
 
 #include "analyze/metrics/metrics.h"
 #include "analyze/model/model.h"
-#include "analyze/paths.h"
+#include "analyze/paths/paths.h"
 
 /* A decoded instruction takes a kilobyte. */
 #define PATH_MAX_INSTRUCTIONS 100000

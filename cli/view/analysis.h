@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyze/versions.h"
+#include "analyze/versions/versions.h"
 #include "cli/view/view.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analyze/flow/statement.h"
+#include "analyze/statements/statement.h"
 #include "daemon/reader/callees.h"
 #include "symbolize/demangle.h"
 

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "analyze/flow/outline.h"
+#include "analyze/statements/outline.h"
 
 /* Each loop is written as its first line, its keyword's line and its last line. */
 static void expect_loops(const char *path, const char *text, const char *expected)

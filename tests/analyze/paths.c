@@ -1,4 +1,4 @@
-#include "analyze/paths.h"
+#include "analyze/paths/paths.h"
 
 #include <criterion/criterion.h>
 

@@ -1,8 +1,8 @@
-#include "analyze/flow/statement.h"
+#include "analyze/statements/statement.h"
 
-#include "analyze/flow/clues.h"
-#include "analyze/flow/statement_repair.h"
-#include "analyze/flow/statement_source.h"
+#include "analyze/statements/clues.h"
+#include "analyze/statements/statement_repair.h"
+#include "analyze/statements/statement_source.h"
 
 static gint find_common_frame(const Function *function, gint a, gint b)
 {

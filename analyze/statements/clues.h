@@ -1,4 +1,4 @@
-/* analyze/flow/clues.h
+/* analyze/statements/clues.h
  *
  * The source lines of each loop's code, with the part that each plays in the loop. A frame is one
  * inlined call, named by its Location; NO_INDEX is the function itself.

@@ -1,5 +1,5 @@
 /* How many source iterations one binary iteration does. */
-#include "analyze/versions.h"
+#include "analyze/versions/versions.h"
 
 /* No compiler goes further; a greater step is a gap, not more iterations. */
 #define MAX_SOURCE_ITERATIONS 1024

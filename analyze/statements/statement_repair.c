@@ -1,7 +1,7 @@
-#include "analyze/flow/statement_repair.h"
+#include "analyze/statements/statement_repair.h"
 
-#include "analyze/flow/clues.h"
-#include "analyze/flow/statement_openmp.h"
+#include "analyze/statements/clues.h"
+#include "analyze/statements/statement_openmp.h"
 
 #define MAX_SIBLING_DISTANCE 16 /* Loops between two copies of one source loop. */
 #define MAX_TAIL_BYTES 512	/* Of the straight code that finishes a vector loop. */

@@ -1,4 +1,4 @@
-#include "analyze/flow/clues.h"
+#include "analyze/statements/clues.h"
 
 typedef struct {
 	const Function *function;

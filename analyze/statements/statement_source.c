@@ -1,6 +1,6 @@
-#include "analyze/flow/statement_source.h"
+#include "analyze/statements/statement_source.h"
 
-#include "analyze/flow/clues.h"
+#include "analyze/statements/clues.h"
 
 /* A loop with this share of its code on one line may be that line's own: a macro, or an array
  * assignment. */

@@ -1,4 +1,4 @@
-#include "analyze/versions.h"
+#include "analyze/versions/versions.h"
 
 /* How many blocks are searched for a way from one version to another. */
 #define MAX_BLOCKS_SEARCHED 4096

@@ -1,9 +1,9 @@
-#include "analyze/flow/outline.h"
+#include "analyze/statements/outline.h"
 
 #include <string.h>
 
-#include "analyze/flow/outline_languages.h"
 #include "analyze/function.h"
+#include "analyze/statements/outline_languages.h"
 
 /* Loops deeper than this are left out, which bounds every search. */
 #define MAX_DEPTH 64

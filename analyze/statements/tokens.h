@@ -1,4 +1,4 @@
-/* analyze/flow/tokens.h
+/* analyze/statements/tokens.h
  *
  * Cuts C, C++ or Rust into words and signs, and pairs its brackets. Comments, literals and
  * preprocessor lines leave no token.

@@ -1,8 +1,8 @@
 /* Finds the loops of C, C++ and Rust. */
 #include <string.h>
 
-#include "analyze/flow/outline_languages.h"
-#include "analyze/flow/tokens.h"
+#include "analyze/statements/outline_languages.h"
+#include "analyze/statements/tokens.h"
 
 #define MAX_UNBRACED_DEPTH 32
 /* Of a statement, a pair of brackets counting as one. It bounds the work on text that is no code.

@@ -1,4 +1,4 @@
-#include "analyze/flow/tokens.h"
+#include "analyze/statements/tokens.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* analyze/flow/outline.h
+/* analyze/statements/outline.h
  *
  * Where the loops of one source file start and end. It reads C, C++, Rust and Fortran just well
  * enough for that, without a preprocessor, and any text gives some outline.

@@ -1,8 +1,8 @@
-#include "analyze/flow/statement_openmp.h"
+#include "analyze/statements/statement_openmp.h"
 
 #include <string.h>
 
-#include "analyze/flow/clues.h"
+#include "analyze/statements/clues.h"
 
 #define MAX_DIRECTIVES 64  /* In one function. */
 #define MAX_HEAD_LINES 8   /* From a directive to its loop's first line of code. */

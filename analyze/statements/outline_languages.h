@@ -1,4 +1,4 @@
-/* analyze/flow/outline_languages.h
+/* analyze/statements/outline_languages.h
  *
  * The readers behind an Outline. Each appends SourceLoops in the order of their starts, and leaves
  * their parents to the caller. A label is a loop with no last line until a `goto` leads back to it.
@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analyze/flow/outline.h"
+#include "analyze/statements/outline.h"
 
 void outline_read_braces(const char *text, bool is_rust, GArray *loops);
 void outline_read_fortran(const char *text, bool is_fixed_form, GArray *loops);

@@ -1,4 +1,4 @@
-/* analyze/flow/statement_openmp.h
+/* analyze/statements/statement_openmp.h
  *
  * Without the source, finds the lines of OpenMP's loops. Each follows a call that shares out its
  * iterations, and that call is on or near the directive.

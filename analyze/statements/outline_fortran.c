@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/flow/outline_languages.h"
+#include "analyze/statements/outline_languages.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"

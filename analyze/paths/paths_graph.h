@@ -1,4 +1,4 @@
-/* analyze/paths_graph.h
+/* analyze/paths/paths_graph.h
  *
  * One iteration of a loop as an acyclic graph. Each loop inside it is one node, and the back edges
  * lead to an end node.

@@ -1,8 +1,8 @@
-#include "analyze/paths.h"
+#include "analyze/paths/paths.h"
 
 #include <string.h>
 
-#include "analyze/paths_graph.h"
+#include "analyze/paths/paths_graph.h"
 
 /* A block joins the first path if its time for each instruction is this much of the mean. */
 #define USUAL_DENSITY 0.5

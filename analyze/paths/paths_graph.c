@@ -1,4 +1,4 @@
-#include "analyze/paths_graph.h"
+#include "analyze/paths/paths_graph.h"
 
 #define MAX_PATH_COUNT 1e300
 #define HEADER 1

@@ -1,4 +1,4 @@
-/* analyze/flow/statement.h
+/* analyze/statements/statement.h
  *
  * Ties each loop to the `for`, `while` or `do` that it came from. Debug information does not record
  * loops, so this goes by the lines of the branches that repeat and leave them. Compilers often
@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "analyze/flow/outline.h"
 #include "analyze/function.h"
+#include "analyze/statements/outline.h"
 
 /* What lies outside the function. */
 typedef struct {

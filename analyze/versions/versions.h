@@ -1,4 +1,4 @@
-/* analyze/versions.h
+/* analyze/versions/versions.h
  *
  * A compiler can make several binary loops of one source loop: a main one, unrolled or vectorized,
  * a peel before it and a tail after it. This finds them, and how much of the source loop one

@@ -1,4 +1,4 @@
-/* analyze/paths.h
+/* analyze/paths/paths.h
  *
  * The routes through one iteration of a loop, from its header to a back edge. A loop inside it
  * counts as one step, and its blocks are left out. Routes are counted, not listed: the work is
