@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyze/mix.h"
+#include "analyze/mix/mix.h"
 #include "cli/view/view.h"
 
 typedef struct {

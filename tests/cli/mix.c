@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "analyze/mix.h"
+#include "analyze/mix/mix.h"
 #include "daemon/machine.h"
 #include "tests/support/puppet.h"
 

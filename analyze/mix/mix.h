@@ -1,4 +1,4 @@
-/* analyze/mix.h
+/* analyze/mix/mix.h
  *
  * An instruction mix, with the counters and the opcode names that Intel SDE uses.
  */

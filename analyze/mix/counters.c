@@ -1,100 +1,19 @@
-#include "analyze/mix.h"
+#include "analyze/mix/counters.h"
 
 #include "analyze/metrics/classify.h"
-
-/* The counters, in the order in which SDE prints them. One whose name ends in `-` or `_` is a
- * family, with a number or a name after it. */
-/* clang-format off */
-#define COUNTERS(X)                                                                                \
-	X(ATOMIC, "mem-atomic") X(STACK_READ, "stack-read") X(STACK_WRITE, "stack-write")          \
-	X(IPREL_READ, "iprel-read") X(IPREL_WRITE, "iprel-write") X(READ_BYTES, "mem-read-")       \
-	X(WRITE_BYTES, "mem-write-") X(READ, "mem-read") X(WRITE, "mem-write") X(MEMORY, "mem")    \
-	X(EXTENSION, "isa-ext-") X(SET, "isa-set-") X(CATEGORY, "category-") X(LENGTH, "ilen-")    \
-	X(NOP_LENGTH, "nop-ilen-") X(SCALAR_SIMD, "scalar-simd") X(SSE_SCALAR, "sse-scalar")       \
-	X(SSE_PACKED, "sse-packed") X(AVX_SCALAR, "avx-scalar") X(AVX128, "avx128")                \
-	X(AVX256, "avx256") X(AVX512, "avx512") X(GPR64, "gpr64") X(PREFIXES, "legacy-prefixes-")  \
-	X(ESCAPES, "legacy-prefixes-and-escapes-") X(SEGMENT, "segment_prefix")                    \
-	X(LOCK, "lock_prefix") X(REP, "rep_prefix") X(OPERAND_SIZE, "66_prefix")                   \
-	X(ADDRESS_SIZE, "asz_prefix") X(REX, "rex_prefix") X(REX_W, "rexw_prefix")                 \
-	X(REX_R, "rexr_prefix") X(REX_X, "rexx_prefix") X(REX_B, "rexb_prefix")                    \
-	X(PREFIXED_BRANCH, "PL-prefixed-") X(SIB, "sib") X(LOAD_OP, "loadop")                      \
-	X(ONE_MEMOP, "one-memops") X(TWO_MEMOPS, "two-memops") X(FORWARD, "cond-branch-forward")   \
-	X(BACKWARD, "cond-branch-backward") X(DISP_ONLY, "disp_only") X(INDEX_DISP, "index_disp")  \
-	X(BASE_ONLY, "base_only") X(BASE_DISP, "base_disp") X(BASE_INDEX, "base_index")            \
-	X(BASE_INDEX_DISP, "base_index_disp") X(SCALE, "scale_") X(DISP8, "memdisp8")              \
-	X(DISP32, "memdisp32") X(ELEMENTS, "elements_") X(BROADCAST, "broadcast_")                 \
-	X(CONVERT, "convert_") X(TRANSFER, "dataxfer_") X(OPCODE, "")
-/* clang-format on */
-
-#define AS_ENUM(id, name) COUNTER_##id,
-#define AS_NAME(id, name) name,
-typedef enum {
-	COUNTERS(AS_ENUM)
-} Counter;
-static const char *const counter_names[] = { COUNTERS(AS_NAME) };
-
-typedef enum {
-	FORM_PLAIN,
-	FORM_LOCK,
-	FORM_REP,
-	FORM_REPE,
-	FORM_REPNE,
-	FORM_NEAR,
-	FORM_XMM
-} Form;
-
-#define MEMBER_BITS 24
-
-typedef struct {
-	guint32 key; /* The Counter, above its member. */
-	guint64 count;
-} Sum;
-
-struct Mix {
-	GHashTable *places; /* By key: one more than the index of its Sum. */
-	GArray *sums;
-	guint64 total;
-};
+#include "analyze/mix/mix.h"
 
 /* One instruction, while it is counted. */
 typedef struct {
-	Mix *mix;
 	const Instruction *instruction;
-	guint64 times;
+	CounterKeys *keys;
 } Counting;
-
-Mix *mix_create(void)
-{
-	Mix *mix = g_new0(Mix, 1);
-
-	mix->places = g_hash_table_new(NULL, NULL);
-	mix->sums = g_array_new(FALSE, FALSE, sizeof(Sum));
-	return mix;
-}
-
-void mix_destroy(Mix *mix)
-{
-	g_hash_table_unref(mix->places);
-	g_array_unref(mix->sums);
-	g_free(mix);
-}
-
-static void add_sum(Mix *mix, Sum sum)
-{
-	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(mix->places, GUINT_TO_POINTER(sum.key)));
-
-	if (place > 0) {
-		g_array_index(mix->sums, Sum, place - 1).count += sum.count;
-	} else {
-		g_array_append_val(mix->sums, sum);
-		g_hash_table_insert(mix->places, GUINT_TO_POINTER(sum.key),
-				    GUINT_TO_POINTER(mix->sums->len));
-	}
-}
 
 static void count_member(const Counting *counting, Counter counter, guint member)
 {
-	add_sum(counting->mix, (Sum){ (guint32)counter << MEMBER_BITS | member, counting->times });
+	CounterKeys *keys = counting->keys;
+
+	keys->keys[keys->count++] = (CounterKey)counter << COUNTER_MEMBER_BITS | member;
 }
 
 static bool count_if(const Counting *counting, Counter counter, bool applies)
@@ -122,15 +41,9 @@ static ZydisISAExt extension_of(const Instruction *instruction)
 	return is_landing_mark(instruction) ? ZYDIS_ISA_EXT_BASE : instruction->info.meta.isa_ext;
 }
 
-static const char *name_extension(ZydisISAExt extension)
-{
-	return extension == ZYDIS_ISA_EXT_AMD3DNOW_PREFETCH ? "3DNOW"
-							    : ZydisISAExtGetString(extension);
-}
-
 const char *mix_extension_name(const Instruction *instruction)
 {
-	return name_extension(extension_of(instruction));
+	return counter_extension_name(extension_of(instruction));
 }
 
 static void count_addressing(const Counting *counting, const ZydisDecodedOperand *operand)
@@ -216,29 +129,30 @@ static bool has_prefix(const ZydisDecodedInstruction *info, const char *any_of)
 	return false;
 }
 
-static Form form_of(const ZydisDecodedInstruction *info)
+static OpcodeVariant variant_of(const ZydisDecodedInstruction *info)
 {
 	if (info->attributes & ZYDIS_ATTRIB_HAS_LOCK)
-		return FORM_LOCK;
+		return VARIANT_LOCK;
 	if (info->attributes & ZYDIS_ATTRIB_HAS_REP)
-		return FORM_REP;
+		return VARIANT_REP;
 	if (info->attributes & (ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
-		return info->attributes & ZYDIS_ATTRIB_HAS_REPE ? FORM_REPE : FORM_REPNE;
+		return info->attributes & ZYDIS_ATTRIB_HAS_REPE ? VARIANT_REPE : VARIANT_REPNE;
 	if (info->mnemonic == ZYDIS_MNEMONIC_CALL || info->mnemonic == ZYDIS_MNEMONIC_RET)
-		return FORM_NEAR;
+		return VARIANT_NEAR;
 	if (info->mnemonic == ZYDIS_MNEMONIC_MOVSD || info->mnemonic == ZYDIS_MNEMONIC_CMPSD)
-		return info->meta.category == ZYDIS_CATEGORY_STRINGOP ? FORM_PLAIN : FORM_XMM;
-	return FORM_PLAIN;
+		return info->meta.category == ZYDIS_CATEGORY_STRINGOP ? VARIANT_PLAIN : VARIANT_XMM;
+	return VARIANT_PLAIN;
 }
 
 static void count_prefixes(const Counting *counting)
 {
 	const ZydisDecodedInstruction *info = &counting->instruction->info;
-	Form form = form_of(info);
+	OpcodeVariant variant = variant_of(info);
 	guint prefixes =
 		count_if(counting, COUNTER_SEGMENT, has_prefix(info, "\x26\x2e\x36\x3e\x64\x65")) +
-		count_if(counting, COUNTER_LOCK, form == FORM_LOCK) +
-		count_if(counting, COUNTER_REP, form >= FORM_REP && form <= FORM_REPNE) +
+		count_if(counting, COUNTER_LOCK, variant == VARIANT_LOCK) +
+		count_if(counting, COUNTER_REP,
+			 variant >= VARIANT_REP && variant <= VARIANT_REPNE) +
 		count_if(counting, COUNTER_OPERAND_SIZE, has_prefix(info, "\x66")) +
 		count_if(counting, COUNTER_ADDRESS_SIZE, has_prefix(info, "\x67"));
 	guint escapes =
@@ -303,21 +217,22 @@ static void count_elements(const Counting *counting)
 		class.element_bits = 1;
 	}
 	count_member(counting, counter,
-		     class.is_float << 22 | class.element_bits << 11 | class.lanes);
+		     (class.is_float << ELEMENTS_FIELD_BITS | class.element_bits)
+				     << ELEMENTS_FIELD_BITS |
+			     class.lanes);
 }
 
-void mix_add_instruction(Mix *mix, const Instruction *instruction, guint64 times)
+void counters_find(const Instruction *instruction, CounterKeys *keys)
 {
 	const ZydisDecodedInstruction *info = &instruction->info;
 	ZydisInstructionCategory category = category_of(instruction);
 	bool is_mark = is_landing_mark(instruction);
-	Counting counting = { mix, instruction, times };
+	Counting counting = { instruction, keys };
 
-	if (times == 0)
-		return;
-	mix->total += times;
+	keys->count = 0;
 	count_member(&counting, COUNTER_OPCODE,
-		     (is_mark ? ZYDIS_MNEMONIC_NOP : info->mnemonic) << 3 | form_of(info));
+		     (is_mark ? ZYDIS_MNEMONIC_NOP : info->mnemonic) << OPCODE_VARIANT_BITS |
+			     variant_of(info));
 	count_member(&counting, COUNTER_EXTENSION, extension_of(instruction));
 	count_member(&counting, COUNTER_SET, is_mark ? ZYDIS_ISA_SET_PPRO : info->meta.isa_set);
 	count_member(&counting, COUNTER_CATEGORY, category);
@@ -331,102 +246,4 @@ void mix_add_instruction(Mix *mix, const Instruction *instruction, guint64 times
 	count_prefixes(&counting);
 	count_width(&counting);
 	count_elements(&counting);
-}
-
-void mix_add(Mix *mix, const Mix *more)
-{
-	mix->total += more->total;
-	for (guint i = 0; i < more->sums->len; i++)
-		add_sum(mix, g_array_index(more->sums, Sum, i));
-}
-
-guint64 mix_total(const Mix *mix)
-{
-	return mix->total;
-}
-
-static char *name_opcode(guint member)
-{
-	static const char *const before[8] = {
-		[FORM_REP] = "rep_", [FORM_REPE] = "repe_", [FORM_REPNE] = "repne_"
-	};
-	static const char *const after[8] = {
-		[FORM_LOCK] = "_lock", [FORM_NEAR] = "_near", [FORM_XMM] = "_xmm"
-	};
-	g_autofree char *name =
-		g_strconcat(before[member & 7] ?: "", ZydisMnemonicGetString(member >> 3),
-			    after[member & 7], NULL);
-
-	return g_ascii_strup(name, -1);
-}
-
-static char *name_elements(guint member)
-{
-	guint bits = member >> 11 & 0x7ff;
-	guint lanes = member & 0x7ff;
-
-	if (!(member >> 22))
-		return g_strdup_printf("i%u_%u", bits, lanes);
-	return g_strdup_printf("fp_%s_%u",
-			       bits == 64   ? "double"
-			       : bits == 32 ? "single"
-					    : "half",
-			       lanes);
-}
-
-static char *name_member(Counter counter, guint member)
-{
-	const char *family = counter_names[counter];
-
-	if (counter == COUNTER_OPCODE)
-		return name_opcode(member);
-	if (counter >= COUNTER_ELEMENTS)
-		return name_elements(member);
-	if (counter == COUNTER_EXTENSION)
-		return g_strdup(name_extension(member));
-	if (counter == COUNTER_SET)
-		return g_strdup(ZydisISASetGetString(member));
-	if (counter == COUNTER_CATEGORY)
-		return g_strdup(ZydisCategoryGetString(member));
-	if (counter == COUNTER_PREFIXED_BRANCH)
-		return g_strdelimit(g_strdup(ZydisCategoryGetString(member)), "_", '-');
-	return strchr("-_", family[strlen(family) - 1]) ? g_strdup_printf("%u", member)
-							: g_strdup("");
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-	guint32 a = ((const Sum *)left)->key;
-	guint32 b = ((const Sum *)right)->key;
-
-	return (a > b) - (a < b);
-}
-
-/* The sort is stable, so the counters stay as they are. */
-static int compare_opcodes(const void *left, const void *right)
-{
-	const MixEntry *a = left;
-	const MixEntry *b = right;
-
-	return a->is_opcode && b->is_opcode ? strcmp(a->name, b->name)
-					    : a->is_opcode - b->is_opcode;
-}
-
-GArray *mix_list(const Mix *mix)
-{
-	GArray *entries = g_array_sized_new(FALSE, FALSE, sizeof(MixEntry), mix->sums->len);
-	g_autoptr(GArray) sums = g_array_copy(mix->sums);
-
-	g_array_sort(sums, compare_keys);
-	for (guint i = 0; i < sums->len; i++) {
-		Sum sum = g_array_index(sums, Sum, i);
-		Counter counter = sum.key >> MEMBER_BITS;
-		g_autofree char *member = name_member(counter, sum.key & ((1 << MEMBER_BITS) - 1));
-		MixEntry entry = { .is_opcode = counter == COUNTER_OPCODE, .count = sum.count };
-
-		g_snprintf(entry.name, sizeof(entry.name), "%s%s", counter_names[counter], member);
-		g_array_append_val(entries, entry);
-	}
-	g_array_sort(entries, compare_opcodes);
-	return entries;
 }
