@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/model/fusion.h"
 #include "analyze/model/machine.h"
 #include "analyze/model/registers.h"
 #include "analyze/streams/streams.h"
@@ -70,8 +71,8 @@ static void decode_steps(Graph *graph, Decoder *decoder, const ModelPath *path)
 		step->is_taken_branch = is_taken(path, i);
 		if (step->is_taken_branch)
 			decoder_take_branch(decoder, &step->operation);
-		if (i &&
-		    decoder_fuses(decoder, &path->instructions[i - 1], &path->instructions[i])) {
+		if (i && fusion_joins(graph->uarch, &path->instructions[i - 1],
+				      &path->instructions[i])) {
 			/* The pair is one uop, on the branch's ports. */
 			step[-1].operation.execute = step->operation.execute;
 			step->operation.execute.count = 0;

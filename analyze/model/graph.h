@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyze/model/operation.h"
+#include "analyze/model/decoder.h"
 #include "analyze/streams/streams.h"
 
 #define CACHE_LINE_BYTES 64

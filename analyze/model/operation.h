@@ -7,12 +7,6 @@
 
 #include "analyze/model/timing.h"
 
-/* Looks forms up for one core, each only once. */
-typedef struct Decoder Decoder;
-
-Decoder *decoder_create(const Uarch *uarch);
-void decoder_destroy(Decoder *decoder);
-
 typedef enum {
 	DIVIDER_FLOAT,
 	DIVIDER_INTEGER,
@@ -45,14 +39,6 @@ typedef struct {
 	bool is_vector;
 	bool ignores_inputs; /* as XOR of a register with itself does */
 } Operation;
-
-Operation decoder_decode(Decoder *decoder, const Instruction *instruction);
-
-/* Moves a branch to the ports that can take it. */
-void decoder_take_branch(const Decoder *decoder, Operation *branch);
-
-/* Whether an instruction and the branch after it become one uop. */
-bool decoder_fuses(const Decoder *decoder, const Instruction *first, const Instruction *branch);
 
 void operation_demand(const Operation *operation, double scale, PortDemand *demand);
 InstructionCost operation_cost(const Uarch *uarch, const Operation *operation);
