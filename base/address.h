@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#include "base/compare.h"
+
 /* Where a running process sees a byte. */
 typedef struct {
 	uint64_t value;
@@ -37,5 +39,5 @@ static inline int elf_vaddr_compare(const void *a, const void *b)
 	uint64_t left = ((const ElfVaddr *)a)->value;
 	uint64_t right = ((const ElfVaddr *)b)->value;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }

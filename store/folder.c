@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/error.h"
 #include "store/periods.h"
 #include "store/schema.h"
@@ -198,7 +199,7 @@ static int compare_written(const void *left, const void *right)
 	guint64 a = written_ns(*(char *const *)left);
 	guint64 b = written_ns(*(char *const *)right);
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 GPtrArray *folder_list_profiles(void)

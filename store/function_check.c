@@ -1,5 +1,6 @@
 #include "store/function_check.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 
 static bool is_index_or_none(gint64 index, guint count)
@@ -12,7 +13,7 @@ static gint compare_ranges(gconstpointer a, gconstpointer b)
 	guint64 left = ((const ElfRange *)a)->start.value;
 	guint64 right = ((const ElfRange *)b)->start.value;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 static bool ranges_are_sound(const Function *function, const GArray *sorted)

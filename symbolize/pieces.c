@@ -1,5 +1,6 @@
 #include "symbolize/pieces.h"
 
+#include "base/compare.h"
 #include "symbolize/eh_frame.h"
 #include "symbolize/plt.h"
 #include "symbolize/range_map.h"
@@ -77,7 +78,7 @@ static int compare_pieces(const void *left, const void *right)
 	uint64_t a = ((const Piece *)left)->range.start.value;
 	uint64_t b = ((const Piece *)right)->range.start.value;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* Makes additions visible to pieces_find. Of two pieces that overlap, the later start wins. */

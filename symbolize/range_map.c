@@ -1,5 +1,6 @@
 #include "symbolize/range_map.h"
 
+#include "base/compare.h"
 #include "symbolize/search.h"
 
 typedef struct {
@@ -80,7 +81,7 @@ static int compare_starts(const void *left, const void *right)
 {
 	const Range *a = left, *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 static GArray *flatten(GArray *ranges)

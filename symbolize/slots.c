@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "symbolize/relocatable.h"
 #include "symbolize/symbol_table.h"
 
@@ -82,7 +83,7 @@ static int compare_addresses(const void *left, const void *right)
 {
 	const Slot *a = left, *b = right;
 
-	return (a->address.value > b->address.value) - (a->address.value < b->address.value);
+	return COMPARE(a->address.value, b->address.value);
 }
 
 Slots *slots_create(const ElfFile *file)

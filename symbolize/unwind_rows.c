@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/compare.h"
 #include "base/unwind_table.h"
 #include "symbolize/eh_frame.h"
 
@@ -272,7 +273,7 @@ static int compare_entries(const void *left, const void *right)
 	guint64 a = ((const FrameEntry *)left)->range.start.value;
 	guint64 b = ((const FrameEntry *)right)->range.start.value;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* The dynamic loader's first code has no entry, and nothing calls it. */

@@ -2,6 +2,7 @@
 
 #include "analyze/advice/limit.h"
 #include "analyze/advice/potential.h"
+#include "base/compare.h"
 
 #define ON(limit) (1U << LIMIT_##limit)
 #define CORE (ON(RECURRENCE) | ON(DIVIDER) | ON(PORTS) | ON(FRONT_END))
@@ -31,7 +32,7 @@ static gint compare_gains(gconstpointer a, gconstpointer b)
 	double left = ((const Advice *)a)->gain;
 	double right = ((const Advice *)b)->gain;
 
-	return (left < right) - (left > right);
+	return COMPARE(right, left);
 }
 
 static void try_kinds(Case *loop)

@@ -3,6 +3,7 @@
 #include "analyze/advice/cycles.h"
 #include "analyze/advice/op.h"
 #include "analyze/model/registers.h"
+#include "base/compare.h"
 
 /* The last instruction that wrote a register, at a point of the path. */
 typedef struct {
@@ -15,7 +16,7 @@ static gint compare_share(gconstpointer address, gconstpointer share)
 	guint64 left = ((const ElfVaddr *)address)->value;
 	guint64 right = ((const InstructionShare *)share)->address.value;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 double facts_share_at(const LoopFacts *facts, ElfVaddr address)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/compare.h"
+
 /* An access, placed within one step of its stream. */
 typedef struct {
 	guint stream;
@@ -21,7 +23,7 @@ static gint compare_pieces(gconstpointer a, gconstpointer b)
 
 	if (left->stream != right->stream)
 		return left->stream < right->stream ? -1 : 1;
-	return (left->start_bytes > right->start_bytes) - (left->start_bytes < right->start_bytes);
+	return COMPARE(left->start_bytes, right->start_bytes);
 }
 
 /* Whether pieces, sorted by start, cover a whole step. One that passes its end wraps around. */

@@ -1,6 +1,7 @@
 #include "analyze/mix/mix.h"
 
 #include "analyze/mix/counters.h"
+#include "base/compare.h"
 
 typedef struct {
 	CounterKey key;
@@ -71,7 +72,7 @@ static int compare_keys(const void *left, const void *right)
 	guint32 a = ((const Sum *)left)->key;
 	guint32 b = ((const Sum *)right)->key;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* The sort is stable, so the counters stay as they are. */

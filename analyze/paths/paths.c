@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyze/paths/paths_graph.h"
+#include "base/compare.h"
 
 /* A block joins the first path if its time for each instruction is this much of the mean. */
 #define USUAL_DENSITY 0.5
@@ -212,7 +213,7 @@ static gint compare_routes(gconstpointer a, gconstpointer b, gpointer data G_GNU
 
 	if (left->weight != right->weight)
 		return left->weight > right->weight ? -1 : 1;
-	return (left->score < right->score) - (left->score > right->score);
+	return COMPARE(right->score, left->score);
 }
 
 static Path path_from_route(const Search *search, const Route *route)

@@ -1,5 +1,7 @@
 #include "analyze/paths/paths_graph.h"
 
+#include "base/compare.h"
+
 #define MAX_PATH_COUNT 1e300
 #define HEADER 1
 
@@ -85,7 +87,7 @@ static gint compare_edges(gconstpointer a, gconstpointer b)
 
 	if (left->from != right->from)
 		return left->from < right->from ? -1 : 1;
-	return (left->to > right->to) - (left->to < right->to);
+	return COMPARE(left->to, right->to);
 }
 
 /* Drops repeated edges, and tells each node where its own are. */

@@ -1,6 +1,7 @@
 #include "analyze/statements/statement_source.h"
 
 #include "analyze/statements/clues.h"
+#include "base/compare.h"
 
 /* A loop with this share of its code on one line may be that line's own: a macro, or an array
  * assignment. */
@@ -57,7 +58,7 @@ static int compare_first(const void *left, const void *right)
 	guint a = *(const guint *)left;
 	guint b = *(const guint *)right;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* Any range of lines with most of the loop's code holds this one. */

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/command.h"
@@ -19,7 +20,7 @@ static int compare_starts(const void *left, const void *right)
 	gint64 a = ((const SessionSummary *)left)->profile->session.started_us;
 	gint64 b = ((const SessionSummary *)right)->profile->session.started_us;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* A damaged profile is named on standard error, and hides no other. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "cli/text/page.h"
 #include "cli/view/name.h"
@@ -130,7 +131,7 @@ static int commonest_first(const void *left, const void *right)
 	guint64 a = ((const MixEntry *)left)->count;
 	guint64 b = ((const MixEntry *)right)->count;
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static GArray *list_entries(const Mix *mix, bool opcodes)

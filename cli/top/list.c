@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/history.h"
@@ -26,7 +27,7 @@ static gint compare_recent(gconstpointer a, gconstpointer b)
 	double left = ((const Row *)a)->recent;
 	double right = ((const Row *)b)->recent;
 
-	return (left < right) - (left > right);
+	return COMPARE(right, left);
 }
 
 static GArray *list_rows(const LoopList *list, const Live *live)

@@ -1,5 +1,6 @@
 #include "cli/view/advice.h"
 
+#include "base/compare.h"
 #include "cli/view/advice_calls.h"
 #include "cli/view/advice_job.h"
 #include "cli/view/analysis.h"
@@ -175,7 +176,7 @@ static gint compare_tips(gconstpointer a, gconstpointer b)
 	double left = rank_of(a);
 	double right = rank_of(b);
 
-	return (left < right) - (left > right);
+	return COMPARE(right, left);
 }
 
 GArray *view_loop_tips(const View *view, const LoopView *loop, const Diagnosis *diagnosis)

@@ -1,5 +1,6 @@
 #include "cli/view/charge.h"
 
+#include "base/compare.h"
 #include "cli/view/cores.h"
 #include "cli/view/skid.h"
 
@@ -8,7 +9,7 @@ static gint compare_addresses(gconstpointer a, gconstpointer b)
 	guint64 left = ((const Charge *)a)->address.value;
 	guint64 right = ((const Charge *)b)->address.value;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 void charges_merge(GArray *charges)
@@ -40,7 +41,7 @@ static gint compare_moves(gconstpointer a, gconstpointer b)
 	guint64 left = ((const SkidMove *)a)->landed.value;
 	guint64 right = ((const SkidMove *)b)->landed.value;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 /* Deals a sample row out to the moves from its address, in proportion to the samples that each

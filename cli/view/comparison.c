@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/compare.h"
 #include "cli/view/analysis.h"
 #include "cli/view/source_loops.h"
 
@@ -121,7 +122,7 @@ static int hottest_first(const void *left, const void *right)
 	double difference =
 		MAX(b->before.share, b->after.share) - MAX(a->before.share, a->after.share);
 
-	return (difference > 0) - (difference < 0);
+	return COMPARE(difference, 0);
 }
 
 static void add_function(Comparison *comparison, GHashTable *by_name, const FunctionView *function,
@@ -155,7 +156,7 @@ static int hottest_function_first(const void *left, const void *right)
 	double a = (*(const FunctionComparison *const *)left)->share;
 	double b = (*(const FunctionComparison *const *)right)->share;
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static void add_functions(Comparison *comparison)

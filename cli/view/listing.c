@@ -1,5 +1,7 @@
 #include "cli/view/listing.h"
 
+#include "base/compare.h"
+
 /* A listing while it is summed. A chain may pass a file or a line twice, and counts once. */
 typedef struct {
 	Listing *listing;
@@ -105,7 +107,7 @@ static gint compare_lines(gconstpointer a, gconstpointer b)
 	guint left = ((const ListedLine *)a)->line;
 	guint right = ((const ListedLine *)b)->line;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 static gint compare_listings(gconstpointer a, gconstpointer b)

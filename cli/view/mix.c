@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/compare.h"
 #include "base/ids.h"
 #include "cli/view/counts.h"
 
@@ -42,7 +43,7 @@ static void add_block(Mix *mix, const FunctionView *function, const Block *block
 
 static int most_first(guint64 a, guint64 b)
 {
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static int compare_blocks(const void *left, const void *right)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/compare.h"
+
 /* Past this many pairs in one function, only loops at the same place in the order are paired. */
 #define MAX_PAIRS (1 << 22)
 
@@ -46,7 +48,7 @@ static int compare_lines(const void *left, const void *right)
 	guint a = (*(SourceLoop *const *)left)->line;
 	guint b = (*(SourceLoop *const *)right)->line;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 static void put_in_order(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void *unused)

@@ -1,5 +1,6 @@
 #include "cli/view/subject.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/view/options.h"
@@ -93,7 +94,7 @@ bool subject_has_block(const Subject *subject, const Block *block)
 
 static gint compare_numbers(double a, double b)
 {
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static bool is_chief_version(const View *view, const LoopView *loop)

@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "base/compare.h"
+
 /* Memory up to this size is kept for the next records, which then cause no page faults. */
 #define KEPT_BYTES (2 << 20)
 
@@ -80,7 +82,7 @@ static int compare_times(const void *left, const void *right)
 	const Entry *a = left;
 	const Entry *b = right;
 
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+	return COMPARE(a->time_ns, b->time_ns);
 }
 
 static void keep_from(Timeline *timeline, guint first)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/fd.h"
 #include "store/folder.h"
 #include "store/function_codec.h"
@@ -123,7 +124,7 @@ static int newest_first(const void *left, const void *right)
 	guint64 a = ((const CacheFile *)left)->written_ns;
 	guint64 b = ((const CacheFile *)right)->written_ns;
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 void cache_trim(void)

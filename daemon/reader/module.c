@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/error.h"
 #include "base/unwind_table.h"
 #include "daemon/reader/cache.h"
@@ -46,7 +47,7 @@ static int compare_starts(const void *left, const void *right, G_GNUC_UNUSED voi
 	guint64 a = ((const Known *)left)->range.start.value;
 	guint64 b = ((const Known *)right)->range.start.value;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 static void remember(ReadModule *module, const CacheEntry *entry, const guint8 *cached)

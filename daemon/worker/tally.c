@@ -1,5 +1,6 @@
 #include "daemon/worker/tally.h"
 
+#include "base/compare.h"
 #include "base/ids.h"
 
 /* Later threads share a row for their process; after twice as many rows, one row for all. So a job
@@ -119,8 +120,7 @@ static int compare_keys(const void *left, const void *right)
 	guint64 a_owner = (guint64)a->event << 32 | a->thread;
 	guint64 b_owner = (guint64)b->event << 32 | b->thread;
 
-	return a_owner != b_owner ? (a_owner > b_owner) - (a_owner < b_owner)
-				  : (a->site > b->site) - (a->site < b->site);
+	return a_owner != b_owner ? COMPARE(a_owner, b_owner) : COMPARE(a->site, b->site);
 }
 
 void tally_flush(Tally *tally)

@@ -1,5 +1,6 @@
 #include "cli/text/annotate/sheet.h"
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "cli/text/counts.h"
 
@@ -113,7 +114,7 @@ static gint compare_spans(gconstpointer a, gconstpointer b)
 		return left->first < right->first ? -1 : 1;
 	if (left->last != right->last)
 		return left->last > right->last ? -1 : 1;
-	return (left->loop->id > right->loop->id) - (left->loop->id < right->loop->id);
+	return COMPARE(left->loop->id, right->loop->id);
 }
 
 /* Each bracket takes the lane to the right of all that are open where it starts. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "cli/text/code/code_page.h"
 #include "cli/text/sections/loop_model.h"
@@ -89,7 +90,7 @@ static gint compare_rows(gconstpointer a, gconstpointer b)
 		return left->flop > right->flop ? -1 : 1;
 	if (left->depth != right->depth)
 		return left->depth > right->depth ? -1 : 1;
-	return (left->cycles < right->cycles) - (left->cycles > right->cycles);
+	return COMPARE(right->cycles, left->cycles);
 }
 
 static void keep_first_rows(GArray *rows, guint count)

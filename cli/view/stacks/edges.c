@@ -1,5 +1,6 @@
 #include "cli/view/stacks/edges.h"
 
+#include "base/compare.h"
 #include "base/ids.h"
 
 typedef struct {
@@ -31,7 +32,7 @@ static gint compare_callers(gconstpointer a, gconstpointer b)
 	const FunctionView *left = ((const CallEdge *)a)->caller;
 	const FunctionView *right = ((const CallEdge *)b)->caller;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 GArray *call_edges_create(const View *view)
