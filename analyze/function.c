@@ -1,5 +1,7 @@
 #include "analyze/function.h"
 
+#include "base/search.h"
+
 Function *function_create(void)
 {
 	Function *function = g_atomic_rc_box_new0(Function);
@@ -90,19 +92,11 @@ const guint8 *function_code(const Function *function, ElfVaddr address, gsize *s
 static gint find_at_or_before(GArray *array, ElfVaddr address)
 {
 	gsize stride = g_array_get_element_size(array);
-	guint low = 0;
-	guint high = array->len;
+	guint count = SEARCH_COUNT_WHILE(i, array->len,
+					 ((const ElfVaddr *)(array->data + i * stride))->value <=
+						 address.value);
 
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-		const ElfVaddr *start = (const ElfVaddr *)(array->data + middle * stride);
-
-		if (start->value <= address.value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (gint)low - 1;
+	return (gint)count - 1;
 }
 
 gint function_find_block(const Function *function, ElfVaddr address)

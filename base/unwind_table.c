@@ -1,5 +1,7 @@
 #include "base/unwind_table.h"
 
+#include "base/search.h"
+
 GArray *unwind_rows_create(void)
 {
 	return g_array_new(FALSE, FALSE, sizeof(UnwindRow));
@@ -34,18 +36,9 @@ guint8 unwind_saved_at(gint64 bytes_below)
 
 UnwindRow unwind_table_find(UnwindTable table, FileOffset offset)
 {
-	gsize low = 0;
-	gsize high = table.count;
+	guint begun = SEARCH_COUNT_WHILE(i, table.count, table.rows[i].file_offset <= offset.value);
 
-	while (low < high) {
-		gsize middle = low + (high - low) / 2;
-
-		if (table.rows[middle].file_offset <= offset.value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low > 0 ? table.rows[low - 1] : (UnwindRow){ .kind = UNWIND_UNREAD };
+	return begun > 0 ? table.rows[begun - 1] : (UnwindRow){ .kind = UNWIND_UNREAD };
 }
 
 static guint64 next_offset(UnwindTable table, gsize index)

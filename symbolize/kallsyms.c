@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "symbolize/search.h"
+#include "base/search.h"
 #include "symbolize/symbol_table.h"
 
 #define READ_BYTES 65536

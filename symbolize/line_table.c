@@ -2,8 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "symbolize/range_map.h"
-#include "symbolize/search.h"
 
 #define LENGTH_IS_64_BIT 0xffffffff
 

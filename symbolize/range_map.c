@@ -1,7 +1,7 @@
 #include "symbolize/range_map.h"
 
 #include "base/compare.h"
-#include "symbolize/search.h"
+#include "base/search.h"
 
 typedef struct {
 	uint64_t start;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/search.h"
+
 typedef enum {
 	SPAN_WIDEST,	/* All of its widest vector operand. */
 	SPAN_NARROWEST, /* All of its narrowest one. */
@@ -100,17 +102,9 @@ static const Family x87_families[] = {
 
 static Family find_family(const Family *families, guint count, const char *name)
 {
-	guint low = 0;
+	guint first = SEARCH_COUNT_WHILE(i, count, families[i].prefix[0] < name[0]);
 
-	for (guint high = count; low < high;) {
-		guint middle = (low + high) / 2;
-
-		if (families[middle].prefix[0] < name[0])
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (guint i = low; i < count && families[i].prefix[0] == name[0]; i++) {
+	for (guint i = first; i < count && families[i].prefix[0] == name[0]; i++) {
 		const char *prefix = families[i].prefix;
 		guint same = 1;
 

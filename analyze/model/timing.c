@@ -4,21 +4,15 @@
 #include <string.h>
 
 #include "analyze/model/machine.h"
+#include "base/search.h"
 
 static const TableForm *first_of_mnemonic(guint mnemonic)
 {
 	const char *name = ZydisMnemonicGetString(mnemonic);
-	guint low = 0, high = table_form_count;
 
-	while (low < high) {
-		guint middle = (low + high) / 2;
-
-		if (strcmp(ZydisMnemonicGetString(table_forms[middle].form.mnemonic), name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &table_forms[low];
+	return &table_forms[SEARCH_COUNT_WHILE(
+		i, table_form_count,
+		strcmp(ZydisMnemonicGetString(table_forms[i].form.mnemonic), name) < 0)];
 }
 
 static guint shape_distance(const char *a, const char *b)

@@ -4,6 +4,7 @@
 
 #include "analyze/function.h"
 #include "analyze/statements/outline_languages.h"
+#include "base/search.h"
 
 /* Loops deeper than this are left out, which bounds every search. */
 #define MAX_DEPTH 64
@@ -110,17 +111,9 @@ const SourceLoop *outline_get(const Outline *outline, gint index)
 
 const SourceLoop *outline_find(const Outline *outline, guint line)
 {
-	gint low = 0;
-
-	for (gint high = (gint)outline->loops->len; low < high;) {
-		gint middle = low + (high - low) / 2;
-
-		if (loop_at(outline, middle)->first_line <= line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const SourceLoop *loop = outline_get(outline, low - 1);
+	guint begun =
+		SEARCH_COUNT_WHILE(i, outline->loops->len, loop_at(outline, i)->first_line <= line);
+	const SourceLoop *loop = outline_get(outline, (gint)begun - 1);
 
 	while (loop && !source_loop_holds(loop, line))
 		loop = outline_get(outline, loop->parent);

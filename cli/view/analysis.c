@@ -1,6 +1,7 @@
 #include "cli/view/analysis.h"
 
 #include "base/parallel.h"
+#include "base/search.h"
 #include "cli/view/cores.h"
 #include "cli/view/stacks/library.h"
 
@@ -359,19 +360,13 @@ Tally function_view_time_of(const FunctionView *function, const Instruction *ins
 	const GArray *charges = function->charges;
 	ElfRange range = { instruction->address, instruction->info.length };
 	Tally time = { 0 };
-	guint low = 0;
+	guint first = SEARCH_COUNT_WHILE(i, charges->len,
+					 g_array_index(charges, Charge, i).address.value <
+						 range.start.value);
 
-	for (guint high = charges->len; low < high;) {
-		guint middle = low + (high - low) / 2;
-
-		if (g_array_index(charges, Charge, middle).address.value < range.start.value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < charges->len &&
-	       elf_range_contains(range, g_array_index(charges, Charge, low).address);
-	     low++)
-		tally_add(&time, g_array_index(charges, Charge, low).self);
+	for (guint i = first; i < charges->len &&
+			      elf_range_contains(range, g_array_index(charges, Charge, i).address);
+	     i++)
+		tally_add(&time, g_array_index(charges, Charge, i).self);
 	return time;
 }

@@ -1,5 +1,7 @@
 #include "daemon/target/spaces.h"
 
+#include "base/search.h"
+
 struct Spaces {
 	GHashTable *by_pid;
 	GArray *empty;
@@ -46,18 +48,7 @@ static Mapping *mapping_at(const GArray *space, guint index)
 
 static guint first_ending_after(const GArray *space, ProcessAddr address)
 {
-	guint low = 0;
-	guint high = space->len;
-
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (mapping_at(space, middle)->end.value <= address.value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SEARCH_COUNT_WHILE(i, space->len, mapping_at(space, i)->end.value <= address.value);
 }
 
 /* Leaves no mapping across the address. Returns the index of the first one from there on. */
