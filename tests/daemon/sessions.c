@@ -221,3 +221,17 @@ Test(sessions, stop_names_a_suspended_worker_in_place_of_waiting_for_it)
 	kill(worker, SIGCONT);
 	shell_until("perfd status | grep -q 'finished: it was stopped'");
 }
+
+/* So the kernel detaches everything when the daemon dies. */
+Test(sessions, only_the_daemon_holds_events_and_bpf_objects)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("perfd start --pid %d", puppet.pid);
+	puppet_order(&puppet, "spin alpha 100");
+	shell_until("perfd report | grep -q alpha");
+	shell("ls -l /proc/%d/fd | grep -q bpf-prog", perfd_process("perfd-daemon"));
+	shell("! ls -l /proc/%d/fd /proc/%d/fd /proc/%d/fd | grep "
+	      "'anon_inode:.*\\(bpf\\|perf_event\\)'",
+	      perfd_process("perfd-worker"), perfd_process("perfd-reader"), puppet.pid);
+}

@@ -9,14 +9,20 @@
 #include "store/profile.h"
 #include "tests/support/puppet.h"
 
+static void build(const char *flags)
+{
+	shell("gcc -D_GNU_SOURCE -O2 -g -fno-builtin -fno-ipa-cp -fno-ipa-sra -fno-ipa-icf "
+	      "-fno-optimize-sibling-calls -pthread %s "
+	      "-o stacks \"$ROOT/tests/programs/stacks.c\"",
+	      flags);
+}
+
 static void prepare(void)
 {
 	scratch_enter();
 	if (geteuid() != 0 || !machine_cpu_identity().family || !machine_may_read_stacks())
 		cr_skip_test("stacks need root, x86-64, and a kernel that may read them");
-	shell("gcc -D_GNU_SOURCE -O2 -g -fno-builtin -fno-ipa-cp -fno-ipa-sra -fno-ipa-icf "
-	      "-fno-optimize-sibling-calls -pthread "
-	      "-o stacks \"$ROOT/tests/programs/stacks.c\"");
+	build("");
 }
 
 TestSuite(unwinding, .init = prepare, .fini = scratch_leave);
@@ -128,6 +134,12 @@ Test(unwinding, a_call_that_ends_its_function_belongs_to_it)
 Test(unwinding, a_thread_is_walked_to_its_start)
 {
 	expect_stack("thread", "START \\S+ \\S+ thread_main recurse spin");
+}
+
+Test(unwinding, a_leaf_without_a_frame_pointer_keeps_its_caller)
+{
+	build("-fno-omit-frame-pointer -momit-leaf-frame-pointer");
+	expect_stack("100", FROM_MAIN "(recurse ){100}spin");
 }
 
 Test(unwinding, a_realigned_stack_is_walked)

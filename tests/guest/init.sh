@@ -14,8 +14,8 @@ printf '\n# guest: Linux %s on %s\n' "$(uname -r)" "$(uname -m)"
 
 # Usage: expect JSON-FILE CONDITION
 expect() {
-	jq -e "def share(\$name): [.functions[] | select(.name == \$name).self] | add; $2" "$1" \
-		>/dev/null || {
+	jq -e "def sum(\$name; member): [.functions[] | select(.name == \$name) | member] | add;
+		def share(\$name): sum(\$name; .self); $2" "$1" >/dev/null || {
 		echo "not true: $2"
 		jq -c '{event, samples, lost, cpu_seconds, session, functions: .functions[:3]}' "$1"
 		false
