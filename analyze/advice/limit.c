@@ -121,6 +121,26 @@ static double branch_share(const Case *loop, const Value *branch, GHashTable *co
 	return share;
 }
 
+/* The time just after a block of an inner loop, on the way back into this one. */
+static double exit_share(const Case *loop, const Block *inner, GHashTable *counted)
+{
+	const Function *function = loop->facts->function;
+	double share = 0;
+
+	if (inner->successor_count != 2 || inner->loop == NO_INDEX ||
+	    function_loop(function, (guint)inner->loop)->parent != (gint)loop->facts->loop)
+		return 0;
+	for (guint i = 0; i < inner->successor_count; i++) {
+		const Block *next =
+			function_block(function, function_successor(function, inner, i));
+
+		if (next->loop == (gint)loop->facts->loop &&
+		    g_hash_table_add(counted, (gpointer)next))
+			share += restart_share(loop, next);
+	}
+	return share;
+}
+
 static bool find_branch_wait(Case *loop)
 {
 	g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
@@ -138,6 +158,11 @@ static bool find_branch_wait(Case *loop)
 			loop->branch = value->instruction->address;
 		}
 	}
+	/* Inner loops that are too short to have much time, as in a sort, end when they please. */
+	for (guint i = 0; sum > 0 && loop->facts->enters_inner_loops &&
+			  loop->facts->own_share >= 0.5 && i < loop->facts->function->blocks->len;
+	     i++)
+		sum += exit_share(loop, function_block(loop->facts->function, i), counted);
 	double even_share = (double)g_hash_table_size(counted) / loop->body.count;
 
 	loop->waiting_share = loop->branch_share = sum;

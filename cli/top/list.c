@@ -7,6 +7,7 @@
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/history.h"
 #include "cli/view/name.h"
+#include "cli/view/stacks/outline.h"
 
 /* Modelling a loop takes far longer than summing it, and each refresh does so anew. */
 #define LEAST_MODELLED_SHARE 0.01
@@ -33,14 +34,14 @@ static gint compare_recent(gconstpointer a, gconstpointer b)
 static GArray *list_rows(const LoopList *list, const Live *live)
 {
 	const View *view = live->view;
+	g_autoptr(GPtrArray) loops = outline_list_work_loops(view);
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
 
-	for (guint i = 0; i < view->loops->len; i++) {
-		const LoopView *loop = g_ptr_array_index(view->loops, i);
+	for (guint i = 0; i < loops->len; i++) {
+		const LoopView *loop = g_ptr_array_index(loops, i);
 		Row row = { loop, recent_share(live->recent, view, loop) };
 
-		if (loop->nest.samples)
-			g_array_append_val(rows, row);
+		g_array_append_val(rows, row);
 	}
 	if (!list->by_whole_run && shows_recent(live))
 		g_array_sort(rows, compare_recent);
@@ -113,7 +114,7 @@ static GStrv render_rows(const Live *live, const Row *rows, guint count, guint w
 		{ recent, .right_aligned = true },
 		{ "Self", .right_aligned = true },
 		{ "Nest", .right_aligned = true },
-		{ "Source", .shorten = text_cut_start },
+		{ "Source", .shorten = format_shorten_loop_place },
 		{ "Function", .shorten = name_shorten },
 		{ "Vector", .right_aligned = true, .optional = true },
 		{ "Bound", .optional = true },

@@ -73,6 +73,27 @@ static const char *find_change(const LibraryCall *call)
 	       "each call, or use a faster library.";
 }
 
+static gint find_routine(const char *callee)
+{
+	for (guint i = 0; i < G_N_ELEMENTS(routines); i++)
+		if (fnmatch(routines[i].callees, callee, FNM_EXTMATCH) == 0)
+			return (gint)i;
+	return NO_INDEX;
+}
+
+static bool allocates(const LibraryCall *call)
+{
+	gint routine = call->callee ? find_routine(call->callee) : NO_INDEX;
+
+	return routine != NO_INDEX && g_str_equal(routines[routine].kind, "allocation");
+}
+
+static bool matters(const View *view, const LibraryCall *call)
+{
+	return view_share(view, call->time) >= LEAST_JOB_SHARE &&
+	       (double)call->time.weight >= LEAST_LOOP_SHARE * (double)call->loop->total.weight;
+}
+
 static char *describe(const View *view, const LibraryCall *call, const char *change)
 {
 	const LoopView *loop = call->loop;
@@ -84,16 +105,13 @@ static char *describe(const View *view, const LibraryCall *call, const char *cha
 							  origin_file_name(loop->file), loop->line)
 					: NULL;
 
+	if (allocates(call))
+		return g_strdup_printf("Allocating and freeing memory takes %.0f%% of the time, "
+				       "most of all %s%s. %s",
+				       100 * view_share(view, call->time), place, from ? from : "",
+				       change);
 	return g_strdup_printf("%.60s takes %.0f%% of the time, called %s%s. %s", call->callee,
 			       100 * view_share(view, call->time), place, from ? from : "", change);
-}
-
-static gint find_routine(const char *callee)
-{
-	for (guint i = 0; i < G_N_ELEMENTS(routines); i++)
-		if (fnmatch(routines[i].callees, callee, FNM_EXTMATCH) == 0)
-			return (gint)i;
-	return NO_INDEX;
 }
 
 static void advise(const View *view, const LibraryCall *call, GArray *tips)
@@ -123,18 +141,39 @@ static void advise(const View *view, const LibraryCall *call, GArray *tips)
 	g_array_append_val(tips, tip);
 }
 
+/* A loop that keeps its memory neither allocates nor frees, so those calls count as one. */
+static void advise_on_allocations(const View *view, const LoopView *loop, GArray *tips)
+{
+	const GPtrArray *calls = view->stacks.library_calls;
+	LibraryCall all = { 0 };
+
+	for (guint i = 0; i < calls->len; i++) {
+		const LibraryCall *call = g_ptr_array_index(calls, i);
+
+		if (call->loop != loop || !allocates(call))
+			continue;
+		if (all.callee)
+			tally_add(&all.time, call->time);
+		else
+			all = *call;
+	}
+	if (all.callee && matters(view, &all))
+		advise(view, &all, tips);
+}
+
 void advise_on_calls(const View *view, const LoopView *loop, GArray *tips)
 {
 	const GPtrArray *calls = view->stacks.library_calls;
 
-	for (guint i = 0; calls && i < calls->len; i++) {
+	if (!calls || view_share(view, loop->total) < LEAST_JOB_SHARE)
+		return;
+	for (guint i = 0; i < calls->len; i++) {
 		const LibraryCall *call = g_ptr_array_index(calls, i);
 
 		if (view_share(view, call->time) < LEAST_JOB_SHARE)
-			return;
-		if (call->loop != loop || !call->callee ||
-		    (double)call->time.weight < LEAST_LOOP_SHARE * (double)loop->total.weight)
-			continue;
-		advise(view, call, tips);
+			break;
+		if (call->loop == loop && call->callee && !allocates(call) && matters(view, call))
+			advise(view, call, tips);
 	}
+	advise_on_allocations(view, loop, tips);
 }

@@ -29,6 +29,7 @@ static void advise_on_threads(const View *view, GArray *tips)
 
 	if (balance.thread_count < 2)
 		return;
+	const ThreadRow *row = balance.busiest->row;
 	double unevenness = balance.most_work_seconds / balance.mean_work_seconds;
 
 	if (balance.is_uneven)
@@ -36,12 +37,13 @@ static void advise_on_threads(const View *view, GArray *tips)
 				     .basis = GAIN_CEILING,
 				     .saved_share = 1 - 1 / unevenness,
 				     .text = g_strdup_printf(
-					     "Thread %u has %.1f times the mean work of the %u "
+					     "%s %u has %.1f times the mean work of the %u "
 					     "threads. If the others wait for it, share the work "
 					     "out more evenly: use smaller pieces or a dynamic "
 					     "schedule, and make its serial parts parallel.",
-					     balance.busiest->row->tid, unevenness,
-					     balance.thread_count) });
+					     row->rank_number ? "A thread of rank" : "Thread",
+					     row->rank_number ? row->rank_number - 1 : row->tid,
+					     unevenness, balance.thread_count) });
 	if (balance.perfect_runtime_gain >= LEAST_WAITING_GAIN)
 		add_tip(tips,
 			(Tip){ .kind = "waiting",

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/view/ranks.h"
 #include "cli/view/stacks/library.h"
 
 /* Of a thread's time, in the shared function. */
@@ -33,6 +34,14 @@ static const FunctionView *find_shared_function(const View *view, const TimeCate
 	return NULL;
 }
 
+static bool has_ranks(const View *view)
+{
+	for (guint i = 0; i < view->threads->len; i++)
+		if (((const ThreadView *)view->threads->pdata[i])->row->rank_number)
+			return true;
+	return false;
+}
+
 static Load *sum_loads(const View *view)
 {
 	const Profile *profile = view->profile;
@@ -45,22 +54,21 @@ static Load *sum_loads(const View *view)
 		categories[function - view->all_functions] = category_of(function);
 	}
 	const FunctionView *shared = find_shared_function(view, categories);
+	g_autofree bool *in_mpi = has_ranks(view) ? ranks_find_mpi_samples(view) : NULL;
 
-	for (guint i = 0; i < profile->samples->len; i++) {
-		const SampleRow *sample = &g_array_index(profile->samples, SampleRow, i);
-		const FunctionView *function = view_function_at(
-			view, &g_array_index(profile->sites, SiteRow, sample->site));
-		TimeCategory category = categories[function - view->all_functions];
+	for (guint i = 0; i < view->samples->len; i++) {
+		const SampleView *sample = &g_array_index(view->samples, SampleView, i);
+		TimeCategory category =
+			in_mpi && in_mpi[i] ? CATEGORY_MPI
+					    : categories[sample->function - view->all_functions];
 		Load *load = &loads[sample->thread];
 
-		if (sample->event != profile->session.event)
-			continue;
-		if (function == shared)
-			load->shared_samples += sample->count;
+		if (sample->function == shared)
+			load->shared_samples += sample->self.samples;
 		if (library_is_waiting(category))
-			load->waiting_samples += sample->count;
+			load->waiting_samples += sample->self.samples;
 		if (!category_is_parallel_runtime(category))
-			tally_add(&load->work, (Tally){ sample->count, sample->weight });
+			tally_add(&load->work, sample->self);
 	}
 	return loads;
 }

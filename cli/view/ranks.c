@@ -50,6 +50,20 @@ static bool *find_mpi(const View *view)
 	return of_functions;
 }
 
+bool *ranks_find_mpi_samples(const View *view)
+{
+	g_autofree bool *in_mpi = find_mpi(view);
+	bool *of_samples = g_new(bool, view->samples->len + 1);
+
+	for (guint i = 0; i < view->samples->len; i++) {
+		const SampleView *sample = &g_array_index(view->samples, SampleView, i);
+
+		of_samples[i] = in_mpi[sample->function - view->all_functions] ||
+				in_mpi[view->function_count + sample->caller];
+	}
+	return of_samples;
+}
+
 static Tally work_of(const GroupView *group)
 {
 	return (Tally){ .weight = group->self.weight - group->in_mpi.weight };
@@ -73,14 +87,12 @@ GArray *groups_by_rank(const View *view)
 {
 	g_autofree gint *group_of = g_new(gint, view->profile->threads->len);
 	GArray *groups = group_threads(view, true, group_of);
-	g_autofree bool *in_mpi = groups->len > 0 ? find_mpi(view) : NULL;
+	g_autofree bool *in_mpi = groups->len > 0 ? ranks_find_mpi_samples(view) : NULL;
 
 	for (guint i = 0; in_mpi && i < view->samples->len; i++) {
 		const SampleView *sample = &g_array_index(view->samples, SampleView, i);
 
-		if (group_of[sample->thread] >= 0 &&
-		    (in_mpi[sample->function - view->all_functions] ||
-		     in_mpi[view->function_count + sample->caller]))
+		if (group_of[sample->thread] >= 0 && in_mpi[i])
 			tally_add(
 				&g_array_index(groups, GroupView, group_of[sample->thread]).in_mpi,
 				sample->self);

@@ -18,6 +18,9 @@ typedef struct {
 GArray *groups_by_process(const View *view);
 GArray *groups_by_rank(const View *view);
 
+/* Whether each of the view's samples is in MPI, or in what MPI calls. The caller frees it. */
+bool *ranks_find_mpi_samples(const View *view);
+
 /* A loop's own time over the ranks. A rank that never ran it counts with 0. */
 typedef struct {
 	double least_seconds;

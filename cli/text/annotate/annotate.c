@@ -75,14 +75,17 @@ static const char *why_no_lines(const View *view, const FunctionView *function)
 	return view->running ? "this code has not been read yet" : "no function covers this code";
 }
 
-static bool is_worth_showing(const Listing *listing, const FunctionView *function)
+static bool is_worth_showing(const Listing *listing, const FunctionView *function,
+			     bool is_asked_for)
 {
 	double least_weight = LEAST_INLINED_FRACTION * (double)function->total.weight;
 
+	/* The line that calls into a system header says more than the header does. */
+	if (origin_is_system(listing->file) && !is_asked_for)
+		return false;
 	for (guint i = 0; i < listing->loops->len; i++)
 		if ((double)((LoopView *)listing->loops->pdata[i])->total.weight >= least_weight)
 			return true;
-	/* The line that calls into a system header says more than the header does. */
 	return (double)listing->total.weight >= least_weight && !origin_is_system(listing->file);
 }
 
@@ -98,7 +101,7 @@ static bool print_listings(const Page *page, const AnnotationRequest *request,
 		guint first = 0;
 		guint last = 0;
 
-		if (i > 0 && !is_worth_showing(listing, function))
+		if (i > 0 && !is_worth_showing(listing, function, request->function))
 			continue;
 		const SourceFile *source = sources_find(request->sources, listing->file);
 
@@ -123,6 +126,16 @@ static void print_how_to_see_all(const Page *page, const FunctionView *function)
 	terminal_paragraph(page->terminal, STYLE_FAINT, "--function %s shows all of it.", name);
 }
 
+/* Such as memcpy and malloc, whose insides the user cannot change. A math kernel's are of interest.
+ */
+static bool is_of_runtime(const View *view, const FunctionView *function)
+{
+	TimeCategory category = category_of(function);
+
+	return view->stacks.library_calls->len && function->module->row->kind == MODULE_FILE &&
+	       !category_is_tunable(category) && category != CATEGORY_MATH;
+}
+
 static void print_function(const Page *page, const AnnotationRequest *request,
 			   const FunctionView *function)
 {
@@ -138,6 +151,12 @@ static void print_function(const Page *page, const AnnotationRequest *request,
 			page->terminal, STYLE_PLAIN,
 			"This is waiting in %s, and no code to tune; `perfd report` says where.",
 			category_title(category_of(function)));
+	} else if (!request->function && !request->assembly &&
+		   is_of_runtime(page->view, function)) {
+		terminal_paragraph(
+			page->terminal, STYLE_PLAIN,
+			"This is the runtime's code; the lines that call it have its time.");
+		complete = false;
 	} else if (own && !request->assembly && source_file_is_readable(source)) {
 		complete = print_listings(page, request, function, listings);
 	} else {

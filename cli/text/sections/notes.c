@@ -1,4 +1,5 @@
 #include "cli/text/page.h"
+#include "cli/view/stacks/library.h"
 
 #define USUAL_NOTES 5
 /* What is missing from a module with less time than this is not worth the user's effort. */
@@ -27,6 +28,13 @@ static void print_note(const Page *page, GPtrArray *modules)
 	terminal_paragraph(page->terminal, STYLE_PLAIN, "%s: %s", names->str, note);
 }
 
+/* Nobody needs the source of a spin loop. */
+static bool only_waits(const View *view, const ModuleView *module)
+{
+	return library_is_waiting(category_of(&(FunctionView){ .module = module, .name = "" })) &&
+	       view->stacks.taken;
+}
+
 void section_notes(const Page *page)
 {
 	const GPtrArray *modules = page->view->modules;
@@ -36,8 +44,9 @@ void section_notes(const Page *page)
 	for (guint i = 0; i < modules->len && noted->len < limit; i++) {
 		ModuleView *module = g_ptr_array_index(modules, i);
 
-		if (module->row->note &&
-		    (view_share(page->view, module->self) >= LEAST_SHARE || page->options->top))
+		if (module->row->note && ((view_share(page->view, module->self) >= LEAST_SHARE &&
+					   !only_waits(page->view, module)) ||
+					  page->options->top))
 			g_ptr_array_add(noted, module);
 	}
 	terminal_separate(page->terminal);

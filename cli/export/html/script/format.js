@@ -35,6 +35,14 @@ function formatSeconds(seconds) {
     : `${formatFigure(seconds)} s`;
 }
 
+/**
+ * A figure that may be off by more than half is not worth showing.
+ * @param {Measure | null} measure
+ */
+function isTelling(measure) {
+  return measure !== null && measure.error <= 0.5;
+}
+
 /** @param {Measure} measure */
 function formatError(measure) {
   return measure.error < 0.0005 ? "" : `±${formatShare(measure.error)}`;
@@ -58,5 +66,7 @@ function fileName(path) {
 
 /** @param {string | null} file @param {number | null} line */
 function formatLine(file, line) {
-  return file === null ? "" : fileName(file) + (line ? `:${line}` : "");
+  if (file === null) return "";
+  const name = fileName(file) === "mod.rs" ? file.split("/").slice(-2).join("/") : fileName(file);
+  return name + (line ? `:${line}` : "");
 }

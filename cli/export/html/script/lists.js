@@ -54,14 +54,14 @@ function loopColumns() {
       kind: "number",
       help: "Measured iterations for each entry",
       key: (loop) => measuredValue(loop.trips),
-      cell: (loop) => loop.trips && formatFigure(loop.trips.value),
+      cell: (loop) => isTelling(loop.trips) && loop.trips && formatFigure(loop.trips.value),
     },
     {
       title: "Cycles/iter",
       kind: "number",
       help: "Measured cycles for an iteration",
       key: (loop) => measuredValue(loop.cycles_per_iteration),
-      cell: (loop) => measureCell(loop.cycles_per_iteration),
+      cell: (loop) => isTelling(loop.cycles_per_iteration) && measureCell(loop.cycles_per_iteration),
     },
     {
       title: "Bound",
