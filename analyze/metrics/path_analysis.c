@@ -1,5 +1,7 @@
 #include "analyze/metrics/path_analysis.h"
 
+#include "analyze/metrics/inner_loops.h"
+
 static guint64 count_instructions(const Function *function, const Path *path)
 {
 	guint64 count = 0;
@@ -46,6 +48,8 @@ PathAnalysis *path_analysis_create(const Function *function, const Path *path, b
 	if (is_loop) {
 		analysis->streams = code->count ? g_steal_pointer(&analysis->prediction->streams)
 						: streams_create(NULL, 0);
+		inner_loops_unsettle(function, path, code->instructions, code->count,
+				     analysis->streams);
 		strides_init(&analysis->strides, analysis->streams);
 	}
 	return analysis;

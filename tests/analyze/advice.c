@@ -7,6 +7,7 @@
 #include "cli/view/analysis.h"
 #include "cli/view/binary.h"
 #include "tests/support/expect.h"
+#include "tests/support/puppet.h"
 #include "tests/support/shell.h"
 
 static void set_up(void)
@@ -258,6 +259,31 @@ Test(advice, names_the_user_s_line_for_a_loop_of_the_standard_library)
 	expect_members(advice, "{'line': 3}");
 	expect_text(json_string_value(json_object_get(advice, "text")), "k.c:3 > stl_numeric.h:");
 	expect_text(json_string_value(json_object_get(advice, "text")), "std::reduce");
+}
+
+Test(advice, does_not_take_a_pointer_that_an_inner_loop_moves_for_fixed)
+{
+	compile("gcc -O1", "void kernel(int *p, long n) {\n"
+			   "  while (n--) { *p = 0; do p++; while (*p < 5); } }\n");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+	const json_t *outer = report_find(analysis, "loops", "level", "outermost");
+	const json_t *path = json_array_get(json_object_get(outer, "paths"), 0);
+
+	expect_members(path, "{'access_efficiency': 0.5}");
+}
+
+Test(advice, does_not_take_two_loads_of_a_comparison_for_two_iterations)
+{
+	compile("gcc -O2", "char *kernel(char *a, char *b, char *end) {\n"
+			   "  do {} while (*++a == *++b &&\n"
+			   "    *++a == *++b && *++a == *++b &&\n"
+			   "    *++a == *++b && a < end);\n"
+			   "  return a; }\n");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+
+	expect_members(
+		json_object_get(json_array_get(json_object_get(analysis, "loops"), 0), "version"),
+		"{'source_iterations': 1}");
 }
 
 Test(build, reads_the_options_that_a_compiler_records)

@@ -280,6 +280,16 @@ Test(diagnosis_live, optimizing_gains_outside_loops_too)
 	cr_expect_gt(number(find_advice(report, "optimize"), "job_gain"), 1.5);
 }
 
+Test(diagnosis_live, a_function_without_a_name_is_shown_with_its_caller)
+{
+	g_autoptr(json_t) report = report_on_recursion("gcc -O1 -s -rdynamic", "add");
+	g_autofree char *text = shell_output("COLUMNS=120 perfd report recursion.perfd");
+
+	cr_expect(g_regex_match_simple("%  recursion\\+0x[0-9a-f]+ +main +recursion", text, 0, 0),
+		  "%s", text);
+	cr_expect_null(find_advice(report, "optimize"));
+}
+
 Test(diagnosis_live, a_load_that_misses_outside_loops_is_named)
 {
 	g_autoptr(json_t) report = report_on_recursion("gcc -O1 -g", "load");

@@ -84,6 +84,14 @@ Test(stacks, annotate_gives_a_call_the_time_of_its_callees)
 	expect_text(text, "65.0%   5.0%     6");
 }
 
+Test(stacks, annotate_leaves_out_the_insides_of_the_c_library)
+{
+	example_alter("p", "UPDATE modules SET path = '/lib/libc.so.6' WHERE id = 2");
+	g_autofree char *text = shell_output("perfd annotate p");
+
+	expect_text(text, "This is the runtime's code");
+}
+
 Test(stacks, the_tree_has_loops_inlined_calls_and_marks)
 {
 	g_autofree char *folded = shell_output("perfd export p --format folded");

@@ -37,6 +37,14 @@ void advise_branch(Case *loop)
 	double gain = (loop->gap > 0 ? loop->gap : gap_by_samples(loop)) / BOTH_SIDES;
 
 	loop->basis = loop->gap > 0 ? GAIN_MODELLED : GAIN_GUESSED;
+	if (case_is_in_header(loop, "stl_algo.h") || case_is_in_header(loop, "sort.h")) {
+		case_advise(loop, gain, loop->branch,
+			    "The comparison at %s, in the standard library's sort or search, is "
+			    "hard to predict. Use a version without branches, such as pdqsort's, "
+			    "or a radix sort for numbers.",
+			    case_place(loop, loop->branch).text);
+		return;
+	}
 	case_advise(loop, gain, loop->branch,
 		    "The condition at %s is hard to predict. Compute both sides and select the "
 		    "result without a branch, or group the data so that like cases come together.",

@@ -61,7 +61,7 @@ function loopColumns() {
       kind: "number",
       help: "Measured cycles for an iteration",
       key: (loop) => measuredValue(loop.cycles_per_iteration),
-      cell: (loop) => isTelling(loop.cycles_per_iteration) && measureCell(loop.cycles_per_iteration),
+      cell: ({ cycles_per_iteration: cycles }) => isTelling(cycles) && measureCell(cycles),
     },
     {
       title: "Bound",
