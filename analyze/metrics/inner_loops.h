@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "analyze/paths.h"
-#include "analyze/streams.h"
+#include "analyze/paths/paths.h"
+#include "analyze/streams/streams.h"
 
 /* Makes the step unknown of each stream whose address depends on a register that those loops
  * write. `instructions` are the path's. */

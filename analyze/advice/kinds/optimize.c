@@ -5,7 +5,7 @@
 static bool is_loaded_before(const Body *body, const Value *load)
 {
 	for (const Value *value = body->values; value < load; value++)
-		if (value->stream == load->stream &&
+		if (value->access && value->stream == load->stream &&
 		    value->access->offset_bytes == load->access->offset_bytes)
 			return true;
 	return false;
