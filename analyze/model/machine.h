@@ -108,8 +108,10 @@ struct Uarch {
 
 const Parameters *uarch_parameters(const Uarch *uarch);
 
+/* A core that shares another's table, or has not been measured, leaves those undefined. */
 #define UARCH(name)                                                                                \
 	extern const Uarch uarch_##name;                                                           \
+	extern const Table table_##name;                                                           \
 	extern const Measurements measured_##name;
 #include "analyze/model/cpus.def"
 #undef UARCH

@@ -39,7 +39,3 @@ typedef struct {
 /* Sorted by the name of the mnemonic. A memory form is left out where its register form serves. */
 extern const TableForm table_forms[];
 extern const guint table_form_count;
-
-extern const Table table_haswell, table_broadwell, table_skylake, table_skylake_avx512,
-	table_icelake_server, table_alderlake, table_sapphirerapids, table_znver2, table_znver3,
-	table_znver4;

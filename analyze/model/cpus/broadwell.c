@@ -1,33 +1,13 @@
 /* Intel Broadwell. Published figures; not measured. */
-#include "analyze/model/machine.h"
+#include "analyze/model/cpus/haswell.h"
 
 const Uarch uarch_broadwell = {
 	.name = "broadwell",
 	.display_name = "Broadwell",
-	.vendor = VENDOR_INTEL,
 	.cpuids = { { 6, 0x3d, 0x3d }, { 6, 0x47, 0x47 }, { 6, 0x4f, 0x4f }, { 6, 0x56, 0x56 } },
-	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },
 	.table = &table_broadwell,
 	.amendments = { amendments_intel },
-	.parameters = { .issue_width = 4,
-			.load_latency = 5,
-			.vector_load_latency = 6,
-			.forwarding_latency = 5,
-			.vector_forwarding_latency = 6,
-			.failed_forwarding_latency = 15 },
 	.vector_bits = 256,
-	.fetch_width = 4,
-	.taken_branches_per_cycle = 1,
-	.retire_width = 4,
-	.reorder_buffer_size = 192,
 	.scheduler_size = 64,
-	.simple_ports = "P0156",
-	.taken_branch_ports = "P6",
-	.load = { "P23", "P23", "P23" },
-	.store = { "P237 P4", "P237 P4", "P237 P4" },
-	.eliminates_integer_moves = true,
-	.locked_cycles = 18,
-	.splits_indexed_loads = true,
-	.bit_counts_read_destination = true,
-	.fuses_arithmetic = true,
+	HASWELL_PIPELINE,
 };

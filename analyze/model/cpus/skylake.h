@@ -6,8 +6,10 @@
 
 #include "analyze/model/machine.h"
 
+/* clang-format off */
 #define SKYLAKE_PIPELINE                                                                           \
-	.vendor = VENDOR_INTEL, .ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },       \
+	.vendor = VENDOR_INTEL,                                                                    \
+	.ports = { "P0", "P1", "P2", "P3", "P4", "P5", "P6", "P7" },                               \
 	.amendments = { amendments_intel },                                                        \
 	.parameters = { .issue_width = 4,                                                          \
 			.load_latency = 5,                                                         \
@@ -15,8 +17,17 @@
 			.forwarding_latency = 4,                                                   \
 			.vector_forwarding_latency = 5,                                            \
 			.failed_forwarding_latency = 15 },                                         \
-	.fetch_width = 6, .taken_branches_per_cycle = 1, .retire_width = 4,                        \
-	.reorder_buffer_size = 224, .scheduler_size = 97, .simple_ports = "P0156",                 \
-	.taken_branch_ports = "P6", .load = { "P23", "P23", "P23" },                               \
-	.store = { "P237 P4", "P237 P4", "P237 P4" }, .eliminates_integer_moves = true,            \
-	.locked_cycles = 18, .splits_indexed_loads = true, .fuses_arithmetic = true
+	.fetch_width = 6,                                                                          \
+	.taken_branches_per_cycle = 1,                                                             \
+	.retire_width = 4,                                                                         \
+	.reorder_buffer_size = 224,                                                                \
+	.scheduler_size = 97,                                                                      \
+	.simple_ports = "P0156",                                                                   \
+	.taken_branch_ports = "P6",                                                                \
+	.load = { "P23", "P23", "P23" },                                                           \
+	.store = { "P237 P4", "P237 P4", "P237 P4" },                                              \
+	.eliminates_integer_moves = true,                                                          \
+	.locked_cycles = 18,                                                                       \
+	.splits_indexed_loads = true,                                                              \
+	.fuses_arithmetic = true
+/* clang-format on */
