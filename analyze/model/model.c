@@ -5,7 +5,7 @@
 #include "analyze/model/machine.h"
 #include "analyze/model/memo.h"
 #include "analyze/model/recurrence.h"
-#include "analyze/model/simulation.h"
+#include "analyze/model/simulation/simulation.h"
 
 /* A loop is timed over windows of at least this length, in which a cycle's error is small. */
 #define WINDOW_CYCLES 64

@@ -1,4 +1,4 @@
-/* analyze/model/simulation.h
+/* analyze/model/simulation/simulation.h
  *
  * An out-of-order core: fetch, dispatch into a finite scheduler and reorder buffer, issue to
  * ports, and retirement in order.

@@ -1,0 +1,143 @@
+/* The core's out-of-order part: which port and cycle each uop gets. */
+#include "analyze/model/simulation/state.h"
+
+/* How coarsely dispatch sees the uops that wait for a port; fitted on Zen 3. */
+#define ACCESS_PENDING_STEP 2
+#define INTEGER_PENDING_STEP 4
+#define VECTOR_PENDING_STEP 32
+/* A unit is booked in fractions of a cycle. */
+#define UNIT_TICKS 20
+
+/* Dispatch picks the port, by coarse counts of the uops that wait for each, and else in turn. */
+static guint32 bind_port(Run *run, guint32 ports, guint pending_step)
+{
+	guint best = 0;
+	guint64 least = G_MAXUINT64;
+
+	for (guint32 left = ports; left; left &= left - 1) {
+		guint port = __builtin_ctz(left);
+		guint64 rank =
+			(guint64)(run->pending[port] / pending_step) << 48 | run->last_turn[port];
+
+		if (rank < least) {
+			least = rank;
+			best = port;
+		}
+	}
+	run->last_turn[best] = ++run->turns;
+	return 1U << best;
+}
+
+static guint least_loaded(const Run *run, guint32 ports)
+{
+	guint best = __builtin_ctz(ports);
+
+	for (guint32 left = ports & (ports - 1); left; left &= left - 1)
+		if (run->port_cycles[__builtin_ctz(left)] < run->port_cycles[best])
+			best = __builtin_ctz(left);
+	return best;
+}
+
+/* Those of some ports that can start a uop in a cycle, and deliver its result on time. */
+static guint32 free_ports(Simulation *simulation, guint32 ports, guint64 cycle, guint latency)
+{
+	ports &= ~book(simulation, cycle)->busy_ports;
+	return ports && latency ? ports & ~book(simulation, cycle + latency)->result_ports : ports;
+}
+
+/* How the uops of a node compete for ports that are bound at dispatch. */
+typedef struct {
+	guint pending_step;
+	guint latency; /* 0 if its result cannot collide with another's */
+} Rivalry;
+
+static Rivalry rivalry_of(const Node *node, const Operation *operation)
+{
+	if (node->kind != NODE_EXECUTE)
+		return (Rivalry){ ACCESS_PENDING_STEP, 0 };
+	if (operation->is_vector)
+		return (Rivalry){ VECTOR_PENDING_STEP, 0 };
+	return (Rivalry){ INTEGER_PENDING_STEP, operation->divider_cycles > 0 ? 0 : node->latency };
+}
+
+static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, Rivalry rivalry,
+			 TraceEntry *entry)
+{
+	guint latency = ports & simulation->run.early_ports ? rivalry.latency : 0;
+	Run *run = &simulation->run;
+
+	guint32 choices = 0;
+
+	if (ports & run->early_ports)
+		ports = bind_port(run, ports, rivalry.pending_step);
+	while (!(choices = free_ports(simulation, ports, cycle, latency)))
+		cycle++;
+
+	guint chosen = least_loaded(run, choices);
+
+	cycle_at(simulation, cycle)->busy_ports |= 1U << chosen;
+	if (latency)
+		cycle_at(simulation, cycle + latency)->result_ports |= 1U << chosen;
+	run->pending[chosen] += cycle > run->dispatch.cycle;
+	if (entry)
+		entry->port_uops[chosen]++;
+	return cycle;
+}
+
+/* Takes a unit's earliest free time from a cycle on, and returns when that starts. */
+static guint64 book_unit(Simulation *simulation, guint unit, float cycles, guint64 cycle)
+{
+	guint ticks = (guint)(cycles * UNIT_TICKS);
+
+	while (book(simulation, cycle)->unit_ticks[unit] == UNIT_TICKS)
+		cycle++;
+	for (guint64 at = cycle; ticks; at++) {
+		guint8 *booked = &book(simulation, at)->unit_ticks[unit];
+		guint taken = MIN(ticks, (guint)(UNIT_TICKS - *booked));
+
+		*booked += taken;
+		ticks -= taken;
+	}
+	return cycle;
+}
+
+/* Returns the cycle in which the node has every unit that it needs. */
+static guint64 book_units(Simulation *simulation, const Operation *operation, const Node *node,
+			  guint64 cycle)
+{
+	float access_cycles = simulation->run.graph->uarch->narrow_access_cycles;
+
+	if (node->kind == NODE_EXECUTE)
+		return operation->divider_cycles > 0 ? book_unit(simulation, operation->divider,
+								 operation->divider_cycles, cycle)
+						     : cycle;
+	if (access_cycles > 0 && node->size_bytes < 32)
+		cycle = book_unit(simulation, UNIT_CACHE,
+				  access_cycles * (float)node->stage.repeats, cycle);
+	if (node->blocking_cycles)
+		cycle = book_unit(simulation, UNIT_FORWARDING, (float)node->blocking_cycles, cycle);
+	return cycle;
+}
+
+guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, guint64 cycle,
+		   guint64 *last, TraceEntry *entry)
+{
+	guint line_offset = (node->line_offset + simulation->run.iteration * node->line_step) %
+			    CACHE_LINE_BYTES;
+	guint repeats = node->stage.repeats + (line_offset + node->size_bytes > CACHE_LINE_BYTES);
+	Rivalry rivalry = rivalry_of(node, &step->operation);
+	guint64 earliest = book_units(simulation, &step->operation, node, cycle), start = earliest;
+
+	for (guint i = 0; i < node->stage.count; i++) {
+		const PortUse *use = &node->stage.uses[i];
+		guint64 at = MAX(earliest, simulation->run.dispatch.cycle);
+
+		for (guint uop = 0; uop < use->uops * repeats; uop++) {
+			at = issue_uop(simulation, use->ports, at, rivalry, entry);
+			if (!uop)
+				start = MAX(start, at);
+		}
+		*last = MAX(*last, at);
+	}
+	return start;
+}
