@@ -31,9 +31,10 @@ static void add_in_a_chain(G_GNUC_UNUSED void *data)
 #endif
 }
 
+/* Goes on until the least has stood for `sustain_ticks`, but for gains too small to matter. */
 static double least_ticks(void (*work)(void *), void *data, double sustain_ticks)
 {
-	guint64 least = G_MAXUINT64, end = read_ticks() + (guint64)sustain_ticks;
+	guint64 least = G_MAXUINT64, end = 0;
 
 	for (guint run = 0; run < MIN_RUNS || read_ticks() < end; run++) {
 		guint64 start = read_ticks();
@@ -42,6 +43,8 @@ static double least_ticks(void (*work)(void *), void *data, double sustain_ticks
 
 		guint64 ticks = read_ticks() - start;
 
+		if (ticks + ticks / 32 < least)
+			end = start + (guint64)sustain_ticks;
 		least = MIN(least, ticks);
 	}
 	return (double)least;

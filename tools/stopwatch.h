@@ -7,8 +7,9 @@
 
 #include <glib.h>
 
-/* The least of many runs, since noise only ever adds time. They go on for at least
- * `sustain_cycles`: when work suddenly gets dense, a core may throttle it for 100,000 cycles. */
+/* The least of many runs, since noise only ever adds time. They go on until the least has stood
+ * for `sustain_cycles`. When work suddenly gets dense, a core may throttle it to half its speed,
+ * and then let go by a sixteenth every few million cycles. */
 double stopwatch_cycles(void (*work)(void *), void *data, guint sustain_cycles);
 
 /* The best figure from several rounds of that. Sorts them. It is not the very least, which may

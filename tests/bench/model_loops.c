@@ -24,8 +24,8 @@
 #define JITTERS 8
 #define SHORT_BYTES 1024
 #define LONG_BYTES (ARRAY_BYTES - (JITTERS - 1) * JITTER_BYTES)
-#define ROUNDS 30
-#define SUSTAIN_CYCLES 600000
+#define ROUNDS 16
+#define SUSTAIN_CYCLES 8000000
 #define MAX_STEPS 1200
 #define TRAP_FLAG 0x100
 
@@ -144,8 +144,9 @@ static void time_round(Subject *loop, guint round)
 
 	loop->bytes = LONG_BYTES;
 	loop->long_cycles[round] = stopwatch_cycles(run_lengths, loop, SUSTAIN_CYCLES);
+	/* The core is up to speed by now. */
 	loop->bytes = SHORT_BYTES;
-	loop->short_cycles[round] = stopwatch_cycles(run_lengths, loop, SUSTAIN_CYCLES / 2);
+	loop->short_cycles[round] = stopwatch_cycles(run_lengths, loop, SUSTAIN_CYCLES / 16);
 }
 
 static void report(Model *model, Subject *loop)
