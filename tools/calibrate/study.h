@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyze/model/operation.h"
+#include "analyze/model/decoder.h"
 #include "tools/calibrate/body.h"
 #include "tools/calibrate/parameters.h"
 
