@@ -240,6 +240,7 @@ Operation decoder_decode(Decoder *decoder, const Instruction *instruction)
 		.uops = timing->uops,
 		.execute = stage_of(&timing->ports, 1),
 		.latency = timing->latency,
+		.first_input_delay = timing->first_input_delay,
 		.divider_cycles = timing->divider_cycles,
 		.domain = known->domain,
 		.is_vector = known->has_vector_operand ||

@@ -37,7 +37,7 @@ static char memory_letter(const Instruction *instruction, const ZydisDecodedOper
 	bool broadcasts = avx->broadcast.mode && !avx->broadcast.is_static;
 
 	if (mem->type == ZYDIS_MEMOP_TYPE_AGEN)
-		return mem->index && (mem->scale > 1 || (mem->base && mem->disp.value)) ? 'c' : 'a';
+		return mem->index && mem->base && mem->disp.value ? 'c' : 'a';
 	/* A gather's cost goes with the width of its index. */
 	if (mem->type == ZYDIS_MEMOP_TYPE_VSIB)
 		return g_ascii_toupper(register_letter(mem->index));

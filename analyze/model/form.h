@@ -6,7 +6,7 @@
  *   b w d q   general register of 8, 16, 32, 64 bits     x y z   vector register
  *   k mask    f x87    p MMX    s any other register     i       immediate
  *   B W D Q X Y Z   memory of that size                  M       memory of another size
- *   a         the address of a LEA                       c       one with a scale or three parts
+ *   a         the address of a LEA                       c       one of three parts
  *
  * A write mask is left out, and a broadcast counts as a whole vector.
  */

@@ -119,9 +119,12 @@ static void wait_for_inputs(Builder *builder, const Operation *operation, const 
 	guint transfer =
 		operation->is_vector ? uarch_parameters(builder->graph->uarch)->to_vector_delay : 0;
 
-	for (guint i = 0; i < list->count; i++)
+	for (guint i = 0; i < list->count; i++) {
+		guint delay = list->registers[i] < REGISTER_VECTOR ? transfer : 0;
+
 		wait_for_register(builder, list->registers[i],
-				  list->registers[i] < REGISTER_VECTOR ? transfer : 0);
+				  i ? delay : delay + operation->first_input_delay);
+	}
 }
 
 /* The load of an instruction that reads what the path stored, if there is one. */

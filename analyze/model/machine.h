@@ -25,6 +25,7 @@ typedef struct {
 	guint uops;
 	float divider_cycles;
 	const char *ports;
+	guint first_input_delay; /* beyond the latency */
 } Amendment;
 
 /* Where a core has more ports for a kind of uop than the one whose table it uses. */
@@ -95,9 +96,9 @@ struct Uarch {
 	/* Those that a uop is bound to at dispatch, for better or worse. NULL for none. */
 	const char *early_ports;
 	AccessPorts load, store;
-	/* The cache's mean time for an access under 32 bytes, where that is more than the ports'.
-	 */
-	float narrow_access_cycles;
+	/* The cache's mean time for a load of under 32 bytes and for an integer store, where that
+	 * is more than the ports allow. */
+	float narrow_load_cycles, integer_store_cycles;
 
 	guint locked_cycles; /* between atomic operations */
 	bool eliminates_integer_moves;
@@ -118,4 +119,4 @@ const Parameters *uarch_parameters(const Uarch *uarch);
 
 /* Shared by several cores. */
 extern const Amendment amendments_intel[], amendments_ice_lake[], amendments_two_fma512[],
-	amendments_golden_cove[], amendments_zen[];
+	amendments_golden_cove[], amendments_zen[], amendments_zen_3[];

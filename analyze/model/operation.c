@@ -33,8 +33,8 @@ InstructionCost operation_cost(const Uarch *uarch, const Operation *operation)
 	InstructionCost cost = {
 		.origin = operation->origin,
 		.uops = operation->uops,
-		.latency =
-			operation->load_latency + operation->latency + !!operation->store.repeats,
+		.latency = operation->load_latency + operation->first_input_delay +
+			   operation->latency + !!operation->store.repeats,
 		.divider_cycles = operation->divider_cycles,
 		.loads = operation->load.repeats,
 		.stores = operation->store.repeats,

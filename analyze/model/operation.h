@@ -32,7 +32,8 @@ typedef struct {
 	guint uops; /* fused */
 	Stage load, execute, store;
 	guint load_latency;
-	guint latency; /* of the execute stage */
+	guint latency;		 /* of the execute stage */
+	guint first_input_delay; /* before that stage, for its first input alone */
 	float divider_cycles;
 	Divider divider;
 	Domain domain;

@@ -114,6 +114,8 @@ static void amend(const Uarch *uarch, const Amendment *amendments, Form form, Ti
 		if (fnmatch(amendment->forms, name, FNM_EXTMATCH) != 0)
 			continue;
 		timing->latency = amendment->latency ?: timing->latency;
+		timing->first_input_delay =
+			amendment->first_input_delay ?: timing->first_input_delay;
 		timing->uops = amendment->uops ?: timing->uops;
 		if (amendment->divider_cycles > 0)
 			timing->divider_cycles = amendment->divider_cycles;

@@ -13,6 +13,7 @@
 typedef struct {
 	CostOrigin origin;
 	guint latency;
+	guint first_input_delay;
 	guint uops;
 	float divider_cycles;
 	PortUses ports;

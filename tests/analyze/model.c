@@ -290,6 +290,36 @@ Test(model, a_shuffle_between_adds_costs_a_bypass_on_zen)
 	expect_cycles(bounds_of("znver3", body).recurrence, 6);
 }
 
+/* The answers of the next three were timed on a Zen 3. */
+Test(model, only_the_base_of_a_three_part_lea_takes_two_cycles_on_zen_3)
+{
+	expect_cycles(bounds_of("znver3", ".rept 6; lea (%rax,%rax,4), %rax; .endr").overall, 6);
+	expect_cycles(bounds_of("znver3", ".rept 6; lea 2(%rcx,%rax), %rax; .endr").overall, 6);
+	expect_cycles(bounds_of("znver3", ".rept 6; lea 2(%rax,%rcx), %rax; .endr").overall, 12);
+}
+
+Test(model, bunched_vector_stores_get_in_the_way_of_loads_on_zen_3)
+{
+	const char *loads = "movups (%rsi), %xmm0; movups (%rdx), %xmm1";
+	const char *store = "movups %xmm2, (%rdi)";
+	g_autofree char *even_body = g_strdup_printf(".rept 4; %s; %s; .endr", loads, store);
+	g_autofree char *bunched_body =
+		g_strdup_printf(".rept 4; %s; .endr; .rept 4; %s; .endr", loads, store);
+	g_autoptr(Prediction) even = predict("znver3", even_body);
+	g_autoptr(Prediction) bunched = predict("znver3", bunched_body);
+
+	expect_cycles(bunched->bounds.overall, 4);
+	cr_expect_float_eq(even->cycles, 4, 0.2);
+	cr_expect_float_eq(bunched->cycles, 5, 0.2);
+}
+
+Test(model, microcode_is_dispatched_alone_on_zen_3)
+{
+	g_autoptr(Prediction) prediction = predict("znver3", "bsr %rcx, %rax; nop; nop; nop");
+
+	cr_expect_float_eq(prediction->cycles, 4, 0.1);
+}
+
 Test(model, an_atomic_operation_is_slow_and_a_repeated_one_is_unknown)
 {
 	g_autoptr(Prediction) copy = predict("haswell", "rep movsb");

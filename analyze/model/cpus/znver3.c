@@ -1,6 +1,13 @@
-/* AMD Zen 3. LD and ST stand for the data paths that limit vector loads, and stores; XL for the
- * unit that moves data between the 128-bit lanes. */
+/* AMD Zen 3. Measured. */
 #include "analyze/model/cpus/znver3.h"
+
+const Amendment amendments_zen_3[] = {
+	/* One uop adds the displacement to the base, and the next the index. */
+	{ "lea [dq]c", .latency = 1, .first_input_delay = 1 },
+	{ "?(i)mul b", .uops = 1, .ports = "ALU1" },
+	{ "?(i)mul w", .ports = "ALU1 2*ALU0123" },
+	{ 0 },
+};
 
 static const Amendment amendments[] = {
 	{ "vinsertf128 yyxi", .ports = "FP01 XL0" },
@@ -12,7 +19,7 @@ const Uarch uarch_znver3 = {
 	.display_name = "Zen 3",
 	.cpuids = { { 0x19, 0x0, 0xf }, { 0x19, 0x20, 0x5f } },
 	.table = &table_znver3,
-	.amendments = { amendments_zen, amendments },
+	.amendments = { amendments_zen, amendments_zen_3, amendments },
 	.measured = &measured_znver3,
 	.vector_bits = 256,
 	.fetch_width = 8,

@@ -1,6 +1,7 @@
 /* analyze/model/cpus/znver3.h
  *
- * The members of a Uarch that Zen 3 and Zen 4 share.
+ * The members of a Uarch that Zen 3 and Zen 4 share. ST stands for the data paths that limit
+ * stores, and XL for the unit that moves data between the 128-bit lanes.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #define ZEN_3_PIPELINE                                                                             \
 	.vendor = VENDOR_AMD,                                                                      \
 	.ports = { "ALU0", "ALU1", "ALU2", "ALU3", "BR0", "AGU0", "AGU1", "AGU2", "FP0", "FP1",    \
-		   "FP2", "FP3", "FP4", "FP5", "LD0", "LD1", "ST0", "ST1", "XL0" },                \
+		   "FP2", "FP3", "FP4", "FP5", "ST0", "ST1", "XL0" },                              \
 	.parameters = { .issue_width = 6,                                                          \
 			.load_latency = 4,                                                         \
 			.vector_load_latency = 7,                                                  \
@@ -30,9 +31,10 @@
 	.simple_ports = "ALU0123",                                                                 \
 	.taken_branch_ports = "ALU0|BR0",                                                          \
 	.early_ports = "ALU0123|BR0|AGU012|FP0123",                                                \
-	.load = { "AGU012", "AGU012 LD01", "AGU012 2*LD01" },                                      \
+	.load = { "AGU012", "AGU01", "2*AGU01" },                                                  \
 	.store = { "AGU012 ST01", "AGU012 ST0 FP45", "AGU012 2*ST0 2*FP45" },                      \
-	.narrow_access_cycles = 0.4F,                                                              \
+	.narrow_load_cycles = 0.45F,                                                               \
+	.integer_store_cycles = 0.4F,                                                              \
 	.locked_cycles = 7,                                                                        \
 	.eliminates_integer_moves = true
 /* clang-format on */

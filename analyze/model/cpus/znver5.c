@@ -33,7 +33,7 @@ const Uarch uarch_znver5 = {
 		   "FP4",  "FP5",  "LD0",  "LD1",  "ST0",  "ST1",  "XL0" },
 	.table = &table_znver4,
 	.widenings = widenings,
-	.amendments = { amendments_zen, amendments },
+	.amendments = { amendments_zen, amendments_zen_3, amendments },
 	.measured_relative = &uarch_znver3,
 	.parameters = { .issue_width = 8,
 			.load_latency = 4,

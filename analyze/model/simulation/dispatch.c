@@ -44,7 +44,7 @@ guint dispatch_scheduler_size(const Uarch *uarch, guint scheduler)
 		       : uarch->scheduler_size;
 }
 
-void dispatch_uop(Simulation *simulation, guint scheduler)
+static void dispatch_uop(Simulation *simulation, guint scheduler)
 {
 	Run *run = &simulation->run;
 	const Uarch *uarch = run->graph->uarch;
@@ -70,13 +70,33 @@ void dispatch_uop(Simulation *simulation, guint scheduler)
 	simulation->retired[run->dispatched_uops++ % RETIRE_HISTORY] = 0;
 }
 
-void dispatch_take_branch(Run *run)
+/* Fetch goes on from the target in the next cycle, or in this one on a core that can. */
+static void take_branch(Run *run)
 {
 	if (++run->taken_branches < run->graph->uarch->taken_branches_per_cycle)
 		return;
 	run->taken_branches = 0;
 	run->fetch = (Slots){ MAX(run->fetch.cycle + 1, run->next_line_cycle), 0 };
 	run->next_line_cycle = run->fetch.cycle;
+}
+
+void dispatch_step(Simulation *simulation, const Step *step, guint scheduler)
+{
+	Run *run = &simulation->run;
+	const Uarch *uarch = run->graph->uarch;
+	/* AMD's microcode shares no cycle of dispatch with other instructions. */
+	bool is_microcode = uarch->vendor == VENDOR_AMD && step->operation.uops > 2;
+
+	if (uarch->fetches_one_line)
+		run->next_line_cycle += step->new_lines;
+	if (is_microcode && run->dispatch.used)
+		dispatch_next_cycle(simulation);
+	for (guint uop = 0; uop < step->operation.uops; uop++)
+		dispatch_uop(simulation, scheduler);
+	if (is_microcode)
+		run->dispatch.used = run->issue_width;
+	if (step->is_taken_branch)
+		take_branch(run);
 }
 
 void dispatch_hold_scheduler(Simulation *simulation, guint scheduler, guint64 until)

@@ -1,10 +1,13 @@
 /* The core's out-of-order part: which port and cycle each uop gets. */
+#include <math.h>
+
 #include "analyze/model/simulation/state.h"
 
-/* How coarsely dispatch sees the uops that wait for a port; fitted on Zen 3. */
-#define ACCESS_PENDING_STEP 2
+/* How coarsely dispatch sees the uops that wait for a port; fitted on Zen 3. It deals out stores
+ * and vector work in turn, however many wait. */
+#define LOAD_PENDING_STEP 2
 #define INTEGER_PENDING_STEP 4
-#define VECTOR_PENDING_STEP 32
+#define IN_TURN G_MAXUINT
 /* A unit is booked in fractions of a cycle. */
 #define UNIT_TICKS 20
 
@@ -53,24 +56,25 @@ typedef struct {
 
 static Rivalry rivalry_of(const Node *node, const Operation *operation)
 {
-	if (node->kind != NODE_EXECUTE)
-		return (Rivalry){ ACCESS_PENDING_STEP, 0 };
-	if (operation->is_vector)
-		return (Rivalry){ VECTOR_PENDING_STEP, 0 };
+	if (node->kind == NODE_LOAD)
+		return (Rivalry){ LOAD_PENDING_STEP, 0 };
+	if (node->kind == NODE_STORE || operation->is_vector)
+		return (Rivalry){ IN_TURN, 0 };
 	return (Rivalry){ INTEGER_PENDING_STEP, operation->divider_cycles > 0 ? 0 : node->latency };
 }
 
-static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, Rivalry rivalry,
+/* Returns the cycle, and narrows *ports to one if dispatch binds them. */
+static guint64 issue_uop(Simulation *simulation, guint32 *ports, guint64 cycle, Rivalry rivalry,
 			 TraceEntry *entry)
 {
-	guint latency = ports & simulation->run.early_ports ? rivalry.latency : 0;
 	Run *run = &simulation->run;
-
+	bool is_early = *ports & run->early_ports;
+	guint latency = is_early ? rivalry.latency : 0;
 	guint32 choices = 0;
 
-	if (ports & run->early_ports)
-		ports = bind_port(run, ports, rivalry.pending_step);
-	while (!(choices = free_ports(simulation, ports, cycle, latency)))
+	if (is_early)
+		*ports = bind_port(run, *ports, rivalry.pending_step);
+	while (!(choices = free_ports(simulation, *ports, cycle, latency)))
 		cycle++;
 
 	guint chosen = least_loaded(run, choices);
@@ -87,7 +91,7 @@ static guint64 issue_uop(Simulation *simulation, guint32 ports, guint64 cycle, R
 /* Takes a unit's earliest free time from a cycle on, and returns when that starts. */
 static guint64 book_unit(Simulation *simulation, guint unit, float cycles, guint64 cycle)
 {
-	guint ticks = (guint)(cycles * UNIT_TICKS);
+	guint ticks = (guint)lroundf(cycles * UNIT_TICKS);
 
 	while (book(simulation, cycle)->unit_ticks[unit] == UNIT_TICKS)
 		cycle++;
@@ -101,17 +105,25 @@ static guint64 book_unit(Simulation *simulation, guint unit, float cycles, guint
 	return cycle;
 }
 
+static float cache_cycles(const Uarch *uarch, const Operation *operation, const Node *access)
+{
+	if (access->kind == NODE_STORE)
+		return operation->is_vector ? 0 : uarch->integer_store_cycles;
+	return access->size_bytes < 32 ? uarch->narrow_load_cycles : 0;
+}
+
 /* Returns the cycle in which the node has every unit that it needs. */
 static guint64 book_units(Simulation *simulation, const Operation *operation, const Node *node,
 			  guint64 cycle)
 {
-	float access_cycles = simulation->run.graph->uarch->narrow_access_cycles;
-
 	if (node->kind == NODE_EXECUTE)
 		return operation->divider_cycles > 0 ? book_unit(simulation, operation->divider,
 								 operation->divider_cycles, cycle)
 						     : cycle;
-	if (access_cycles > 0 && node->size_bytes < 32)
+
+	float access_cycles = cache_cycles(simulation->run.graph->uarch, operation, node);
+
+	if (access_cycles > 0)
 		cycle = book_unit(simulation, UNIT_CACHE,
 				  access_cycles * (float)node->stage.repeats, cycle);
 	if (node->blocking_cycles)
@@ -124,7 +136,7 @@ guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, g
 {
 	guint line_offset = (node->line_offset + simulation->run.iteration * node->line_step) %
 			    CACHE_LINE_BYTES;
-	guint repeats = node->stage.repeats + (line_offset + node->size_bytes > CACHE_LINE_BYTES);
+	bool straddles = line_offset + node->size_bytes > CACHE_LINE_BYTES;
 	Rivalry rivalry = rivalry_of(node, &step->operation);
 	guint64 earliest = book_units(simulation, &step->operation, node, cycle), start = earliest;
 
@@ -132,10 +144,15 @@ guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, g
 		const PortUse *use = &node->stage.uses[i];
 		guint64 at = MAX(earliest, simulation->run.dispatch.cycle);
 
-		for (guint uop = 0; uop < use->uops * repeats; uop++) {
-			at = issue_uop(simulation, use->ports, at, rivalry, entry);
+		for (guint uop = 0; uop < use->uops * node->stage.repeats; uop++) {
+			guint32 ports = use->ports;
+
+			at = issue_uop(simulation, &ports, at, rivalry, entry);
 			if (!uop)
 				start = MAX(start, at);
+			/* The access to the second line goes down the same pipe. */
+			if (straddles)
+				at = issue_uop(simulation, &ports, at, rivalry, entry);
 		}
 		*last = MAX(*last, at);
 	}

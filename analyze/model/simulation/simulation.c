@@ -99,12 +99,7 @@ static void run_step(Simulation *simulation, const Step *step, TraceEntry *entry
 	Run *run = &simulation->run;
 	const Uarch *uarch = run->graph->uarch;
 
-	if (uarch->fetches_one_line)
-		run->next_line_cycle += step->new_lines;
-	for (guint uop = 0; uop < step->operation.uops; uop++)
-		dispatch_uop(simulation, scheduler_of(run, &step->operation));
-	if (step->is_taken_branch)
-		dispatch_take_branch(run);
+	dispatch_step(simulation, step, scheduler_of(run, &step->operation));
 
 	guint64 dispatched = run->dispatch.cycle, executed = 0;
 

@@ -72,12 +72,10 @@ struct Simulation {
 
 /* dispatch.c */
 
-/* Waits until the uop is fetched and there is room for it. */
-void dispatch_uop(Simulation *simulation, guint scheduler);
+/* Waits until its uops are fetched and there is room for them. */
+void dispatch_step(Simulation *simulation, const Step *step, guint scheduler);
 /* Returns the dispatch slots that were left unused. */
 guint dispatch_next_cycle(Simulation *simulation);
-/* Fetch goes on from the target in the next cycle, or in this one on a core that can. */
-void dispatch_take_branch(Run *run);
 /* Vector uops queue in order for their scheduler, while dispatch and their loads go ahead. Returns
  * the cycle in which the next one gets in. */
 guint64 dispatch_admit_vector_uop(Simulation *simulation);
