@@ -19,7 +19,9 @@ LINT_PACKAGES := node-typescript eslint clang-format clang-tidy shellcheck flake
 ECOSYSTEM_PACKAGES := chromium python3 golang-go valgrind curl jq systemd
 # Unpacked into the build folder, since installing them would start a server.
 ECOSYSTEM_UNPACKED_PACKAGES := prometheus
-BENCH_PACKAGES := libopenblas0-pthread chromium python3 linux-perf python3-dbg lammps lammps-examples hpcc
+BENCH_PACKAGES := libopenblas0-pthread chromium python3 linux-perf python3-dbg lammps lammps-examples hpcc \
+	gromacs nodejs
+# The `commands` benchmark also uses postgresql-15 if it is there. Installing it starts a server.
 
 LIBRARIES := glib-2.0 libbpf libelf libdw sqlite3 jansson libzstd liblzma zlib libcap libseccomp \
 	libsystemd
