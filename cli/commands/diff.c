@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "cli/command.h"
 #include "cli/json/comparison.h"
 #include "cli/session/quantity.h"
@@ -60,6 +61,20 @@ static View *open_view(ViewOptions options, const char *input, GError **error)
 	return g_steal_pointer(&view);
 }
 
+typedef struct {
+	const Arguments *arguments;
+	View *views[2];
+	GError *failures[2];
+} Sides;
+
+static void open_side(guint index, G_GNUC_UNUSED guint thread, void *context)
+{
+	Sides *sides = context;
+
+	sides->views[index] = open_view(sides->arguments->view, sides->arguments->profiles[index],
+					&sides->failures[index]);
+}
+
 int command_diff(int argc, char **argv, GError **error)
 {
 	Arguments arguments = { 0 };
@@ -74,11 +89,17 @@ int command_diff(int argc, char **argv, GError **error)
 				       "--fail-above takes a percentage, such as 5%%, not '%s'",
 				       arguments.fail_above);
 
-	g_autoptr(View) before = open_view(arguments.view, arguments.profiles[0], error);
-	g_autoptr(View) after =
-		before ? open_view(arguments.view, arguments.profiles[1], error) : NULL;
-	if (!after)
+	Sides sides = { .arguments = &arguments };
+	parallel_for(G_N_ELEMENTS(sides.views), 1, open_side, &sides);
+
+	g_autoptr(View) before = sides.views[0];
+	g_autoptr(View) after = sides.views[1];
+	g_autoptr(GError) first = sides.failures[0];
+	g_autoptr(GError) second = sides.failures[1];
+	if (!before || !after) {
+		g_propagate_error(error, g_error_copy(first ?: second));
 		return EXIT_FAILURE;
+	}
 	if (view_is_timed(before) != view_is_timed(after))
 		return error_set(error,
 				 "one profile has exact counts and the other times; record both "

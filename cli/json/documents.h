@@ -8,6 +8,8 @@
 #include "cli/view/annotation.h"
 
 json_t *json_from_report(const View *view);
+/* Takes `loops`, which has an object for each of the View's. */
+json_t *json_from_report_with(const View *view, json_t *loops);
 json_t *json_from_blocks(const View *view);
 /* `functions` are from annotation_find_functions. */
 json_t *json_from_annotation(const View *view, const AnnotationRequest *request,

@@ -115,19 +115,24 @@ json_t *json_from_loop(const View *view, const void *item)
 	return object;
 }
 
-static void *convert_loop(const View *view, const LoopView *loop)
+static void *convert_loop(const View *view, const LoopView *loop, G_GNUC_UNUSED const void *context)
 {
 	return json_from_loop(view, loop);
 }
 
-json_t *json_from_loops(const View *view, const GPtrArray *loops)
+json_t *json_from_values(GPtrArray *values)
 {
-	g_autoptr(GPtrArray) objects = view_map_loops(view, loops, convert_loop);
 	json_t *list = json_array();
 
-	for (guint i = 0; i < objects->len; i++)
-		json_array_append_new(list, objects->pdata[i]);
+	for (guint i = 0; i < values->len; i++)
+		json_array_append_new(list, values->pdata[i]);
+	g_ptr_array_unref(values);
 	return list;
+}
+
+json_t *json_from_loops(const View *view, const GPtrArray *loops)
+{
+	return json_from_values(view_map_loops(view, loops, convert_loop, NULL));
 }
 
 const json_t *json_find_figure(const json_t *loop, const char *member, const char *part)

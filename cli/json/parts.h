@@ -13,6 +13,8 @@ typedef json_t *JsonItemFunc(const View *view, const void *item);
 json_t *json_start_document(const View *view);
 
 json_t *json_from_list(const View *view, const GPtrArray *items, JsonItemFunc *convert);
+/* Takes the array, and the values in it. */
+json_t *json_from_values(GPtrArray *values);
 json_t *json_from_share(const View *view, Tally tally);
 /* Null if it is unknown. */
 json_t *json_from_measure(Measure measure);

@@ -2,6 +2,7 @@
 #include "cli/json/documents.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
+#include "cli/view/advice.h"
 #include "cli/view/cores.h"
 #include "cli/view/counts.h"
 
@@ -78,7 +79,7 @@ static json_t *convert_line(const View *view, const void *item)
 	return object;
 }
 
-json_t *json_from_report(const View *view)
+json_t *json_from_report_with(const View *view, json_t *loops)
 {
 	json_t *report = json_start_document(view);
 
@@ -94,8 +95,15 @@ json_t *json_from_report(const View *view)
 	json_put(report, "modules", json_from_list(view, view->modules, convert_module));
 	json_put(report, "functions", json_from_list(view, view->functions, json_from_function));
 	json_put(report, "lines", json_from_list(view, view->lines, convert_line));
-	json_put(report, "loops", json_from_loops(view, view->loops));
+	json_put(report, "loops", loops);
 	json_put_stack_sums(report, view);
 	json_put_ranks(report, view);
 	return report;
+}
+
+json_t *json_from_report(const View *view)
+{
+	/* The summary needs these too. */
+	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE);
+	return json_from_report_with(view, json_from_loops(view, view->loops));
 }

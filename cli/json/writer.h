@@ -1,7 +1,7 @@
 /* cli/json/writer.h
  *
  * JSON values as ASCII text, the same as jansson's. Its own writer formats a pointer for each
- * object and calls back for each comma, and takes five times as long.
+ * object and calls back for each comma, and takes several times as long.
  */
 #pragma once
 

@@ -10,7 +10,7 @@
 /* A thread needs a Model of its own, which takes as long to set up as several loops do. */
 #define LEAST_LOOPS_PER_THREAD 16
 
-	typedef struct {
+typedef struct {
 	BodyView view;
 	Paths *paths;
 } Body;
@@ -179,6 +179,7 @@ typedef struct {
 	const View *view;
 	const GPtrArray *loops;
 	LoopFunc *visit;
+	const void *context;
 	GPtrArray *results;
 	View copies[PARALLEL_MAX_THREADS]; /* Each with Analyses of its own, once it is used. */
 } Tour;
@@ -195,14 +196,15 @@ static void visit_loop(guint index, guint thread, void *context)
 		copy->analyses->borrows_model = thread == 0;
 		copy->analyses->model = thread == 0 ? tour->view->analyses->model : NULL;
 	}
-	tour->results->pdata[index] = tour->visit(copy, tour->loops->pdata[index]);
+	tour->results->pdata[index] = tour->visit(copy, tour->loops->pdata[index], tour->context);
 	/* An instruction takes a kilobyte, and fresh memory costs as much as the model does. */
 	g_hash_table_remove_all(copy->analyses->bodies);
 }
 
-GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *visit)
+GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *visit,
+			  const void *context)
 {
-	Tour tour = { .view = view, .loops = loops, .visit = visit, .results = g_ptr_array_new() };
+	Tour tour = { view, loops, visit, context, .results = g_ptr_array_new() };
 
 	view_model(view);
 	g_ptr_array_set_size(tour.results, (gint)loops->len);
@@ -212,7 +214,8 @@ GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *vi
 	return tour.results;
 }
 
-static void *create_modelled_body(const View *view, const LoopView *loop)
+static void *create_modelled_body(const View *view, const LoopView *loop,
+				  G_GNUC_UNUSED const void *context)
 {
 	return body_create_of_loop(view, loop, view_model(view));
 }
@@ -228,7 +231,7 @@ void view_prepare_loops(const View *view, double least_share)
 			g_ptr_array_add(loops, loop);
 	}
 
-	g_autoptr(GPtrArray) bodies = view_map_loops(view, loops, create_modelled_body);
+	g_autoptr(GPtrArray) bodies = view_map_loops(view, loops, create_modelled_body, NULL);
 	for (guint i = 0; i < loops->len; i++)
 		keep_body(view, loops->pdata[i], bodies->pdata[i]);
 }

@@ -38,10 +38,11 @@ void view_prepare_loops(const View *view, double least_share);
 
 /* It runs on any thread, with a copy of the View, and must change nothing that the copies share.
  * The bodies that it asks for are gone when it returns. */
-typedef void *LoopFunc(const View *view, const LoopView *loop);
+typedef void *LoopFunc(const View *view, const LoopView *loop, const void *context);
 
 /* What `visit` gives for each of these LoopViews. */
-GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *visit);
+GPtrArray *view_map_loops(const View *view, const GPtrArray *loops, LoopFunc *visit,
+			  const void *context);
 
 typedef struct {
 	VersionRole role;

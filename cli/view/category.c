@@ -77,8 +77,27 @@ static TimeCategory apply(const Rule *rules, gsize count, const char *name, Time
 	return otherwise;
 }
 
-static TimeCategory find_category(const FunctionView *function)
+/* A look-up takes as long as modelling a small loop. Threads that race note the same answer. */
+static TimeCategory recall(const gint *note, TimeCategory (*find)(const void *),
+			   const void *subject)
 {
+	if (g_atomic_int_get(note) == 0)
+		g_atomic_int_set((gint *)note, (gint)find(subject) + 1);
+	return (TimeCategory)(g_atomic_int_get(note) - 1);
+}
+
+static TimeCategory find_library_category(const void *module)
+{
+	const char *name = ((const ModuleView *)module)->name;
+
+	return matches(runtime_modules, name)
+		       ? CATEGORY_SYSTEM
+		       : apply(module_rules, G_N_ELEMENTS(module_rules), name, CATEGORY_OTHERS);
+}
+
+static TimeCategory find_category(const void *subject)
+{
+	const FunctionView *function = subject;
 	const ModuleView *module = function->module;
 	const char *name = function->name;
 
@@ -89,20 +108,16 @@ static TimeCategory find_category(const FunctionView *function)
 		return *module->row->path == '/' ? CATEGORY_BINARY : CATEGORY_OTHERS;
 	if (!g_str_has_suffix(module->name, ".so") && !strstr(module->name, ".so."))
 		return apply(linked_rules, G_N_ELEMENTS(linked_rules), name, CATEGORY_BINARY);
-	if (matches(runtime_modules, module->name))
-		return apply(runtime_rules, G_N_ELEMENTS(runtime_rules), name + strspn(name, "_"),
-			     CATEGORY_SYSTEM);
-	return apply(module_rules, G_N_ELEMENTS(module_rules), module->name, CATEGORY_OTHERS);
+
+	TimeCategory library = recall(&module->noted_category, find_library_category, module);
+	return library == CATEGORY_SYSTEM ? apply(runtime_rules, G_N_ELEMENTS(runtime_rules),
+						  name + strspn(name, "_"), library)
+					  : library;
 }
 
-/* A look-up takes as long as modelling a small loop. Threads that race store the same answer. */
 TimeCategory category_of(const FunctionView *function)
 {
-	gint *noted = (gint *)&function->noted_category;
-
-	if (g_atomic_int_get(noted) == 0)
-		g_atomic_int_set(noted, (gint)find_category(function) + 1);
-	return (TimeCategory)(g_atomic_int_get(noted) - 1);
+	return recall(&function->noted_category, find_category, function);
 }
 
 const char *category_name(TimeCategory category)

@@ -32,6 +32,7 @@ typedef struct {
 	const ModuleRow *row;
 	const char *name; /* The path's last part. */
 	Tally self;
+	gint noted_category; /* For category_of alone. */
 } ModuleView;
 
 typedef struct {

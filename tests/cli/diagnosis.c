@@ -185,7 +185,8 @@ Test(category, follows_the_module_and_the_symbol)
 	};
 
 	for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-		ModuleView module = { &(ModuleRow){ .kind = MODULE_FILE }, cases[i].module, { 0 } };
+		ModuleView module = { &(ModuleRow){ .kind = MODULE_FILE },
+				      .name = cases[i].module };
 		FunctionView function = { .name = cases[i].function, .module = &module };
 
 		cr_expect_str_eq(category_name(category_of(&function)), cases[i].category, "%s",

@@ -1,11 +1,13 @@
 #include "cli/export/html/data.h"
 
+#include "base/parallel.h"
 #include "cli/json/documents.h"
 #include "cli/json/mix.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
 #include "cli/session/summary.h"
 #include "cli/text/sections/loop_model.h"
+#include "cli/view/advice.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/library.h"
 
@@ -87,9 +89,7 @@ static bool has_code(const FunctionView *function)
 	return function->code->blocks->len > 0 || function->code->lines->len > 0;
 }
 
-/* Returns the page's `code`, and notes each function's object in `objects`. */
-static json_t *add_to_functions(const ExportRequest *request, json_t *list, GHashTable *objects,
-				GHashTable *quoted_files)
+static json_t *convert_codes(const ExportRequest *request, GHashTable *quoted_files)
 {
 	const View *view = request->view;
 	json_t *codes = json_array();
@@ -97,21 +97,16 @@ static json_t *add_to_functions(const ExportRequest *request, json_t *list, GHas
 		     INSTRUCTIONS_FOR_EACH;
 	guint count = 0;
 
-	for (guint i = 0; i < view->functions->len; i++) {
+	for (guint i = 0; i < view->functions->len && room > 0; i++) {
 		FunctionView *function = g_ptr_array_index(view->functions, i);
-		json_t *object = json_array_get(list, i);
 
-		g_hash_table_insert(objects, function, object);
-		json_put(object, "short_name", convert_short_name(function));
-		json_put(object, "code", json_null());
-		if (!has_code(function) || room == 0 ||
+		if (!has_code(function) ||
 		    !is_wanted(request, function->self, function->total, &count))
 			continue;
 		json_t *code =
 			html_convert_code(view, function, request->sources, &room, quoted_files);
 
 		json_put(code, "function", json_integer(i));
-		json_put(object, "code", json_integer((json_int_t)json_array_size(codes)));
 		json_array_append_new(codes, code);
 	}
 	return codes;
@@ -126,45 +121,102 @@ static json_t *convert_bound(const BodyView *body)
 			 bound_kind_name(bounds->greatest), path->metrics.calls ? " + calls" : "");
 }
 
-static void add_to_loops(const ExportRequest *request, json_t *list, GHashTable *functions)
+typedef struct {
+	const ExportRequest *request;
+	GHashTable *quoted_files;
+	GHashTable *loops_with_pages;
+	json_t *report;
+	json_t *codes;
+} Gathering;
+
+static void *convert_loop(const View *view, const LoopView *loop, const void *context)
 {
-	const View *view = request->view;
+	const Gathering *gathering = context;
+	ExportRequest request = *gathering->request;
+	const BodyView *body = loop_innermost_body(view, loop);
+	g_autofree char *place = format_loop_place(loop);
+	json_t *object = json_from_loop(view, loop);
+
+	request.view = view;
+	json_object_del(object, "paths");
+	json_put(object, "waits", json_boolean(library_is_waiting(category_of(loop->function))));
+	json_put(object, "place", json_from_bytes(place));
+	json_put(object, "vectorization",
+		 body ? json_from_figure(body->vectorization) : json_null());
+	json_put(object, "bound", body ? convert_bound(body) : json_null());
+	json_put(object, "page",
+		 g_hash_table_contains(gathering->loops_with_pages, loop)
+			 ? html_convert_loop_page(&request, loop)
+			 : json_null());
+	return object;
+}
+
+static json_t *convert_report(const Gathering *gathering)
+{
+	const View *view = gathering->request->view;
 	guint count = 0;
 
 	for (guint i = 0; i < view->loops->len; i++) {
-		const LoopView *loop = g_ptr_array_index(view->loops, i);
-		const BodyView *body = loop_innermost_body(view, loop);
-		const json_t *function = g_hash_table_lookup(functions, loop->function);
-		g_autofree char *place = format_loop_place(loop);
-		json_t *object = json_array_get(list, i);
+		LoopView *loop = g_ptr_array_index(view->loops, i);
 
-		json_object_del(object, "paths");
-		json_put(object, "waits",
-			 json_boolean(library_is_waiting(category_of(loop->function))));
-		json_put(object, "place", json_from_bytes(place));
+		if (is_wanted(gathering->request, loop->self, loop->total, &count))
+			g_hash_table_add(gathering->loops_with_pages, loop);
+	}
+	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE);
+	return json_from_report_with(
+		view, json_from_values(view_map_loops(view, view->loops, convert_loop, gathering)));
+}
+
+/* The code alone reads source files, and the report alone uses the View's analyses. */
+static void gather_part(guint index, G_GNUC_UNUSED guint thread, void *context)
+{
+	Gathering *gathering = context;
+
+	if (index == 0)
+		gathering->report = convert_report(gathering);
+	else
+		gathering->codes = convert_codes(gathering->request, gathering->quoted_files);
+}
+
+/* Gives each function and loop its function's short name, and the index of its code. */
+static void link_functions(const View *view, const json_t *report, const json_t *codes)
+{
+	const json_t *functions = json_object_get(report, "functions");
+	g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < view->functions->len; i++) {
+		json_t *object = json_array_get(functions, i);
+
+		g_hash_table_insert(objects, view->functions->pdata[i], object);
+		json_put(object, "short_name", convert_short_name(view->functions->pdata[i]));
+		json_put(object, "code", json_null());
+	}
+	for (guint i = 0; i < json_array_size(codes); i++) {
+		const json_t *index = json_object_get(json_array_get(codes, i), "function");
+
+		json_put(json_array_get(functions, json_integer_value(index)), "code",
+			 json_integer(i));
+	}
+	for (guint i = 0; i < view->loops->len; i++) {
+		const LoopView *loop = g_ptr_array_index(view->loops, i);
+		const json_t *function = g_hash_table_lookup(objects, loop->function);
+		json_t *object = json_array_get(json_object_get(report, "loops"), i);
+
 		json_object_set(object, "short_function", json_object_get(function, "short_name"));
 		json_object_set(object, "code", json_object_get(function, "code"));
-		json_put(object, "vectorization",
-			 body ? json_from_figure(body->vectorization) : json_null());
-		json_put(object, "bound", body ? convert_bound(body) : json_null());
-		json_put(object, "page",
-			 is_wanted(request, loop->self, loop->total, &count)
-				 ? html_convert_loop_page(request, loop)
-				 : json_null());
 	}
 }
 
 static void put_report(json_t *data, const ExportRequest *request, GHashTable *quoted_files)
 {
-	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-	json_t *report = json_from_report(request->view);
+	g_autoptr(GHashTable) loops_with_pages = g_hash_table_new(NULL, NULL);
+	Gathering gathering = { request, quoted_files, loops_with_pages, NULL, NULL };
 
-	json_object_del(report, "lines");
-	json_put(data, "code",
-		 add_to_functions(request, json_object_get(report, "functions"), functions,
-				  quoted_files));
-	add_to_loops(request, json_object_get(report, "loops"), functions);
-	json_put(data, "report", report);
+	parallel_for(2, 1, gather_part, &gathering);
+	json_object_del(gathering.report, "lines");
+	link_functions(request->view, gathering.report, gathering.codes);
+	json_put(data, "code", gathering.codes);
+	json_put(data, "report", gathering.report);
 }
 
 static json_t *convert_mix(const View *view)
