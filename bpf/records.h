@@ -82,10 +82,11 @@ typedef struct {
 	__u16 frame_count;
 	__u16 sure_frames;	  /* Any further callers rest on a guess. */
 	__u32 rank_number;	  /* The daemon's to fill in, as ThreadRow has it. */
-	__u32 on_efficiency_core; /* The daemon's too. */
-	__u64 space_as_of_ns;	  /* That of the CodeSpace that the walk used. */
-	__u64 waited_ns;	  /* All the time that the thread was ready, and without a CPU. */
-	__u64 sleeps; /* How often it left its CPU for a time that is not part of that. */
+	__u16 on_efficiency_core; /* The daemon's too, as is the next. */
+	__u16 own_part; /* In 65,536ths, of a weight that stands for other periods too; else 0. */
+	__u64 space_as_of_ns; /* That of the CodeSpace that the walk used. */
+	__u64 waited_ns;      /* All the time that the thread was ready, and without a CPU. */
+	__u64 sleeps;	      /* How often it left its CPU for a time that is not part of that. */
 	__u64 registers[REGISTER_COUNT];
 } SampleRecord;
 

@@ -115,6 +115,21 @@ typedef struct {
 	guint64 starved_ns;
 } StarvationRecord;
 
+/* Makes a sample stand for periods that gave none. */
+static inline void sample_scale_weight(SampleRecord *sample, double scale)
+{
+	if (scale <= 1)
+		return;
+	sample->weight = (guint64)((double)sample->weight * scale);
+	sample->own_part = (guint16)CLAMP((sample->own_part ?: 65536) / scale, 1, G_MAXUINT16);
+}
+
+/* What its event counted since the sample before, kept or not. */
+static inline double sample_own_weight(const SampleRecord *sample)
+{
+	return (double)sample->weight * (sample->own_part ?: 65536) / 65536;
+}
+
 /* A process mapped code. */
 typedef struct {
 	Record header;

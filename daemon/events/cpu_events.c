@@ -159,5 +159,5 @@ void cpu_events_finish_sample(const CpuEvents *events, SampleRecord *sample)
 
 	const CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, sample->cpu);
 	sample->on_efficiency_core = own->is_efficiency_core;
-	sample->weight = (guint64)((double)sample->weight * duty_scale(&own->duty));
+	sample_scale_weight(sample, duty_scale(&own->duty));
 }

@@ -149,8 +149,10 @@ static Interest offer_sample(const CpuWay *self, const Subscriber *subscriber, S
 
 	if (part < 1) {
 		sample->lost = (guint32)(sample->lost * part + g_random_double());
-		sample->weight =
-			g_random_double() < part ? (guint64)((double)sample->weight / part) : 0;
+		if (g_random_double() < part)
+			sample_scale_weight(sample, 1 / part);
+		else
+			sample->weight = 0;
 	}
 
 	Interest interest = subscriber->on_record(&sample->header, subscriber->context);

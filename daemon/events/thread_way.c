@@ -25,6 +25,7 @@
 
 /* Reading a thread's events takes a call for each CPU, so it waits for this many samples a CPU. */
 #define SAMPLES_BETWEEN_READINGS 2
+#define SAMPLES_BEFORE_FIRST_READING 4
 #define FEWEST_SAMPLES_BETWEEN_READINGS 32
 
 typedef struct {
@@ -305,8 +306,10 @@ static void follow_duty(ThreadWay *self, Bank *bank)
 	if (bank->samples_until_reading-- > 0)
 		return;
 	duty_update(&bank->duty, read_bank(bank), self->translated);
-	bank->samples_until_reading =
-		MAX(SAMPLES_BETWEEN_READINGS * bank->fds->len, FEWEST_SAMPLES_BETWEEN_READINGS);
+	bank->samples_until_reading = bank->duty.last.enabled_ns == 0
+					      ? SAMPLES_BEFORE_FIRST_READING
+					      : MAX(SAMPLES_BETWEEN_READINGS * bank->fds->len,
+						    FEWEST_SAMPLES_BETWEEN_READINGS);
 }
 
 static void add_sample(ThreadWay *self, const Event *event, const struct perf_event_header *record)
@@ -320,7 +323,7 @@ static void add_sample(ThreadWay *self, const Event *event, const struct perf_ev
 	guint64 period = follower->periods[event->source];
 
 	sample->source = event->source;
-	sample->weight = (guint64)((double)sample->weight * duty_scale(&event->bank->duty));
+	sample_scale_weight(sample, duty_scale(&event->bank->duty));
 	sample->cpu = event->cpu;
 	sample->on_efficiency_core = event->is_efficiency_core;
 	sample->lost = follower->lost;

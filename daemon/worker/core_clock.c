@@ -34,8 +34,8 @@ void core_clock_take(CoreClock *clock, const SampleRecord *sample)
 	if (sample->source != SOURCE_CYCLES)
 		return;
 
-	double bin =
-		(double)sample->weight / (double)(sample->header.time_ns - last->time_ns) / BIN_GHZ;
+	double bin = sample_own_weight(sample) / (double)(sample->header.time_ns - last->time_ns) /
+		     BIN_GHZ;
 	if (last->tid == sample->tid && last->cpu == sample->cpu && bin >= FIRST_BIN &&
 	    bin < BIN_COUNT) {
 		clock->bins[(guint)bin]++;

@@ -96,12 +96,27 @@ static double count_cycles(const json_t *report)
 
 static void expect_a_shared_pmu_to_be_allowed_for(void)
 {
-	g_autoptr(json_t) shared = record_with(WITH_PMU "shared");
+	g_autoptr(json_t) shared =
+		shell_json("echo spin alpha 600 | " WITH_PMU
+			   "shared perfd record -F 3000 -- ./puppet >&2 && perfd report --json");
 	g_autoptr(json_t) starved = record_with(WITH_PMU "starved");
 
-	cr_expect_float_eq(count_cycles(shared) / 0.3e9, 2, 0.6);
+	cr_expect_float_eq(count_cycles(shared) / 0.6e9, 2, 0.6);
 	cr_expect_eq(report_number(json_object_get(shared, "session"), "starved_seconds"), 0);
 	cr_expect_gt(report_number(json_object_get(starved, "session"), "starved_seconds"), 0.1);
+}
+
+/* The mock's clock is 1 GHz, give or take the jitter, whatever a sample is made to stand for. */
+Test(machines, a_session_that_takes_part_of_the_samples_finds_the_true_clock)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell(WITH_PMU "timer perfd start --pid %d -n fast -F 7000", puppet.pid);
+	shell("perfd start --pid %d -n slow -F 4000", puppet.pid);
+	puppet_order(&puppet, "spin alpha 800");
+
+	g_autoptr(json_t) slow = shell_json("perfd stop slow && perfd report -i slow --json");
+	cr_expect_float_eq(report_number(json_object_get(slow, "session"), "clock_hz"), 1e9, 2.5e8);
 }
 
 Test(machines, samples_stand_for_the_time_in_which_others_have_the_pmu)

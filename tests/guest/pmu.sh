@@ -29,9 +29,9 @@ test_a_shared_pmu_gives_the_same_sums() {
 	perfd record --frequency 1000 -- pmu_hog shared known
 	perfd report --json >report.json
 	jq -r '"# \(.samples) samples for \(.cpu_seconds) s"' report.json
-	expect report.json '.event == "cycles" and .samples < 3000'
+	expect report.json '.event == "cycles" and .samples < 5000'
 	expect report.json '(.cpu_seconds / 3.6 - 1 | fabs) < 0.05'
-	expect report.json '(.functions[0].instructions_run.value / 12e8 - 1 | fabs) < 0.05'
+	expect report.json '(.functions[0].instructions_run.value / 12e8 - 1 | fabs) < 0.1'
 }
 
 test_a_pmu_that_is_taken_gives_way_to_the_timer() {

@@ -206,6 +206,8 @@ static double time_since(const Thread *thread, const SampleRecord *sample)
 	if (thread->tid != sample->tid || sample->lost || sample->missed_us ||
 	    sample->sleeps != thread->sleeps || waited_ns >= elapsed_ns)
 		return 0;
+	if (sample->own_part && (!sample->has_waits || sample->source == SOURCE_CYCLES))
+		return 0;
 	/* An event on a thread counts only while that runs. */
 	if (!sample->has_waits)
 		return (double)sample->weight;
