@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -24,11 +25,25 @@ static int longest_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-/* Spins, and notes each time that the CPU was taken away. */
+/* Whether another task has had the CPU since the last call. */
+static bool was_preempted(long *switches)
+{
+	struct rusage usage = { 0 };
+	long before = *switches;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	*switches = usage.ru_nivcsw;
+	return *switches != before;
+}
+
+/* Spins, and notes each time that an interrupt took the CPU away. Other tasks' turns are left out:
+ * where a small ring holds only a few samples, one could pass for the median. */
 static GArray *watch_gaps(guint64 spin_ns)
 {
 	GArray *gaps = g_array_sized_new(FALSE, FALSE, sizeof(guint64), 1024);
+	long switches = 0;
 
+	was_preempted(&switches);
 	for (guint64 end_ns = clock_thread_cpu_ns() + spin_ns; clock_thread_cpu_ns() < end_ns;) {
 		guint64 last_ns = clock_now_ns();
 
@@ -36,8 +51,11 @@ static GArray *watch_gaps(guint64 spin_ns)
 			guint64 gap_ns = clock_now_ns() - last_ns;
 
 			last_ns += gap_ns;
-			if (gap_ns > SHORTEST_GAP_NS)
+			if (gap_ns <= SHORTEST_GAP_NS)
+				continue;
+			if (gap_ns < PERIOD_NS || !was_preempted(&switches))
 				g_array_append_val(gaps, gap_ns);
+			last_ns = clock_now_ns();
 		}
 	}
 	g_array_sort(gaps, longest_first);
