@@ -41,7 +41,8 @@ typedef struct {
 	__u64 space_id;
 	__u32 searched; /* How far a search has come. */
 	SampleRecord sample;
-	__u8 bytes[MAX_SAMPLE_EXTRA_BYTES + WINDOW_BYTES]; /* The sample's, then the window. */
+	/* The sample's, then the window, then a word that the verifier takes a walk to reach. */
+	__u8 bytes[MAX_SAMPLE_EXTRA_BYTES + WINDOW_BYTES + sizeof(__u64)];
 	CachedRule rules[RULE_CACHE_ENTRIES];
 } Draft;
 
