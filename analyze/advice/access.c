@@ -44,7 +44,7 @@ static bool shares_its_record(const Body *body, const Value *value)
 		    other->stream->step_bytes == value->stream->step_bytes &&
 		    base_of(other) == base_of(value))
 			bytes += other->access->size_bytes;
-	return 2 * bytes > CACHE_LINE_BYTES;
+	return 2 * bytes >= CACHE_LINE_BYTES;
 }
 
 static bool is_link(const Body *body, const Value *value)

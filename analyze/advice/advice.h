@@ -62,7 +62,7 @@ typedef enum {
 /* How far a gain can be trusted. */
 typedef enum {
 	GAIN_MODELLED,
-	GAIN_CEILING, /* All of a measured cost is taken to go. */
+	GAIN_CEILING, /* All of a cost is taken to go, and nothing to replace it. */
 	GAIN_GUESSED, /* From where the samples fell, or from what such a change often gains. */
 } GainBasis;
 

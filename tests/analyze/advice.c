@@ -230,9 +230,13 @@ Test(advice, offers_wider_vectors_to_code_that_was_written_for_sse)
 
 Test(advice, takes_the_columns_of_a_row_for_neighbours)
 {
-	g_autoptr(json_t) analysis = analyze("$BUILD/workloads/advice/spills-fixed", "znver3");
-
-	cr_expect_not(find_advice(analysis, "stride"));
+	compile("gcc -O1",
+		"long kernel(long (*row)[24], long n, long a, long b, long c, long d) {\n"
+		"  long sum = 0;\n"
+		"  for (; n--; row++) sum += (*row)[a] ^ (*row)[b] ^ (*row)[c] ^ (*row)[d] ^ "
+		"(*row)[0] ^ (*row)[1];\n"
+		"  return sum; }\n");
+	cr_expect_not(advises("stride"));
 }
 
 Test(advice, expects_nothing_from_vectorizing_a_search)

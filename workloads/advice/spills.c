@@ -2,6 +2,7 @@
 #include "workloads/advice/kernel.h"
 
 #define COLUMNS 24
+#define THIRD (COLUMNS / 3)
 #define ROWS 150
 
 static long table[ROWS][COLUMNS], sums[COLUMNS];
@@ -12,10 +13,11 @@ static inline __attribute__((always_inline)) void add_columns(long *out, long (*
 {
 	long sum[COLUMNS] = { 0 };
 
-	for (long i = 0; i < n; i++)
+	for (long i = 0; i < n; i++) {
 #pragma GCC unroll 24
 		for (int j = 0; j < count; j++)
 			sum[j] = (sum[j] ^ i) + rows[i][first + j];
+	}
 #pragma GCC unroll 24
 	for (int j = 0; j < count; j++)
 		out[first + j] = sum[j];
@@ -24,8 +26,9 @@ static inline __attribute__((always_inline)) void add_columns(long *out, long (*
 OPAQUE static void kernel(long *out, long (*rows)[COLUMNS], long n)
 {
 #ifdef FIXED
-	for (int first = 0; first < COLUMNS; first += COLUMNS / 3)
-		add_columns(out, rows, n, first, COLUMNS / 3);
+	add_columns(out, rows, n, 0, THIRD);
+	add_columns(out, rows, n, THIRD, THIRD);
+	add_columns(out, rows, n, 2 * THIRD, THIRD);
 #else
 	add_columns(out, rows, n, 0, COLUMNS);
 #endif

@@ -19,6 +19,8 @@ void advise_spills(Case *loop)
 	if (count < LEAST_ACCESSES || case_has_advice(loop, "vectorize") ||
 	    case_has_advice(loop, "wider") || loop->facts->is_generated)
 		return;
+	/* Several loops repeat some of the work of one. */
+	loop->basis = GAIN_CEILING;
 	case_advise(
 		loop, case_gain(loop), first->instruction->address,
 		"The loop has too few registers, and moves values to or from the stack %u times an "
