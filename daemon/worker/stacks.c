@@ -93,6 +93,18 @@ static void drop_doubtful_callers(Walk *walk)
 		stack->count = MIN(stack->count, walk->sure_count);
 }
 
+/* A thread begins at the end of a system call, with 0 in rax and nothing on its stack. The C
+ * library gives no rule for that place, since the parent comes back there too. */
+static bool is_newborn(const SampleRecord *sample, const Walk *walk)
+{
+	const Stack *stack = &walk->stack;
+
+	return sample->has_registers && stack->end != STACK_NOT_TAKEN && walk->sure_count == 0 &&
+	       sample->registers[REGISTER_RAX] == 0 &&
+	       sample->registers[REGISTER_RCX] == sample->process_addr &&
+	       (stack->count == 0 || !space_find(walk->space, stack->callers[0]));
+}
+
 /* False if the sample must wait, and may. */
 static bool finish(Stacks *stacks, const SampleRecord *sample, GArray *space, bool may_wait)
 {
@@ -106,6 +118,10 @@ static bool finish(Stacks *stacks, const SampleRecord *sample, GArray *space, bo
 		return false;
 	if (walk.stack.end == STACK_NEEDS_TABLE)
 		walk.stack.end = STACK_CUT;
+	if (is_newborn(sample, &walk)) {
+		walk.stack.count = 0;
+		walk.stack.end = STACK_WHOLE;
+	}
 	drop_doubtful_callers(&walk);
 	stacks->handler(sample, space, &walk.stack, stacks->context);
 	return true;

@@ -136,6 +136,17 @@ Test(unwinding, a_thread_is_walked_to_its_start)
 	expect_stack("thread", "START \\S+ \\S+ thread_main recurse spin");
 }
 
+Test(unwinding, a_thread_that_has_just_begun_has_a_whole_stack)
+{
+	shell("echo '#include <pthread.h>\nvoid *run(void *p) { return p; } int main(void) { "
+	      "for (int i = 0; i < 10000; i++) { pthread_t t; pthread_create(&t, 0, run, 0); "
+	      "pthread_join(t, 0); } }' | gcc -O1 -pthread -x c - -o churn");
+
+	g_autoptr(json_t) report =
+		shell_json("perfd record -F 4000 -- ./churn && perfd report --json");
+	cr_expect_lt(report_number(json_object_get(report, "stacks"), "broken"), 0.03);
+}
+
 Test(unwinding, a_leaf_without_a_frame_pointer_keeps_its_caller)
 {
 	build("-fno-omit-frame-pointer -momit-leaf-frame-pointer");
