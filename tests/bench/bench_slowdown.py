@@ -62,7 +62,8 @@ def spin(bench: Bench, attach: Attach, count: int) -> tuple[Estimate, Estimate]:
 
 
 def ping_pong(bench: Bench, attach: Attach, count: int) -> Estimate:
-    rounds = alternate(bench, "pingpong", attach, count, settle_s=0.02, profiled_s=0.1, bare_s=0.06)
+    """It settles until the kernel's symbols have been read, which happens once in a session."""
+    rounds = alternate(bench, "pingpong", attach, count, settle_s=0.3, profiled_s=0.2, bare_s=0.1)
     return estimate_mean([one.profiled / one.bare - 1 for one in rounds])
 
 

@@ -13,19 +13,23 @@ from profilers import PERF_DATA, PERF_QUICK_EXIT, perf_attached, perfd_attached,
 PERF_RATE_HZ = 999
 PERF_STACKS = ("--call-graph", "dwarf", "-F", str(PERF_RATE_HZ))
 FIRST_FRAME = re.compile(r"\b(main|__libc_start_(call_)?main\w*|start_thread|_*clone3?)\b")
+# A thread that ends gives up its memory, and so its stack, but is already in its first function.
+# perf takes no samples from then on.
+ENDED_THREAD = "[cut];start_thread;"
 LEAST_WHOLE = 0.999
 SIZE_LENGTH_S = 60
 TREE_LENGTH_S = 10
 
 
 def count_ours(bench: Bench, pid: int, length_s: float) -> tuple[int, int]:
-    """Gives the samples whose stacks are whole, and all of them."""
+    """Gives the samples whose stacks reach their start, and all of them."""
     with perfd_attached(bench, pid):
         time.sleep(length_s)
     lines = [line.rsplit(" ", 1) for line in
              bench.run("perfd", "export", "--format", "folded").out.splitlines()]
     return (sum(int(count) for stack, count in lines
-                if FIRST_FRAME.search(stack) and not stack.startswith("[")),
+                if FIRST_FRAME.search(stack) and not stack.startswith("[")
+                or stack.startswith(ENDED_THREAD)),
             sum(int(count) for _, count in lines))
 
 
