@@ -348,28 +348,10 @@ static bool may_straddle(const Streams *streams, const MemoryAccess *access)
 	       streams->streams[access->stream].step_bytes;
 }
 
-/* Where an array starts is not known. Each stream is taken to be aligned for most of its vector
- * accesses, so only those that cannot all be, as in a stencil, straddle lines. */
+/* Where an array starts is not known. The registers that point to it are taken to be aligned, so
+ * only accesses with an odd displacement, as in a stencil, straddle lines. */
 static void place_in_lines(Graph *graph, const Streams *streams)
 {
-	typedef struct {
-		guint votes[CACHE_LINE_BYTES];
-		guint offset;
-	} Alignment;
-	g_autofree Alignment *alignments = g_new0(Alignment, streams->stream_count);
-
-	for (guint i = 0; i < streams->access_count; i++) {
-		const MemoryAccess *access = &streams->accesses[i];
-		Alignment *alignment = &alignments[access->stream];
-
-		if (!may_straddle(streams, access))
-			continue;
-
-		guint offset = (guint64)access->offset_bytes % access->size_bytes;
-
-		if (++alignment->votes[offset] > alignment->votes[alignment->offset])
-			alignment->offset = offset;
-	}
 	for (guint i = 0; i < streams->access_count; i++) {
 		const MemoryAccess *access = &streams->accesses[i];
 		const Step *step = &graph->steps[access->instruction];
@@ -379,8 +361,7 @@ static void place_in_lines(Graph *graph, const Streams *streams)
 		node->size_bytes = MIN(access->size_bytes, CACHE_LINE_BYTES);
 		if (!may_straddle(streams, access))
 			continue;
-		node->line_offset =
-			(guint64)access->offset_bytes - alignments[access->stream].offset;
+		node->line_offset = (guint64)access->offset_bytes;
 		node->line_step = streams->streams[access->stream].step_bytes;
 	}
 }
