@@ -42,8 +42,8 @@ def time_loops(bench: Bench) -> list[Loop]:
         bench.run(*command.split(), "-fno-math-errno", "-shared", "-fPIC", "-c", KERNELS)
         # Linked apart: with -ffast-math, the library would change the process's FP mode.
         bench.run("gcc", "-shared", "kernels.o", "-o", f"{name}.so")
-    lines = bench.run("model_loops", *(f"./{build}.so:{kernel}"
-                                       for build in BUILDS for kernel in kernels)).out
+    subjects = [f"./{build}.so:{kernel}" for build in BUILDS for kernel in kernels]
+    lines = bench.run("model_loops", *subjects, limit_s=900).out
     return [Loop(":held_out" in name, float(measured), float(predicted), float(bound), float(ns),
                  bytes.fromhex(code))
             for name, measured, predicted, bound, ns, code in map(str.split, lines.splitlines())]

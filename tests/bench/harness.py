@@ -11,6 +11,7 @@ import os
 import resource
 import signal
 import subprocess
+import textwrap
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,7 +103,7 @@ class Bench:
     def run(self, *argv: Word, stdin: str = "", limit_s: float = 120) -> Outcome:
         """Runs a command to its end, which must be a success."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = " ".join(str(word) for word in argv)
+        command = textwrap.shorten(" ".join(str(word) for word in argv), 300)
         begin_s, begin_cpu_s = time.monotonic(), children_cpu_s()
         with self.spawn(*argv, **pipes) as process:
             try:
