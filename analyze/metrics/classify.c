@@ -269,8 +269,6 @@ static void classify_simd(const Instruction *instruction, const Shape *shape,
 		MAX(span_bits(family.span, shape, class->element_bits), class->element_bits);
 	class->lanes = class->data_bits / class->element_bits;
 	class->is_packed = class->lanes > 1;
-	class->is_masked = instruction->info.avx.mask.reg > ZYDIS_REGISTER_K0 ||
-			   g_str_has_prefix(name + (name[0] == 'p'), "maskmov");
 }
 
 static void count_bytes(const Instruction *instruction, InstructionClass *class)

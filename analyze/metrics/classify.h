@@ -25,7 +25,6 @@ typedef struct {
 	bool is_float;
 	bool is_simd;	/* It names a vector or mask register. */
 	bool is_packed; /* It works on more than one element. */
-	bool is_masked;
 	/* Scalar integer work on counters, addresses and spilled values rather than on the loop's
 	 * data. Only instruction_classify_path can tell. */
 	bool is_overhead;

@@ -93,10 +93,7 @@ int command_annotate(int argc, char **argv, GError **error)
 	if (options.quickfix) {
 		quickfix_print(view, &options.view, &options.request, functions);
 	} else if (options.view.json) {
-		g_autoptr(json_t) document =
-			json_from_annotation(view, &options.request, functions);
-
-		json_print(document);
+		json_print_new(json_from_annotation(view, &options.request, functions));
 	} else {
 		annotate_print(view, &options.view, &options.request, functions);
 	}

@@ -53,9 +53,7 @@ int command_blocks(int argc, char **argv, GError **error)
 	if (!view)
 		return EXIT_FAILURE;
 	if (arguments.view.json) {
-		g_autoptr(json_t) document = json_from_blocks(view);
-
-		json_print(document);
+		json_print_new(json_from_blocks(view));
 	} else {
 		page_print(view, &arguments.view,
 			   (SectionFunc *[]){ section_blocks,

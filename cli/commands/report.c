@@ -61,9 +61,7 @@ int command_report(int argc, char **argv, GError **error)
 	if (!view)
 		return EXIT_FAILURE;
 	if (options.json) {
-		g_autoptr(json_t) document = json_from_report(view);
-
-		json_print(document);
+		json_print_new(json_from_report(view));
 	} else {
 		page_print(view, &options, view_is_timed(view) ? sections : exact_sections);
 	}

@@ -239,12 +239,10 @@ int command_symbolize(int argc, char **argv, GError **error)
 	if (!answer_all(&symbolizer, &options, error))
 		return EXIT_FAILURE;
 	if (options.is_json) {
-		g_autoptr(json_t) document = json_pack("{si so so sO}", "schema", JSON_SCHEMA,
-						       "module", json_from_bytes(options.binary),
-						       "note", json_from_bytes(image_note(image)),
-						       "addresses", symbolizer.answers);
-
-		json_print(document);
+		json_print_new(json_pack("{si so so sO}", "schema", JSON_SCHEMA, "module",
+					 json_from_bytes(options.binary), "note",
+					 json_from_bytes(image_note(image)), "addresses",
+					 symbolizer.answers));
 	} else if (image_note(image)) {
 		tell(options.binary, image_note(image));
 	}

@@ -27,22 +27,17 @@ json_t *json_from_nonzero(guint64 number)
 	return number ? json_integer((json_int_t)number) : json_null();
 }
 
-void json_print(const json_t *document)
+void json_print_new(json_t *document)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	/* A failed write stays in the stream's error flag, which main checks. */
 	json_write(text, document, &(JsonStyle){ true, REAL_DIGITS, .stream = stdout });
 	putchar('\n');
+	json_decref(document);
 }
 
 void json_append_compact(GString *text, const json_t *value)
 {
 	json_write(text, value, &(JsonStyle){ .real_digits = REAL_DIGITS });
-}
-
-void json_print_new(json_t *document)
-{
-	json_print(document);
-	json_decref(document);
 }

@@ -21,9 +21,8 @@ json_t *json_from_address(ElfVaddr address);
 /* Null for 0, which is no line, and no id. */
 json_t *json_from_nonzero(guint64 number);
 
-/* Writes a document to standard output, in ASCII, so that no terminal obeys any of it. */
-void json_print(const json_t *document);
+/* Writes a document to standard output, in ASCII, so that no terminal obeys any of it. Drops
+ * the reference. */
+void json_print_new(json_t *document);
 /* Appends the same text, on one line. */
 void json_append_compact(GString *text, const json_t *value);
-/* As json_print, and drops the reference. */
-void json_print_new(json_t *document);

@@ -8,6 +8,7 @@
 
 #include "analyze/counts/estimate.h"
 #include "analyze/model/uarch.h"
+#include "base/compare.h"
 #include "cli/view/filter.h"
 #include "store/profile.h"
 
@@ -25,7 +26,7 @@ static inline void tally_add(Tally *sum, Tally part)
 /* Orders the heavier one first. */
 static inline gint tally_compare(Tally a, Tally b)
 {
-	return (a.weight < b.weight) - (a.weight > b.weight);
+	return COMPARE(b.weight, a.weight);
 }
 
 typedef struct {

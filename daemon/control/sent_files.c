@@ -84,19 +84,11 @@ static bool cross_off_mapped(GHashTable *inodes, GHashTable *pids)
 	return true;
 }
 
-static guint64 own_cpu_ns(void)
-{
-	struct timespec used = { 0 };
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return timespec_ns(used);
-}
-
 GArray *sent_files_sweep(SentFiles *files, GHashTable *pids)
 {
 	g_autoptr(GHashTable) unmapped = g_hash_table_new(g_int64_hash, g_int64_equal);
 	GArray *released = g_array_new(FALSE, FALSE, sizeof(guint32));
-	guint64 before_ns = own_cpu_ns();
+	guint64 before_ns = clock_thread_cpu_ns();
 
 	for (guint i = 0; i < files->held->len; i++)
 		g_hash_table_add(unmapped, &((SentFile *)files->held->pdata[i])->inode);
@@ -109,7 +101,7 @@ GArray *sent_files_sweep(SentFiles *files, GHashTable *pids)
 			g_ptr_array_remove_index_fast(files->held, i);
 		}
 	}
-	files->due_ns =
-		clock_now_ns() + MAX(LEAST_PAUSE_NS, PAUSE_PER_COST * (own_cpu_ns() - before_ns));
+	files->due_ns = clock_now_ns() +
+			MAX(LEAST_PAUSE_NS, PAUSE_PER_COST * (clock_thread_cpu_ns() - before_ns));
 	return released;
 }

@@ -1,4 +1,5 @@
 /* The loop tree: the hottest loops, each under the loops around it. */
+#include "base/compare.h"
 #include "cli/text/counts.h"
 #include "cli/text/sections/loop_model.h"
 #include "cli/view/name.h"
@@ -87,7 +88,7 @@ static gint compare_in_tree(gconstpointer a, gconstpointer b)
 {
 	const LoopView *left = *(const LoopView *const *)a;
 	const LoopView *right = *(const LoopView *const *)b;
-	gint ancestor_first = (left->depth > right->depth) - (left->depth < right->depth);
+	gint ancestor_first = COMPARE(left->depth, right->depth);
 
 	while (left->depth > right->depth)
 		left = left->parent;
@@ -100,7 +101,7 @@ static gint compare_in_tree(gconstpointer a, gconstpointer b)
 		right = right->parent;
 	}
 	gint order = tally_compare(left->total, right->total);
-	return order ? order : (left->id > right->id) - (left->id < right->id);
+	return order ? order : COMPARE(left->id, right->id);
 }
 
 /* A compiler can turn one source loop into a nest, by giving its `continue`s different targets. */
