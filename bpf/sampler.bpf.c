@@ -43,6 +43,7 @@ struct {
 
 typedef struct {
 	__u64 time_ns;
+	__u64 earlier_ns; /* Of the tick before it. */
 	__u64 thread;
 } Tick;
 
@@ -187,20 +188,20 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context,
 		__sync_fetch_and_add(&process->lost, sample->lost + 1);
 }
 
-/* The daemon restarts the timer whenever it varies the period, so a tick stands for the time since
- * the last one, not for a period. */
+/* The daemon restarts a timer whenever it varies the period, so a tick stands for a measured time,
+ * not for a period. Two timers take turns, and that is half the time since the last but one. */
 SEC("perf_event")
 int on_cpu_clock(struct bpf_perf_event_data *context)
 {
 	__u32 only = 0;
 	Tick *last = bpf_map_lookup_elem(&last_tick, &only);
 	struct task_struct *task = bpf_get_current_task_btf();
-	Tick now = { bpf_ktime_get_ns(), task->pid };
 
 	if (!last)
 		return 0;
 
-	__u64 gap_ns = now.time_ns - last->time_ns;
+	Tick now = { bpf_ktime_get_ns(), last->time_ns, task->pid };
+	__u64 gap_ns = (now.time_ns - last->earlier_ns) / 2;
 	__u64 weight = gap_ns <= longest_tick_ns ? gap_ns : longest_tick_ns / 2;
 	__u64 missed_ns = now.thread == last->thread ? gap_ns - weight : 0;
 

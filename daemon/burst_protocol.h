@@ -14,7 +14,6 @@
 #define BURST_MAX_HOLD_MS 1000
 #define BURST_MAX_STACK_BYTES 512
 #define BURST_MIN_RUN_US 100
-#define BURST_MIN_TICK_US 50
 /* All code in the same line of the cache as a breakpoint runs slower, hit or not: on Zen 3, by 13
  * cycles for each pass. The factor is that of a tight loop. */
 #define BURST_LINE_BYTES 64
@@ -32,17 +31,16 @@ typedef struct {
 typedef struct {
 	guint32 pid;
 	guint32 tid;
-	guint32 hold_ms; /* The daemon ends it after this long. */
-	guint32 run_us;	 /* The kernel ends it once the thread has run this long. */
-	/* For a strobe, which has no points: its hits are so many ticks, spread evenly over the
-	 * run. */
-	guint32 tick_count;
+	guint32 hold_ms;     /* The daemon ends it after this long. */
+	guint32 run_us;	     /* The kernel ends it once the thread has run this long. */
 	guint32 stack_bytes; /* To copy at each hit, from the stack pointer up; a multiple of 8. */
 	/* Unless the size is 0, the burst waits until the thread has just been sampled in here. */
 	guint64 near_process_addr;
 	guint64 near_size_bytes;
 	guint32 serial; /* For the report to repeat. */
 	guint32 point_count;
+	guint32 worker_us; /* What the worker has spent on lists, to be taken from the same credit.
+			    */
 	/* The kernel ends each at its limit, and the daemon all when the first has ended. */
 	BurstPoint points[BURST_MAX_POINTS];
 } BurstRequest;
@@ -60,7 +58,7 @@ typedef enum {
 typedef struct {
 	guint64 time_ns;
 	guint64 point;
-	guint64 process_addr;
+	guint64 flags;
 	__u64 registers[REGISTER_COUNT]; /* Before the instruction runs. */
 } BurstHit;
 
@@ -74,7 +72,7 @@ typedef struct {
 	guint64 ended_ns;
 	guint64 running_ns; /* The thread's CPU time while the breakpoints were armed. */
 	double hit_cost_ns;
-	double tick_cost_ns; /* Measured for the first strobe. */
+	double credit_ns;
 	/* Fractions of the job's time: what samples and bursts have cost so far, and what bursts
 	 * may cost. */
 	double session_cost;
@@ -98,14 +96,9 @@ static inline const BurstHit *burst_report_hit(const BurstReport *report, guint 
 			      index * burst_hit_bytes(report->stack_bytes));
 }
 
-static inline guint64 burst_request_period_ns(const BurstRequest *request)
-{
-	return request->run_us * 1000ULL / MAX(request->tick_count, 1);
-}
-
 static inline guint64 burst_request_hits(const BurstRequest *request)
 {
-	guint64 hits = request->tick_count;
+	guint64 hits = 0;
 
 	for (guint i = 0; i < request->point_count; i++)
 		hits += request->points[i].hit_limit;

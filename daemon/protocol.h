@@ -7,7 +7,7 @@
  *     STOP   ->  STOPPED | ERROR                     once the worker has hung up, or stalls
  *     START  ->  NAME_TAKEN                          after which another START may come
  *     START  ->  ERROR, or SAMPLING among FILEs, UNMAPPEDs and RECORDS until END; the
- *                worker may send TABLEs, a few BURSTs at a time, and FINISH
+ *                worker may send TABLEs, a few BURSTs at a time, MEMORY and FINISH
  */
 #pragma once
 
@@ -42,6 +42,7 @@ typedef enum {
 	MESSAGE_HITS,	 /* BurstReport: the answer to it. */
 	MESSAGE_NAME_TAKEN, /* Empty. */
 	MESSAGE_UNMAPPED,   /* A FileMessage's id. If it is mapped anew, it is sent again. */
+	MESSAGE_MEMORY,	    /* A pid. The answer, if any, is the same with that process's memory. */
 } MessageKind;
 
 typedef enum {

@@ -10,6 +10,8 @@
 #define SIZE (1 << 16)
 #define ROWS 4096
 #define LONGEST_ROW 32
+#define CODE_BYTES (1 << 19)
+#define LINKS (1 << 18)
 
 typedef struct Node {
 	struct Node *next;
@@ -22,6 +24,9 @@ typedef struct {
 	uint32_t row_starts[ROWS + 1];
 	char text[SIZE];
 	Node nodes[SIZE];
+	uint8_t codes[CODE_BYTES + 2];
+	int next[LINKS];
+	double code_count;
 	double text_length; /* Of all its words. */
 	double collatz_steps;
 	double search_steps;
@@ -173,6 +178,42 @@ KERNEL static uint64_t search(const Data *data, uint64_t sum, int passes)
 	return sum;
 }
 
+static const int DECODE_LINE = __LINE__ + 4;
+KERNEL static uint64_t decode(const Data *data, uint64_t sum, int passes)
+{
+	for (int pass = 0; pass < passes; pass++)
+		for (const uint8_t *at = data->codes; at < &data->codes[CODE_BYTES];) {
+			if (*at < 0x80) {
+				sum = stir(sum, *at);
+				at += 1;
+			} else {
+				sum = stir(stir(sum, at[1]), at[2]);
+				at += 3;
+			}
+		}
+	return sum;
+}
+
+static const int LONG_LIST_LINE = __LINE__ + 4;
+KERNEL static uint64_t follow(const Data *data, uint64_t sum, int passes)
+{
+	for (int pass = 0; pass < passes; pass++)
+		for (int at = 0; at >= 0; at = data->next[at])
+			sum = stir(sum, at);
+	return sum;
+}
+
+static void fill_codes_and_links(Data *data)
+{
+	for (int i = 0; i < CODE_BYTES; data->code_count++) {
+		data->codes[i] = data->words[i % SIZE] % 4 ? 'a' : 0xe0;
+		i += data->codes[i] < 0x80 ? 1 : 3;
+	}
+	for (int i = 0; i < LINKS; i++)
+		data->next[(int64_t)i * 40503 % LINKS] =
+			i + 1 < LINKS ? (int)((int64_t)(i + 1) * 40503 % LINKS) : -1;
+}
+
 static void fill(Data *data)
 {
 	uint64_t random = 1;
@@ -269,6 +310,12 @@ static uint64_t run_uncounted(Run *run, const Data *data, uint64_t sum)
 	if (wants(run, "search"))
 		MEASURE(truth, sum = search(data, sum, 2 * data->twelve), SEARCH_LINE,
 			2 * data->twelve * ROWS, data->search_steps / ROWS);
+	if (wants(run, "decode"))
+		MEASURE(truth, sum = decode(data, sum, data->twelve), DECODE_LINE, data->twelve,
+			data->code_count);
+	if (wants(run, "long-list"))
+		MEASURE(truth, sum = follow(data, sum, data->three), LONG_LIST_LINE, data->three,
+			LINKS);
 	return sum;
 }
 
@@ -285,6 +332,7 @@ int main(int argc, char **argv)
 	data.hundred = 100 * one;
 	data.side = 200 * one;
 	fill(&data);
+	fill_codes_and_links(&data);
 	while (truth_repeat(run.truth)) {
 		sum = run_uncounted(&run, &data, run_counted(&run, &data, sum));
 		if (run.matches == 0)

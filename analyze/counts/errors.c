@@ -10,7 +10,7 @@
 /* How many instructions late the PMU's interrupt may come. */
 #define SKID_INSTRUCTIONS 3.0
 
-/* A stretch longer than the period is measured to within a sample, with a variance below 1/4.
+/* Each of two timers measures a long stretch to within a sample, with a mean variance of 1/6.
  * Shorter ones are hit by chance, and then each sample has a variance of 1. */
 double errors_of_time(Amount time, double steady)
 {
@@ -18,15 +18,23 @@ double errors_of_time(Amount time, double steady)
 		return 1;
 
 	double stretches = MAX(time.samples - steady, 1);
-	double variance = 0.25 + 0.75 * pow(stretches / time.samples, 4);
+	double variance = 0.35 + 0.65 * pow(stretches / time.samples, 3);
 	return Z_95 * sqrt(stretches * variance) / time.samples;
+}
+
+/* Where all of the variation is from run to run, it is twice this; where none is, it is 0. */
+double errors_of_slow_runs(double share, double variation)
+{
+	return MIN(variation * variation, 0.1) * share / MAX(1 - share, 0.2) / 2;
 }
 
 /* Slow and long runs hold more pairs of samples than quick ones, so the time that no pair covers
  * may have another rate; the more so, the more the rate is seen to vary. */
 double errors_of_unpaired(double share, double variation)
 {
-	return 0.003 + share * share * (0.02 + 0.3 * variation) + 0.3 * pow(share, 10);
+
+	return 0.003 + share * share * (0.02 + 0.3 * variation) +
+	       errors_of_slow_runs(share, variation) + 0.3 * pow(share, 10);
 }
 
 Measure errors_judge_rate(const Evidence *rate, Amount time)

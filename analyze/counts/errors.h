@@ -12,6 +12,8 @@ double errors_of_time(Amount time, double steady);
 /* What a rate's error gains if no pair of readings covers this share of the time. `variation` is
  * the standard deviation of the pairs' rates, over their mean. */
 double errors_of_unpaired(double share, double variation);
+/* A part of that: how much too low the rate is likely to be, since slow runs hold more pairs. */
+double errors_of_slow_runs(double share, double variation);
 
 /* A rate, as it holds for all of the time and not only for the part in which it was observed. */
 Measure errors_judge_rate(const Evidence *rate, Amount time);

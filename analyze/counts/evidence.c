@@ -52,3 +52,34 @@ double evidence_spread(const EvidenceSums *sums)
 	/* What rounding leaves of equal values is no spread. */
 	return isfinite(variance) && variance > 1e-9 * mean * mean ? sqrt(variance) : 0;
 }
+
+double evidence_variation(const EvidenceSums *sums)
+{
+	return evidence_spread(sums) * sums->x / sums->y;
+}
+
+double evidence_error(const EvidenceSums *sums)
+{
+	Measure ratio = evidence_ratio(&(Evidence){ { .source = MEASURE_FLOW }, *sums });
+
+	return measure_is_known(ratio) ? ratio.error : INFINITY;
+}
+
+void evidence_scale(EvidenceSums *sums, double x_factor, double y_factor)
+{
+	sums->x *= x_factor;
+	sums->y *= y_factor;
+	sums->xx *= x_factor * x_factor;
+	sums->xy *= x_factor * y_factor;
+	sums->yy *= y_factor * y_factor;
+	sums->yy_per_x *= y_factor * y_factor / x_factor;
+}
+
+void evidence_widen(EvidenceSums *sums, double error)
+{
+	/* What one unit of yy adds to the squared error. */
+	double per_unit = evidence_error(&(EvidenceSums){ sums->count, 1, 1, .yy = 1 });
+
+	if (isfinite(per_unit))
+		sums->yy += pow(error * sums->y / per_unit, 2);
+}

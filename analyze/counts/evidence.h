@@ -63,3 +63,12 @@ void evidence_add(EvidenceSums *sums, const EvidenceSums *more);
 Measure evidence_ratio(const Evidence *evidence);
 /* The standard deviation of that ratio from one unit of x to the next. */
 double evidence_spread(const EvidenceSums *sums);
+/* That over the ratio itself. */
+double evidence_variation(const EvidenceSums *sums);
+/* The ratio's relative error; infinite if it is unknown. */
+double evidence_error(const EvidenceSums *sums);
+
+/* As if each x and each y had been so many times as large. */
+void evidence_scale(EvidenceSums *sums, double x_factor, double y_factor);
+/* Makes the ratio's error the root of the sum of its square and this one's. */
+void evidence_widen(EvidenceSums *sums, double error);

@@ -55,9 +55,8 @@ struct Burst {
 
 bool burst_request_is_sound(const BurstRequest *request)
 {
-	if ((request->point_count == 0) == (request->tick_count == 0) ||
-	    request->point_count > BURST_MAX_POINTS ||
-	    burst_request_period_ns(request) < BURST_MIN_TICK_US * 1000ULL ||
+	if (request->point_count == 0 || request->point_count > BURST_MAX_POINTS ||
+
 	    request->hold_ms == 0 || request->hold_ms > BURST_MAX_HOLD_MS ||
 	    request->run_us < BURST_MIN_RUN_US || request->run_us > BURST_MAX_HOLD_MS * 1000 ||
 	    request->stack_bytes > BURST_MAX_STACK_BYTES || request->stack_bytes % 8 != 0)
@@ -184,10 +183,11 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 bool burst_is_due(const Burst *burst, guint64 since_ns)
 {
 	const BurstRequest *request = &burst->request;
-	/* A thread that is there for long stretches does not soon come back. */
-	bool has_left = !burst->is_near && 2 * burst->stays > burst->near_samples;
+	/* One that is there for long stretches does not soon come back. */
+	bool comes_and_goes = burst->near_ns >= since_ns && 2 * burst->stays <= burst->near_samples;
 
-	return (request->near_size_bytes == 0 || (burst->near_ns >= since_ns && !has_left)) &&
+	/* A thread that has been waiting for a CPU is still where it was last seen. */
+	return (request->near_size_bytes == 0 || burst->is_near || comes_and_goes) &&
 	       (request->run_us <= SHORT_RUN_US || burst->samples >= SAMPLES_BEFORE_LONG_RUN);
 }
 
@@ -208,13 +208,6 @@ static double weigh_hits(const Burst *burst)
 {
 	double hits = hit_count(burst) > 0;
 
-	/* A tick in the kernel leaves no hit, but costs the same. */
-	if (burst->request.tick_count > 0 && burst->over_ns) {
-		double ran_ns = (double)MIN(burst->running_ns, burst->over_ns - burst->begun_ns);
-
-		return MAX(ran_ns / (double)burst_request_period_ns(&burst->request),
-			   hit_count(burst));
-	}
 	for (guint i = 1; i < hit_count(burst); i++) {
 		double gap = (double)(hit_at(burst, i)->time_ns - hit_at(burst, i - 1)->time_ns) /
 			     burst->hit_cost_ns;

@@ -22,7 +22,8 @@ const BurstRequest *burst_request(const Burst *burst);
 
 /* While it waits, the samples tell where its thread is, and how much its breakpoints would slow. */
 void burst_note_sample(Burst *burst, const SampleRecord *sample);
-/* Whether they have told enough, and the thread was where the request wants it since then. */
+/* Whether they have told enough, and the thread is where the request wants it, or has been
+ * there in passing since then. */
 bool burst_is_due(const Burst *burst, guint64 since_ns);
 
 /* The most that it can cost, to the job and to the daemon. */

@@ -4,9 +4,10 @@
 
 #include "base/clock.h"
 #include "daemon/control/burst.h"
+#include "daemon/target/anonymous.h"
 
 /* The rest is for the steady work of the daemon and the worker. */
-#define SHARE_FOR_SAMPLES_AND_BURSTS 0.85
+#define SHARE_FOR_SAMPLES_AND_BURSTS 0.95
 /* How long a request that can be paid for waits for its thread to come near. */
 #define PATIENCE_NS (2 * NS_PER_SECOND)
 #define NEAR_PERIODS 4
@@ -41,8 +42,8 @@ struct Bursts {
 	GPtrArray *accounts;
 	GPtrArray *begun; /* Owns each Burst that runs, or whose samples may be on their way. */
 	guint64 advanced_ns;
+	Fd readiness;	     /* Held while any burst waits or runs. */
 	double hit_cost_ns;  /* Negative until it is measured. */
-	double tick_cost_ns; /* 0 until it is measured. */
 	double samples_cost; /* Every job pays for the highest rate that any session samples at. */
 };
 
@@ -53,6 +54,7 @@ Bursts *bursts_create(void)
 	bursts->accounts = g_ptr_array_new_with_free_func(g_free);
 	bursts->begun = g_ptr_array_new_with_free_func((GDestroyNotify)burst_destroy);
 	bursts->hit_cost_ns = -1;
+	bursts->readiness = -1;
 	return bursts;
 }
 
@@ -60,6 +62,7 @@ void bursts_destroy(Bursts *bursts)
 {
 	g_ptr_array_unref(bursts->accounts);
 	g_ptr_array_unref(bursts->begun);
+	fd_clear(&bursts->readiness);
 	g_free(bursts);
 }
 
@@ -95,6 +98,19 @@ static void stop_running(BurstAccount *account)
 	g_clear_pointer(&account->running, burst_end);
 }
 
+static void keep_ready(Bursts *bursts)
+{
+	bool is_busy = false;
+
+	for (guint i = 0; i < bursts->accounts->len; i++)
+		is_busy |=
+			account_at(bursts, i)->running || account_at(bursts, i)->waiter_count > 0;
+	if (!is_busy)
+		fd_clear(&bursts->readiness);
+	else if (bursts->readiness < 0)
+		bursts->readiness = breakpoints_keep_ready();
+}
+
 void bursts_leave(BurstAccount *account)
 {
 	Bursts *bursts = account->bursts;
@@ -103,6 +119,7 @@ void bursts_leave(BurstAccount *account)
 	for (guint i = 0; i < account->waiter_count; i++)
 		burst_destroy(account->waiters[i].burst);
 	g_ptr_array_remove(bursts->accounts, account);
+	keep_ready(bursts);
 	find_samples_cost(bursts);
 }
 
@@ -119,7 +136,8 @@ static BurstReport report_of(const BurstAccount *account, BurstOutcome outcome)
 
 	return (BurstReport){ .outcome = outcome,
 			      .hit_cost_ns = account->bursts->hit_cost_ns,
-			      .tick_cost_ns = account->bursts->tick_cost_ns,
+
+			      .credit_ns = account->credit_ns,
 			      .session_cost = account->options->plan.sampling.cost + spent,
 			      .allowance = allowance_of(account) };
 }
@@ -172,15 +190,6 @@ void bursts_settle(BurstAccount *account)
 	channel_send(account->options->worker, MESSAGE_HITS, &last, sizeof(last));
 }
 
-static double find_hit_price_ns(Bursts *bursts, const BurstRequest *request)
-{
-	if (request->tick_count == 0)
-		return bursts->hit_cost_ns;
-	if (bursts->tick_cost_ns == 0)
-		bursts->tick_cost_ns = breakpoints_measure_tick_ns() ?: bursts->hit_cost_ns;
-	return MAX(bursts->tick_cost_ns, bursts->hit_cost_ns);
-}
-
 /* BURST_DONE if it is to wait for its turn. */
 static BurstOutcome admit(BurstAccount *account, const Message *message)
 {
@@ -199,7 +208,9 @@ static BurstOutcome admit(BurstAccount *account, const Message *message)
 	    !session_has_process(account->session, request->pid))
 		return BURST_REFUSED;
 
-	Burst *burst = burst_create(request, find_hit_price_ns(bursts, request), &outcome);
+	charge(account, request->worker_us * 1e3);
+
+	Burst *burst = burst_create(request, bursts->hit_cost_ns, &outcome);
 	if (burst)
 		account->waiters[account->waiter_count++] = (Waiter){ .burst = burst };
 	return outcome;
@@ -214,6 +225,21 @@ void bursts_take_request(BurstAccount *account, const Message *message)
 		report.serial = ((const BurstRequest *)message->data)->serial;
 	if (report.outcome != BURST_DONE && channel_backlog_bytes(worker) < MAX_BACKLOG_BYTES)
 		channel_send(worker, MESSAGE_HITS, &report, sizeof(report));
+}
+
+void bursts_lend_memory(BurstAccount *account, const Message *message)
+{
+	const SessionOptions *options = account->options;
+	const guint32 *pid = message->data;
+
+	if (options->burst_budget == 0 || message->size_bytes != sizeof(*pid) ||
+	    !session_has_process(account->session, *pid) ||
+	    channel_backlog_fds(options->worker) > 0)
+		return;
+
+	g_auto(Fd) memory = anonymous_open_memory(*pid, &options->owner);
+	if (memory >= 0)
+		channel_send_fds(options->worker, MESSAGE_MEMORY, pid, sizeof(*pid), &memory, 1);
 }
 
 bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample)
@@ -378,6 +404,7 @@ void bursts_advance(Bursts *bursts)
 		else
 			consider_waiters(account, now_ns);
 	}
+	keep_ready(bursts);
 	bursts->advanced_ns = now_ns;
 }
 

@@ -21,6 +21,8 @@ void bursts_leave(BurstAccount *account);
 
 /* A MESSAGE_BURST. */
 void bursts_take_request(BurstAccount *account, const Message *message);
+/* A MESSAGE_MEMORY: the worker wants to follow a list that a hot loop walks. */
+void bursts_lend_memory(BurstAccount *account, const Message *message);
 
 /* Sees each of the session's samples. False for one of time that any session's burst took. */
 bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample);

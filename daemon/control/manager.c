@@ -125,6 +125,8 @@ static void on_drained(void *context)
 {
 	Manager *manager = context;
 
+	/* First, since a burst must begin while its thread is still where it was sampled. */
+	bursts_advance(manager->bursts);
 	for (guint i = manager->workers->len; i-- > 0;) {
 		Client *client = manager->workers->pdata[i];
 		const char *fault = NULL;
@@ -138,7 +140,6 @@ static void on_drained(void *context)
 			drop_session(client);
 		}
 	}
-	bursts_advance(manager->bursts);
 	if (bursts_want_haste(manager->bursts))
 		sampler_hurry(manager->sampler);
 }
@@ -362,7 +363,7 @@ static void on_message(Message *message, G_GNUC_UNUSED const GError *failure, vo
 	} else if (message && message->kind == MESSAGE_TABLE) {
 		if (client->session)
 			session_take_table(client->session, message);
-	} else if (message && message->kind == MESSAGE_BURST) {
+	} else if (message && (message->kind == MESSAGE_BURST || message->kind == MESSAGE_MEMORY)) {
 		if (client->session)
 			session_take_burst(client->session, message);
 		if (bursts_want_haste(client->manager->bursts))

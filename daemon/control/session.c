@@ -273,7 +273,10 @@ void session_take_table(Session *session, const Message *message)
 
 void session_take_burst(Session *session, const Message *message)
 {
-	bursts_take_request(session->account, message);
+	if (message->kind == MESSAGE_MEMORY)
+		bursts_lend_memory(session->account, message);
+	else
+		bursts_take_request(session->account, message);
 }
 
 /* Returns the weight that was missed. */

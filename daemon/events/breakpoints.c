@@ -9,15 +9,13 @@
 #include "daemon/events/perf_ring.h"
 
 #define TRIAL_HITS 33
-#define TRIAL_TICKS 16
-#define TRIAL_TICK_US 100
-#define TRIAL_STALLS (4 * TRIAL_TICKS)
-#define SHORTEST_STALL_NS 300
+/* The flags come after the instruction pointer, in the midst of a sample's registers. */
+#define FLAGS_PLACE 9
 
 struct Breakpoints {
 	BurstRequest request;
 	Fd events[BURST_MAX_POINTS];
-	Fd clock;	/* It leads the group, so its last tick ends them all. */
+	Fd clock;	/* It leads the group, so its one tick ends them all. */
 	PerfRing *ring; /* It owns the clock. */
 	guint64 first_point_hits;
 	guint64 over_ns;
@@ -29,7 +27,7 @@ typedef struct {
 	guint64 process_addr;
 	guint64 time_ns;
 	guint64 abi;
-	guint64 registers[PERF_REGISTER_COUNT];
+	guint64 registers[PERF_REGISTER_COUNT + 1];
 	guint64 stack[];
 } HitRecord;
 
@@ -43,27 +41,17 @@ static struct perf_event_attr describe_any(void)
 					 .clockid = CLOCK_MONOTONIC };
 }
 
-static void ask_for_hit_records(struct perf_event_attr *attr, const BurstRequest *request)
-{
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
-			    (request->stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
-	attr->sample_regs_user = PERF_REGISTERS;
-	attr->sample_stack_user = request->stack_bytes;
-}
-
 static struct perf_event_attr describe_clock(const BurstRequest *request)
 {
 	struct perf_event_attr attr = describe_any();
 
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_TASK_CLOCK;
-	attr.sample_period = burst_request_period_ns(request);
+	attr.sample_period = request->run_us * 1000ULL;
 	attr.sample_type = PERF_SAMPLE_TIME;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = true;
-	attr.wakeup_events = MAX(request->tick_count, 1);
-	if (request->tick_count > 0)
-		ask_for_hit_records(&attr, request);
+	attr.wakeup_events = 1;
 	return attr;
 }
 
@@ -77,7 +65,10 @@ static struct perf_event_attr describe_point(const BurstRequest *request, guint 
 	attr.bp_addr = request->points[index].process_addr;
 	attr.bp_len = sizeof(long);
 	attr.sample_period = 1;
-	ask_for_hit_records(&attr, request);
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
+			   (request->stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
+	attr.sample_regs_user = PERF_REGISTERS | 1 << FLAGS_PLACE;
+	attr.sample_stack_user = request->stack_bytes;
 	attr.wakeup_events = index == 0 ? request->points[0].hit_limit : 0;
 	return attr;
 }
@@ -140,9 +131,7 @@ void breakpoints_destroy(Breakpoints *breakpoints)
 
 bool breakpoints_arm(Breakpoints *breakpoints)
 {
-	int ticks = (int)MAX(breakpoints->request.tick_count, 1);
-
-	return ioctl(breakpoints->clock, PERF_EVENT_IOC_REFRESH, ticks) == 0;
+	return ioctl(breakpoints->clock, PERF_EVENT_IOC_REFRESH, 1) == 0;
 }
 
 guint64 breakpoints_disarm(Breakpoints *breakpoints)
@@ -181,14 +170,14 @@ static void take_record(const struct perf_event_header *header, void *context)
 		return;
 	}
 
-	BurstHit hit = { .time_ns = record->time_ns, .process_addr = record->process_addr };
+	BurstHit hit = { .time_ns = record->time_ns, .flags = record->registers[FLAGS_PLACE] };
 	while (hit.point + 1 < request->point_count &&
 	       request->points[hit.point].process_addr != record->process_addr)
 		hit.point++;
-	if (hit.point == 0 && ++draining->breakpoints->first_point_hits ==
-				      (request->tick_count ?: request->points[0].hit_limit))
+	if (hit.point == 0 &&
+	    ++draining->breakpoints->first_point_hits == request->points[0].hit_limit)
 		draining->breakpoints->over_ns = hit.time_ns;
-	perf_record_read_registers(record->registers, hit.registers);
+	perf_record_read_registers(record->registers, 1, hit.registers);
 	if (request->stack_bytes > 0 && record->stack[0] > 0)
 		memcpy(stack, &record->stack[1],
 		       MIN(record->stack[1 + record->stack[0] / 8], request->stack_bytes));
@@ -204,6 +193,16 @@ void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits)
 guint64 breakpoints_over_ns(const Breakpoints *breakpoints)
 {
 	return breakpoints->over_ns;
+}
+
+Fd breakpoints_keep_ready(void)
+{
+	struct perf_event_attr attr = describe_any();
+
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.disabled = true;
+	return perf_event_open(&attr, 0, -1, NULL);
 }
 
 #ifdef __x86_64__
@@ -246,41 +245,7 @@ double breakpoints_measure_hit_ns(void)
 	guint64 median_ns = gaps_ns[G_N_ELEMENTS(gaps_ns) / 2];
 	return (double)median_ns;
 }
-
-/* A thread that does nothing but read the clock sees each tick as a stall. */
-double breakpoints_measure_tick_ns(void)
-{
-	BurstRequest request = { .run_us = TRIAL_TICKS * TRIAL_TICK_US,
-				 .tick_count = TRIAL_TICKS,
-				 .stack_bytes = BURST_MAX_STACK_BYTES };
-	g_autoptr(Breakpoints) breakpoints = breakpoints_create(&request);
-	guint64 period_ns = burst_request_period_ns(&request);
-	guint64 stalls_ns[TRIAL_STALLS] = { 0 };
-	guint count = 0;
-
-	if (!breakpoints || !breakpoints_arm(breakpoints))
-		return 0;
-
-	guint64 last_ns = clock_now_ns();
-	for (guint64 ran_ns = 0; ran_ns < (TRIAL_TICKS + 1) * period_ns && count < TRIAL_STALLS;) {
-		guint64 gap_ns = clock_now_ns() - last_ns;
-
-		last_ns += gap_ns;
-		ran_ns += MIN(gap_ns, period_ns);
-		if (gap_ns >= SHORTEST_STALL_NS && gap_ns < period_ns)
-			stalls_ns[count++] = gap_ns;
-	}
-	qsort(stalls_ns, G_N_ELEMENTS(stalls_ns), sizeof(stalls_ns[0]), compare_gaps);
-
-	guint64 median_ns = stalls_ns[TRIAL_STALLS - 1 - TRIAL_TICKS / 2];
-	return (double)median_ns;
-}
 #else
-double breakpoints_measure_tick_ns(void)
-{
-	return 0;
-}
-
 double breakpoints_measure_hit_ns(void)
 {
 	return 0;

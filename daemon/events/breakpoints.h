@@ -2,8 +2,7 @@
  *
  * A group of hardware execute breakpoints on one thread. The kernel holds each to its own limit of
  * hits, and all to a limit of the thread's CPU time, so the thread never depends on this process
- * to get back to full speed. A hit writes a record to a ring, and sends no signal. A strobe is such
- * a group with no breakpoints, whose hits are the ticks of its timer.
+ * to get back to full speed. A hit writes a record to a ring, and sends no signal.
  */
 #pragma once
 
@@ -33,7 +32,9 @@ void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits);
 /* As of the last drain: when the time was up or the first point had its last hit; or 0. */
 guint64 breakpoints_over_ns(const Breakpoints *breakpoints);
 
+/* The kernel takes some 10 ms to open the first event on any thread, by when a job has moved on.
+ * While this one is open, others take no such time. -1 if it cannot be opened. */
+Fd breakpoints_keep_ready(void);
+
 /* What a hit costs a thread here, by trial on this one; 0 if breakpoints do not work. */
 double breakpoints_measure_hit_ns(void);
-/* The time that a strobe's tick takes from a thread; 0 if the trial fails. It takes 2 ms. */
-double breakpoints_measure_tick_ns(void);

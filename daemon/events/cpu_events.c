@@ -7,12 +7,17 @@
 #include "daemon/events/perf_record.h"
 
 #define JITTER 0.08
+/* Two timers share the rate, one faster than the other by at least twice this. They beat, so that
+ * some samples come close enough together to time a loop of short runs. */
+#define TIMERS 2
+#define LEAST_DETUNING 0.01
 /* A new period discards what a counter had counted towards its next sample. After this many
  * samples that is a quarter of a percent; sooner, a CPU that is mostly idle would lose it all. */
 #define SAMPLES_BETWEEN_COUNTER_CHANGES 200
 
 typedef struct {
-	Fd event; /* -1 for a CPU that is offline. */
+	Fd event;	 /* -1 for a CPU that is offline. */
+	Fd second_timer; /* Or -1. */
 	guint64 id;
 	bool is_efficiency_core;
 	guint64 count_at_change;
@@ -25,36 +30,48 @@ struct CpuEvents {
 	GArray *by_cpu;
 };
 
-static guint64 varied_period(const CpuEvents *events)
+/* `which` is 1 for a second timer, and otherwise 0. */
+static guint64 varied_period(const CpuEvents *events, guint which)
 {
-	double period =
-		(double)events->options.period * g_random_double_range(1 - JITTER, 1 + JITTER);
+	double factor = g_random_double_range(1 - JITTER, 1 + JITTER);
 
+	if (events->options.source == SOURCE_CPU_CLOCK)
+		factor = TIMERS *
+			 (1 + (which ? 1 : -1) * g_random_double_range(LEAST_DETUNING, JITTER));
 	/* AMD's precise sampling takes only multiples of 16. */
-	return (guint64)period & ~0xfULL;
+	return (guint64)((double)events->options.period * factor) & ~0xfULL;
+}
+
+/* Leaves the event for the caller to close, even if it fails. */
+static bool open_event(CpuEvents *events, guint index, int cpu, guint which, Fd *event,
+		       GError **error)
+{
+	struct perf_event_attr attr =
+		perf_event_describe(events->options.source, varied_period(events, which), cpu);
+
+	perf_event_set_precision(&attr, events->options.precise_ip);
+	perf_record_ask_for_stamps(&attr);
+	*event = perf_event_open(&attr, -1, cpu, error);
+	return *event >= 0 && ring_set_receive(events->options.side_band, index, *event, error) &&
+	       program_attach(events->program, events->options.source, *event, error);
 }
 
 static bool add_cpu(CpuEvents *events, guint index, int cpu, GError **error)
 {
-	struct perf_event_attr attr =
-		perf_event_describe(events->options.source, varied_period(events), cpu);
-
 	while (events->by_cpu->len <= (guint)cpu)
-		g_array_append_vals(events->by_cpu, &(CpuEvent){ .event = -1 }, 1);
+		g_array_append_vals(events->by_cpu, &(CpuEvent){ .event = -1, .second_timer = -1 },
+				    1);
 
 	CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
-	perf_event_set_precision(&attr, events->options.precise_ip);
-	perf_record_ask_for_stamps(&attr);
 	own->is_efficiency_core = hybrid_is_efficiency_core(cpu);
-	own->event = perf_event_open(&attr, -1, cpu, error);
-	if (own->event >= 0)
-		ioctl(own->event, PERF_EVENT_IOC_ID, &own->id);
-	if (own->event >= 0 &&
-	    ring_set_receive(events->options.side_band, index, own->event, error) &&
-	    program_attach(events->program, events->options.source, own->event, error))
-		return true;
-	g_prefix_error(error, "cannot start sampling on CPU %d: ", cpu);
-	return false;
+	if (!open_event(events, index, cpu, 0, &own->event, error) ||
+	    (events->options.source == SOURCE_CPU_CLOCK &&
+	     !open_event(events, index, cpu, 1, &own->second_timer, error))) {
+		g_prefix_error(error, "cannot start sampling on CPU %d: ", cpu);
+		return false;
+	}
+	ioctl(own->event, PERF_EVENT_IOC_ID, &own->id);
+	return true;
 }
 
 static void announce_period(const CpuEvents *events)
@@ -83,17 +100,20 @@ CpuEvents *cpu_events_create(Program *program, const GArray *cpus, CpuEventsOpti
 
 void cpu_events_destroy(CpuEvents *events)
 {
-	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++)
+	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++) {
 		fd_clear(&g_array_index(events->by_cpu, CpuEvent, cpu).event);
+		fd_clear(&g_array_index(events->by_cpu, CpuEvent, cpu).second_timer);
+	}
 	g_array_unref(events->by_cpu);
 	g_free(events);
 }
 
 static void change_period(const CpuEvents *events, CpuEvent *own)
 {
-	guint64 period = varied_period(events);
-
-	ioctl(own->event, PERF_EVENT_IOC_PERIOD, &period);
+	ioctl(own->event, PERF_EVENT_IOC_PERIOD, &(guint64){ varied_period(events, 0) });
+	if (own->second_timer >= 0)
+		ioctl(own->second_timer, PERF_EVENT_IOC_PERIOD,
+		      &(guint64){ varied_period(events, 1) });
 }
 
 static void change_periods(CpuEvents *events)

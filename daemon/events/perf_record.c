@@ -99,13 +99,13 @@ void perf_record_add_side_band(const struct perf_event_header *record, Timeline 
 		timeline_add(timeline, header_for(record, RECORD_THROTTLE, sizeof(Record)));
 }
 
-void perf_record_read_registers(const guint64 *from, __u64 *registers)
+void perf_record_read_registers(const guint64 *from, guint skipped, __u64 *registers)
 {
 	static const guint8 places[REGISTER_COUNT] = { 0, 3,  2,  1,  4,  5,  6,  7,
 						       9, 10, 11, 12, 13, 14, 15, 16 };
 
 	for (guint reg = 0; reg < REGISTER_COUNT; reg++)
-		registers[reg] = from[places[reg]];
+		registers[reg] = from[places[reg] + (reg >= REGISTER_R8 ? skipped : 0)];
 }
 
 /* As the BPF program leaves a sample for which it has no table, but with no red zone. */
@@ -121,8 +121,8 @@ static SampleRecord *add_with_stack(const PerfSample *from, Timeline *timeline)
 	guint8 *top = (guint8 *)(sample + 1);
 	UnwindState *state = (UnwindState *)(top + top_bytes);
 
-	perf_record_read_registers(from->registers, sample->registers);
-	perf_record_read_registers(from->registers, state->registers);
+	perf_record_read_registers(from->registers, 0, sample->registers);
+	perf_record_read_registers(from->registers, 0, state->registers);
 	state->address = from->process_addr;
 	state->known = (1U << REGISTER_COUNT) - 1;
 	sample->has_registers = true;

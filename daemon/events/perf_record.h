@@ -29,8 +29,8 @@ void perf_record_ask_for_samples(struct perf_event_attr *attr, guint stack_bytes
 
 PerfStamp perf_record_stamp(const struct perf_event_header *record);
 
-/* From PERF_REGISTERS to DWARF's order. */
-void perf_record_read_registers(const guint64 *from, __u64 *registers);
+/* From PERF_REGISTERS, with `skipped` others before r8, to DWARF's order. */
+void perf_record_read_registers(const guint64 *from, guint skipped, __u64 *registers);
 
 /* Adds a RECORD_MMAP, RECORD_EXEC_BEGUN, RECORD_GAP or RECORD_THROTTLE, if the record is one of
  * those. */

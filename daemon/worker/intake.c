@@ -126,6 +126,8 @@ void intake_take(Intake *intake, Message *message)
 		take_unmapped(intake, *(const guint32 *)message->data);
 	if (message->kind == MESSAGE_HITS)
 		planner_take_report(intake->planner, message);
+	if (message->kind == MESSAGE_MEMORY && message->fd_count == 1)
+		planner_take_memory(intake->planner, message);
 	if (message->kind != MESSAGE_RECORDS)
 		return;
 	for (const char *at = message->data; at < end; at += ((const Record *)at)->size_bytes)

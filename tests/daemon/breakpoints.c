@@ -214,27 +214,6 @@ Test(breakpoints, the_kernel_ends_breakpoints_that_are_not_hit)
 	cr_expect_eq(await_report(&worker)->hit_count, 0);
 }
 
-Test(breakpoints, the_kernel_ends_a_strobe_while_the_daemon_is_stopped)
-{
-	g_auto(Puppet) job = puppet_start("./marks");
-	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
-	BurstRequest request = request_marks(&job, (guint[]){ 0, 0, 0, 0 });
-	int daemon = perfd_process("perfd-daemon");
-
-	request.run_us = 100000;
-	request.tick_count = 20;
-	arm(&worker, &job, &request);
-	kill(daemon, SIGSTOP);
-	puppet_order(&job, "spin 300");
-	kill(daemon, SIGCONT);
-
-	const BurstReport *report = await_report(&worker);
-	cr_assert_eq(report->outcome, BURST_DONE);
-	cr_expect(report->hit_count > 0 && report->hit_count <= request.tick_count);
-	cr_expect_neq(burst_report_hit(report, 0)->process_addr, 0);
-	cr_expect_gt(report->tick_cost_ns, 0);
-}
-
 Test(breakpoints, requests_that_wait_for_their_loops_do_not_hold_up_another)
 {
 	g_auto(Puppet) job = puppet_start("./marks");
@@ -276,7 +255,7 @@ Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 	g_auto(Puppet) stranger = puppet_start("./marks");
 	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
 	BurstRequest sound = request_marks(&job, (guint[]){ 5, 5, 0, 0 });
-	BurstRequest bad[11];
+	BurstRequest bad[10];
 
 	for (guint i = 0; i < G_N_ELEMENTS(bad); i++)
 		bad[i] = sound;
@@ -289,14 +268,30 @@ Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 	bad[6].hold_ms = BURST_MAX_HOLD_MS + 1;
 	bad[7].stack_bytes = BURST_MAX_STACK_BYTES + 8;
 	bad[8].run_us = 0;
-	bad[9].tick_count = 5;
-	bad[10] =
-		(BurstRequest){ job.pid, job.pid, .hold_ms = 1, .run_us = 1000, .tick_count = 100 };
+	bad[9].point_count = 0;
 	for (guint i = 0; i < G_N_ELEMENTS(bad); i++)
 		cr_expect_eq(try_request(&worker, bad[i]), BURST_REFUSED, "case %u", i);
 
 	sound.tid = stranger.pid;
 	cr_expect_eq(try_request(&worker, sound), BURST_MISSED);
+}
+
+Test(breakpoints, memory_is_lent_only_of_the_sessions_own_processes_and_only_to_read)
+{
+	g_auto(Puppet) job = puppet_start("./marks");
+	g_auto(Puppet) stranger = puppet_start("./marks");
+	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
+	off_t mark = (off_t)request_marks(&job, (guint[]){ 1, 0, 0, 0 }).points[0].process_addr;
+	guint32 pids[] = { stranger.pid, job.pid };
+	char byte = 0;
+
+	for (guint i = 0; i < G_N_ELEMENTS(pids); i++)
+		channel_send(worker.daemon, MESSAGE_MEMORY, &pids[i], sizeof(pids[i]));
+
+	const Message *answer = await(&worker, MESSAGE_MEMORY);
+	cr_expect_eq(*(const guint32 *)answer->data, pids[1]);
+	cr_expect_eq(pread(answer->fds[0], &byte, 1, mark), 1);
+	cr_expect_eq(pwrite(answer->fds[0], &byte, 1, mark), -1);
 }
 
 Test(breakpoints, a_session_without_them_gets_none)

@@ -2,11 +2,14 @@
 #include "daemon/worker/bursts/meter.h"
 
 #include <criterion/criterion.h>
+#include <fcntl.h>
 
 #include "tests/support/assembled.h"
 #include "tests/support/shell.h"
 
 TestSuite(meter, .init = scratch_enter, .fini = scratch_leave);
+
+#define NO_LIST ((ListSource){ 0 })
 
 typedef struct {
 	BurstHit hit;
@@ -28,19 +31,19 @@ Test(meter, the_entrys_own_instruction_may_set_the_counter)
 	BurstHit left = { .registers[REGISTER_RAX] = 1000 + 7 * 24 };
 
 	cr_expect_eq(meter_points(meter)->stack_bytes, 0);
-	cr_expect_eq(meter_read(meter, &entered, 0, &left), 7);
+	cr_expect_eq(meter_read(meter, NO_LIST, &entered, 0, &left), 7);
 	left.registers[REGISTER_RAX]++;
-	cr_expect_eq(meter_read(meter, &entered, 0, &left), 0);
+	cr_expect_eq(meter_read(meter, NO_LIST, &entered, 0, &left), 0);
 }
 
 Test(meter, a_32_bit_counter_in_a_slot_may_wrap_while_its_neighbour_changes)
 {
 	g_autoptr(Meter) meter =
-		create("mov %edi, 8(%rsp); 1: incl 8(%rsp); cmp 8(%rsp), %esi; jne 1b; ret");
+		create("mov %edi, 8(%rsp); 1: incl 8(%rsp); cmpb $0, (%rsi); jne 1b; ret");
 	Hit entered = { .hit.registers[REGISTER_RDI] = 0xfffffffe };
 	Hit left = { .stack[1] = 0x500000003 };
 
-	cr_expect_eq(meter_read(meter, &entered.hit, 0, &left.hit), 5);
+	cr_expect_eq(meter_read(meter, NO_LIST, &entered.hit, 0, &left.hit), 5);
 }
 
 Test(meter, ways_out_before_and_after_the_step_leave_half_a_trip_in_doubt)
@@ -51,10 +54,62 @@ Test(meter, ways_out_before_and_after_the_step_leave_half_a_trip_in_doubt)
 	BurstHit left = { .registers[REGISTER_RAX] = 110 };
 
 	cr_expect_eq(meter_points(meter)->doubt_trips, 0.5);
-	cr_expect_eq(meter_read(meter, &entered, 0, &left), 10.5);
+	cr_expect_eq(meter_read(meter, NO_LIST, &entered, 0, &left), 10.5);
 }
 
-Test(meter, a_walk_of_a_list_has_none)
+Test(meter, a_bound_gives_the_trips_at_the_guard)
 {
-	cr_expect_null(create("mov %rdi, %rax; 1: mov (%rax), %rax; test %rax, %rax; jne 1b; ret"));
+	g_autoptr(Meter) meter =
+		create("mov (%rdi), %edx; mov 4(%rdi), %esi; cmp %esi, %edx; jae 2f;"
+		       "nop; 1: inc %edx; cmp %esi, %edx; jne 1b; 2: ret");
+	const MeterPoints *points = meter_points(meter);
+	BurstHit entered = { .flags = ZYDIS_CPUFLAG_CF,
+			     .registers = { [REGISTER_RDX] = 30, [REGISTER_RSI] = 47 } };
+
+	cr_expect_eq(points->exit_count, 0);
+	cr_expect_eq(points->entry.block, 0);
+	cr_expect(entry_is_taken(&points->entry, &entered));
+	cr_expect_eq(meter_read(meter, NO_LIST, &entered, 0, NULL), 17);
+	cr_expect_not(entry_is_taken(&points->entry, &(BurstHit){ .flags = ZYDIS_CPUFLAG_ZF }));
+}
+
+static ListSource own_memory(Lists *lists)
+{
+	lists_take_memory(lists, 1, open("/proc/self/mem", O_RDONLY | O_CLOEXEC));
+	return (ListSource){ lists, 1 };
+}
+
+Test(meter, a_list_of_pointers_is_walked_from_its_head)
+{
+	g_autoptr(Meter) meter =
+		create("mov %rdi, %rax; 1: mov 8(%rax), %rax; test %rax, %rax; jne 1b; ret");
+	g_autoptr(Lists) lists = lists_create();
+	ListSource source = own_memory(lists);
+	guint64 nodes[3][2] = { { 0, (guintptr)nodes[2] }, { 0, 0 }, { 0, (guintptr)nodes[1] } };
+	BurstHit entered = { .registers[REGISTER_RDI] = (guintptr)nodes[0] };
+	BurstHit hits[3] = { 0 };
+
+	cr_expect_eq(meter_read(meter, source, &entered, 0, &(BurstHit){ 0 }), 3);
+	for (guint i = 0; i < G_N_ELEMENTS(hits); i++)
+		hits[i].registers[REGISTER_RAX] = (guintptr)nodes[i];
+	cr_expect(meter_finds_link(meter, source, &hits[0], &hits[2]));
+	cr_expect_not(meter_finds_link(meter, source, &hits[0], &hits[1]));
+}
+
+Test(meter, a_list_of_indexes_ends_at_a_negative_one)
+{
+	g_autoptr(Meter) meter =
+		create("mov %esi, %eax; 1: movslq %eax, %rdx; mov (%rdi,%rdx,4), %eax;"
+		       "test %eax, %eax; jns 1b; ret");
+	g_autoptr(Lists) lists = lists_create();
+	gint32 next[] = { 3, -1, 0, 1 };
+	BurstHit entered = { .registers = { [REGISTER_RDI] = (guintptr)next, [REGISTER_RSI] = 2 } };
+	BurstHit left = { .registers[REGISTER_RAX] = G_MAXUINT32 };
+
+	cr_expect_eq(meter_read(meter, own_memory(lists), &entered, 0, &left), 4);
+}
+
+Test(meter, a_loop_that_ends_on_its_data_alone_has_none)
+{
+	cr_expect_null(create("mov %rdi, %rax; 1: imul %rax, %rax; cmp $1, %al; jne 1b; ret"));
 }

@@ -26,7 +26,8 @@ static Drive drive(const char *text, Pose *pose)
 {
 	g_autoptr(Function) code = assembled_function(text);
 	g_autoptr(Ledger) ledger = ledger_create();
-	g_autoptr(Mileage) mileage = mileage_create(ledger);
+	g_autoptr(Lists) lists = lists_create();
+	g_autoptr(Mileage) mileage = mileage_create(ledger, lists);
 	g_autoptr(Census) census = census_create();
 	Odometers *odometers = odometers_create(code);
 	SampleRecord sample = { .tid = 7, .has_waits = true, .stack_end = STACK_WHOLE };
@@ -50,7 +51,7 @@ static Drive drive(const char *text, Pose *pose)
 		census_add_time(census, &frame.place, 1, (Amount){ 1, (double)sample.weight });
 		mileage_take(mileage, &sample, &frame, 1);
 	}
-	mileage_settle(mileage);
+	mileage_settle(mileage, census);
 	odometers_destroy(odometers);
 
 	g_autoptr(Estimate) estimate = estimate_create(census, ledger_rows(ledger));
@@ -197,4 +198,19 @@ Test(mileage, a_start_that_is_shifted_anew_for_each_run_gives_trips)
 			     "2: dec %rcx; jg 0b; ret",
 			     pose_shifted_nest),
 		       30);
+}
+
+static guint pose_inner_only(guint64 done, guint64 *registers, guint64 *stack)
+{
+	pose_resumed(done, registers, stack);
+	return 1;
+}
+
+Test(mileage, a_counter_that_goes_on_times_an_inner_loop_that_has_all_of_the_time)
+{
+	Drive driven = drive(
+		"1: nop; 2: inc %rdi; cmpb $32, (%rdi); jne 2b; cmpb $0, 1(%rdi); jne 1b; ret",
+		pose_inner_only);
+
+	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 1, 0.002);
 }

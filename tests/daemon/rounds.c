@@ -20,7 +20,7 @@ static Rounds read_hits(const char *letters, guint inner_limit)
 	rounds_plan_add_doorstep(&plan, 0x3000);
 	for (; *letters; letters++)
 		hits[report->hit_count++].point = strchr(points, *letters) - points;
-	return rounds_read(&plan, 0, report);
+	return rounds_read(&plan, 0, report, NULL);
 }
 
 Test(rounds, only_whole_rounds_count)
@@ -153,4 +153,19 @@ Test(rounds, equal_rounds_still_have_an_error_while_they_are_few)
 	cr_expect_float_eq(evidence_ratio(&evidence).value, 7, 1e-9);
 	cr_expect_float_eq(evidence_ratio(&evidence).error, 0.05, 1e-6);
 	cr_expect_eq(evidence_spread(&evidence.sums), 0);
+}
+
+Test(rounds, a_pace_is_read_until_the_run_ends)
+{
+	static const guint64 positions[] = { 3, 2, G_MAXUINT32, G_MAXUINT32, 900, 800 };
+	g_autofree BurstReport *report = g_malloc0(sizeof(*report) + 6 * sizeof(BurstHit));
+	BurstHit *hits = (BurstHit *)(report + 1);
+
+	for (; report->hit_count < G_N_ELEMENTS(positions); report->hit_count++)
+		hits[report->hit_count].registers[REGISTER_RCX] = positions[report->hit_count];
+	hits[4].point = 1;
+
+	Rounds paces = rounds_read_pace((Uneven){ -1, REGISTER_RCX, true }, report);
+	cr_assert_eq(paces.count, 3);
+	cr_expect_arr_eq(paces.executions, ((float[]){ 1, 3, 0 }), 3 * sizeof(float));
 }

@@ -61,9 +61,27 @@ Test(bursts, a_scan_is_counted_by_its_pointer_at_entry_and_exit)
 	expect_counts("sentinel");
 }
 
-Test(bursts, a_linked_list_is_counted_hit_by_hit)
+Test(bursts, a_short_list_is_counted)
 {
 	expect_counts("list");
+}
+
+static void expect_iterations(const char *shape)
+{
+	g_autoptr(json_t) truth = record("", "2s", shape);
+	g_autoptr(json_t) loop = report_hottest_loop();
+
+	expect_measure(loop, truth, "iterations");
+}
+
+Test(bursts, a_long_list_is_counted_by_its_links)
+{
+	expect_iterations("long-list");
+}
+
+Test(bursts, a_decoder_is_counted_by_the_pace_of_its_cursor)
+{
+	expect_iterations("decode");
 }
 
 Test(bursts, without_them_a_linked_list_has_no_count)

@@ -80,3 +80,22 @@ double condition_count_tests(Condition condition, Number gap, Number step)
 	/* Far past the bound at the start: the distance did not fit in a signed number. */
 	return steps > -2 && steps < MOST_TESTS ? MAX(steps, 0) + 1 : 0;
 }
+
+bool condition_knows_jump(ZydisMnemonic jump)
+{
+	return condition_when_taken(jump) != 0;
+}
+
+bool condition_takes_jump(ZydisMnemonic jump, guint64 flags)
+{
+	Condition condition = condition_when_taken(jump);
+	bool sign = flags & ZYDIS_CPUFLAG_SF;
+	bool less = condition & CONDITION_UNSIGNED ? flags & ZYDIS_CPUFLAG_CF
+						   : sign != !!(flags & ZYDIS_CPUFLAG_OF);
+
+	if (jump == ZYDIS_MNEMONIC_JS || jump == ZYDIS_MNEMONIC_JNS)
+		return sign == (jump == ZYDIS_MNEMONIC_JS);
+	if (flags & ZYDIS_CPUFLAG_ZF)
+		return condition & CONDITION_EQUAL;
+	return condition & (less ? CONDITION_LESS : CONDITION_GREATER);
+}

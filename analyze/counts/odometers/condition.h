@@ -31,3 +31,7 @@ bool condition_holds(Condition condition, Number left, Number right);
 /* How often a test is made, the one that fails included, if left minus right is `gap` at first and
  * then moves by `step`. 0 if that cannot be told. */
 double condition_count_tests(Condition condition, Number gap, Number step);
+
+/* Whether the flags register can tell which way this conditional jump goes, and then which. */
+bool condition_knows_jump(ZydisMnemonic jump);
+bool condition_takes_jump(ZydisMnemonic jump, guint64 flags);

@@ -206,3 +206,35 @@ bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint lo
 	}
 	return true;
 }
+
+bool dataflow_loop_holds(const Dataflow *dataflow, guint loop, guint block)
+{
+	return function_loop_contains(dataflow->code, loop,
+				      function_block(dataflow->code, block)->loop);
+}
+
+bool dataflow_find_arriving(const Dataflow *dataflow, guint loop, guint cell, bool inside,
+			    Value *value)
+{
+	const Function *code = dataflow->code;
+	const Graph *predecessors = dataflow->predecessors;
+	guint header = function_loop(code, loop)->header;
+	bool found = !inside && function_find_block(code, code->entry) == (gint)header;
+
+	*value = value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 0, cell));
+	for (guint i = predecessors->first[header]; i < predecessors->first[header + 1]; i++) {
+		guint from = predecessors->targets[i];
+
+		if (!dataflow->blocks[from].reached ||
+		    dataflow_loop_holds(dataflow, loop, from) != inside)
+			continue;
+
+		Value arriving =
+			machine_value(dataflow->machine, &dataflow->blocks[from].end.cells, cell);
+		if (found && !value_equals(value, &arriving))
+			return false;
+		*value = arriving;
+		found = true;
+	}
+	return found;
+}

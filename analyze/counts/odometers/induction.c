@@ -2,37 +2,6 @@
 
 #define MAX_GUARDS 24
 
-static bool is_in_loop(const Function *code, guint loop, guint block)
-{
-	return function_loop_contains(code, loop, function_block(code, block)->loop);
-}
-
-/* What a cell holds on all edges to the header from inside the loop, or on all from outside. */
-static bool find_arriving(const Dataflow *dataflow, guint loop, guint cell, bool inside,
-			  Value *value)
-{
-	const Function *code = dataflow->code;
-	const Graph *predecessors = dataflow->predecessors;
-	guint header = function_loop(code, loop)->header;
-	bool found = !inside && function_find_block(code, code->entry) == (gint)header;
-
-	*value = value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 0, cell));
-	for (guint i = predecessors->first[header]; i < predecessors->first[header + 1]; i++) {
-		guint from = predecessors->targets[i];
-
-		if (!dataflow->blocks[from].reached || is_in_loop(code, loop, from) != inside)
-			continue;
-
-		Value arriving =
-			machine_value(dataflow->machine, &dataflow->blocks[from].end.cells, cell);
-		if (found && !value_equals(value, &arriving))
-			return false;
-		*value = arriving;
-		found = true;
-	}
-	return found;
-}
-
 static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters)
 {
 	guint header = function_loop(dataflow->code, loop)->header;
@@ -42,12 +11,13 @@ static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters
 		Value before = value_of_symbol(counter.symbol);
 
 		if (!(dataflow->blocks[header].varying & cell_bit(cell)) ||
-		    !find_arriving(dataflow, loop, cell, true, &counter.step) ||
+		    !dataflow_find_arriving(dataflow, loop, cell, true, &counter.step) ||
 		    !value_add(&counter.step, &before, -1) ||
 		    !dataflow_is_invariant(dataflow, &counter.step, (gint)loop) ||
 		    (value_is_constant(&counter.step) && (guint32)counter.step.sum.constant == 0))
 			continue;
-		counter.has_start = find_arriving(dataflow, loop, cell, false, &counter.start);
+		counter.has_start =
+			dataflow_find_arriving(dataflow, loop, cell, false, &counter.start);
 		g_array_append_val(counters, counter);
 	}
 }
@@ -73,21 +43,22 @@ static bool split_by_iteration(const Dataflow *dataflow, guint loop, const GArra
 }
 
 /* The block with the loop's only way out, bar error exits; or NO_INDEX. */
-static gint find_only_exit(const Function *code, guint loop)
+static gint find_only_exit(const Dataflow *dataflow, guint loop)
 {
+	const Function *code = dataflow->code;
 	gint exit = NO_INDEX;
 
 	for (guint i = 0; i < code->blocks->len; i++) {
 		const Block *block = function_block(code, i);
 
-		if (!is_in_loop(code, loop, i))
+		if (!dataflow_loop_holds(dataflow, loop, i))
 			continue;
 		if (block->flags & BLOCK_TAIL_CALLS)
 			return NO_INDEX;
 		for (guint j = 0; j < block->successor_count; j++) {
 			guint to = function_successor(code, block, j);
 
-			if (is_in_loop(code, loop, to) ||
+			if (dataflow_loop_holds(dataflow, loop, to) ||
 			    function_block(code, to)->flags & BLOCK_NEVER_RETURNS)
 				continue;
 			if (exit != NO_INDEX)
@@ -104,7 +75,7 @@ static bool runs_once_each_iteration(const Dataflow *dataflow, guint loop, guint
 	guint header = function_loop(dataflow->code, loop)->header;
 
 	for (guint i = predecessors->first[header]; i < predecessors->first[header + 1]; i++)
-		if (is_in_loop(dataflow->code, loop, predecessors->targets[i]) &&
+		if (dataflow_loop_holds(dataflow, loop, predecessors->targets[i]) &&
 		    !dataflow_dominates(dataflow, block, predecessors->targets[i]))
 			return false;
 	return function_block(dataflow->code, block)->loop == (gint)loop;
@@ -112,7 +83,7 @@ static bool runs_once_each_iteration(const Dataflow *dataflow, guint loop, guint
 
 static void find_bound(const Dataflow *dataflow, guint loop, Induction *induction)
 {
-	gint exit = find_only_exit(dataflow->code, loop);
+	gint exit = find_only_exit(dataflow, loop);
 	const BlockFlow *flow = exit == NO_INDEX ? NULL : &dataflow->blocks[exit];
 
 	if (!flow || !flow->reached || flow->taken == NO_INDEX ||
@@ -125,7 +96,7 @@ static void find_bound(const Dataflow *dataflow, guint loop, Induction *inductio
 			       &induction->gap_step))
 		induction->goes_on =
 			condition_of_jump(flow->last, &flow->end.flags,
-					  is_in_loop(dataflow->code, loop, (guint)flow->taken));
+					  dataflow_loop_holds(dataflow, loop, (guint)flow->taken));
 }
 
 static void find_slope(const Dataflow *dataflow, guint parent, const Induction *outer,
@@ -189,9 +160,9 @@ static void find_guard(const Dataflow *dataflow, guint index, Induction *inducti
 							function_successor(code, block, 0) ==
 								(guint)flow->taken),
 			.condition = condition_of_jump(flow->last, &flow->end.flags, true) };
-	bool stays =
-		block->loop == NO_INDEX || (is_in_loop(code, (guint)block->loop, guard.taken) &&
-					    is_in_loop(code, (guint)block->loop, guard.not_taken));
+	bool stays = block->loop == NO_INDEX ||
+		     (dataflow_loop_holds(dataflow, (guint)block->loop, guard.taken) &&
+		      dataflow_loop_holds(dataflow, (guint)block->loop, guard.not_taken));
 	if (guard.condition && stays &&
 	    can_foresee(dataflow, block->loop, induction, &flow->end.flags, &guard))
 		g_array_append_val(induction->guards, guard);
@@ -215,7 +186,22 @@ static void note_block(const Dataflow *dataflow, guint block, Induction *inducti
 	}
 }
 
-Induction *induction_find_all(const Dataflow *dataflow)
+/* `outer` may be NULL. Where nothing tells one run from the next, a register that goes on from one
+ * to the next would count the time between them. */
+static void find_stand_in(Dataflow *dataflow, guint loop, const Induction *outer,
+			  Induction *induction)
+{
+	bool hides_runs = outer && outer->counters->len == 0 && outer->uneven.direction;
+
+	if (induction->counters->len > 0)
+		return;
+	induction->chain = chain_find(dataflow, loop);
+	if (induction->chain.size_bytes == 0)
+		induction->uneven = uneven_find(dataflow->code, loop,
+						hides_runs ? 1U << outer->uneven.cell : 0);
+}
+
+Induction *induction_find_all(Dataflow *dataflow)
 {
 	const Function *code = dataflow->code;
 	Induction *inductions = g_new0(Induction, code->loops->len + 1);
@@ -235,11 +221,12 @@ Induction *induction_find_all(const Dataflow *dataflow)
 			continue;
 		find_counters(dataflow, i, inductions[i].counters);
 		find_bound(dataflow, i, &inductions[i]);
-		/* A loop comes after the one around it, if it has one. */
-		if ((guint)loop->parent >= i)
-			continue;
 
-		const Induction *outer = &inductions[loop->parent];
+		/* A loop comes after the one around it, if it has one. */
+		const Induction *outer = (guint)loop->parent < i ? &inductions[loop->parent] : NULL;
+		find_stand_in(dataflow, i, outer, &inductions[i]);
+		if (!outer)
+			continue;
 		find_slope(dataflow, (guint)loop->parent, outer, &inductions[i]);
 		inductions[i].resumes = may_resume(function_loop(code, (guint)loop->parent)->header,
 						   outer, &inductions[i]);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "analyze/counts/odometers/condition.h"
-#include "analyze/counts/odometers/dataflow.h"
+#include "analyze/counts/odometers/chain.h"
+#include "analyze/counts/odometers/uneven.h"
 
 typedef struct {
 	guint cell;
@@ -36,6 +36,9 @@ typedef struct {
 	bool has_calls;
 	/* A counter carries on from one run into the next, and nothing need tell the two apart. */
 	bool resumes;
+	/* A loop with no counter may have one of these. */
+	Chain chain;
+	Uneven uneven;
 
 	/* The one test that ends it, made once in each iteration. */
 	Condition goes_on; /* 0 if there is none. */
@@ -48,5 +51,5 @@ typedef struct {
 } Induction;
 
 /* One for each loop, and a last one with the guards outside loops. */
-Induction *induction_find_all(const Dataflow *dataflow);
+Induction *induction_find_all(Dataflow *dataflow);
 void induction_free_all(Induction *inductions, const Function *code);

@@ -126,7 +126,7 @@ void machine_forget(Machine *machine, Run *run, guint cell)
 		   value_of_symbol(symbol_make(run->block, run->position, cell)));
 }
 
-static gint cell_of_register(ZydisRegister reg)
+gint cell_of_register(ZydisRegister reg)
 {
 	static const guint8 cells[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
 
@@ -163,6 +163,13 @@ static bool find_address(const Machine *machine, Run *run, const Instruction *in
 	address->narrow = instruction->info.address_width < 64;
 	return add_register(machine, run, address, memory->base, 1) &&
 	       add_register(machine, run, address, memory->index, memory->scale);
+}
+
+bool machine_find_address(const Machine *machine, const Cells *cells,
+			  const Instruction *instruction, guint operand, Value *address)
+{
+	return find_address(machine, &(Run){ .cells = *cells }, instruction,
+			    &instruction->operands[operand].mem, address);
 }
 
 /* Where a memory operand lies in the frame; false if it is not known to. */

@@ -34,6 +34,14 @@ static inline guint symbol_block(guint32 symbol)
 	return (symbol - 1) >> 20;
 }
 
+static inline guint symbol_position(guint32 symbol)
+{
+	return (symbol - 1) >> 7 & 0x1fff;
+}
+
+/* NO_INDEX for any but a general register. */
+gint cell_of_register(ZydisRegister reg);
+
 /* A shift or a mask by a constant. It is not linear, but is the same wherever it is worked out. */
 typedef struct {
 	ZydisMnemonic operation; /* AND, SAR or SHR. */
@@ -96,6 +104,9 @@ const Slot *machine_slot(const Machine *machine, guint cell);
 const Derivation *machine_derivation(const Machine *machine, guint32 symbol);
 
 Value machine_value(const Machine *machine, const Cells *cells, guint cell);
+/* Where an instruction's memory operand is, if the cells are those before it. */
+bool machine_find_address(const Machine *machine, const Cells *cells,
+			  const Instruction *instruction, guint operand, Value *address);
 /* Gives a cell a new symbol. */
 void machine_forget(Machine *machine, Run *run, guint cell);
 void machine_run(Machine *machine, Run *run, const Instruction *instruction);

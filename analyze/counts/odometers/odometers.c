@@ -8,7 +8,10 @@
 typedef struct {
 	guint loop;
 	Recipe positions[READING_COUNTERS];
-	Recipe steps[READING_COUNTERS];
+	union {
+		Recipe steps[READING_COUNTERS];
+		LinksRecipe links;
+	};
 	Recipe first_gap;
 	Recipe gap_step;
 	Recipe earliest_gap;
@@ -83,17 +86,20 @@ guint32 odometers_untouched_registers(const Odometers *odometers)
 	return odometers->inductions[odometers->code->loops->len].untouched & 0xffff;
 }
 
-/* The time between two readings would hold that of the loop around one that resumes. */
-static bool has_odometer(const Induction *induction)
-{
-	return induction->counters->len > 0 && !induction->resumes;
-}
-
-bool odometers_show_all_of(const Odometers *odometers, guint loop)
+OdometerKind odometers_kind(const Odometers *odometers, guint loop)
 {
 	const Induction *induction = &odometers->inductions[loop];
 
-	return has_odometer(induction) && !induction->has_calls;
+	if (induction->counters->len > 0)
+		return induction->resumes ? ODOMETER_RESUMING : ODOMETER_COUNTERS;
+	if (induction->chain.size_bytes > 0)
+		return ODOMETER_CHAIN;
+	return induction->uneven.direction ? ODOMETER_UNEVEN : ODOMETER_NONE;
+}
+
+Uneven odometers_uneven(const Odometers *odometers, guint loop)
+{
+	return odometers->inductions[loop].uneven;
 }
 
 static void plan_guards(Plan *plan, const Equations *equations, const GArray *guards)
@@ -112,6 +118,23 @@ static void plan_guards(Plan *plan, const Equations *equations, const GArray *gu
 	}
 }
 
+/* These two may be read a step early or late, which a long distance does not show. */
+static void plan_chain(const Chain *chain, const Equations *equations, LoopPlan *plan)
+{
+	plan->positions[0] = equations_solve(equations, &chain->here);
+	if (!plan->positions[0].known)
+		plan->positions[0] = equations_solve(equations, &chain->next);
+	plan->links = chain_solve(chain, equations);
+}
+
+static void plan_uneven(Uneven uneven, const Equations *equations, LoopPlan *plan)
+{
+	plan->positions[0] =
+		(Recipe){ true, uneven.narrow, .factors = { 1 },
+			  .ingredients = { equations_locate(equations, uneven.cell) } };
+	plan->steps[0] = (Recipe){ true, .constant = (guint64)(gint64)uneven.direction };
+}
+
 static LoopPlan plan_loop(const Odometers *odometers, const Equations *equations, guint loop)
 {
 	const Induction *induction = &odometers->inductions[loop];
@@ -127,6 +150,10 @@ static LoopPlan plan_loop(const Odometers *odometers, const Equations *equations
 		plan.positions[i] = equations_solve(equations, &position);
 		plan.steps[i] = equations_solve(equations, &counter->step);
 	}
+	if (induction->chain.size_bytes > 0)
+		plan_chain(&induction->chain, equations, &plan);
+	if (induction->uneven.direction)
+		plan_uneven(induction->uneven, equations, &plan);
 	if (induction->goes_on) {
 		plan.first_gap = equations_solve(equations, &induction->first_gap);
 		plan.gap_step = equations_solve(equations, &induction->gap_step);
@@ -209,14 +236,18 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	const Induction *induction = &odometers->inductions[plan->loop];
 	LoopReading reading = { .header = function_loop(odometers->code, plan->loop)->header,
 				.has_calls = induction->has_calls,
-				.has_counters = has_odometer(induction) };
+				.kind = odometers_kind(odometers, plan->loop) };
 
 	read_trips(induction, plan, frame, outer, &reading);
-	if (!reading.has_counters)
+	if (reading.kind == ODOMETER_NONE)
 		return reading;
 	for (guint i = 0; i < READING_COUNTERS; i++)
-		reading.counters[i] = (CounterReading){ recipe_follow(&plan->positions[i], frame),
-							recipe_follow(&plan->steps[i], frame) };
+		reading.counters[i].position = recipe_follow(&plan->positions[i], frame);
+	if (reading.kind == ODOMETER_CHAIN)
+		reading.links = chain_read(&induction->chain, &plan->links, frame);
+	else
+		for (guint i = 0; i < READING_COUNTERS; i++)
+			reading.counters[i].step = recipe_follow(&plan->steps[i], frame);
 	for (guint cell = 0; cell < CELL_REGISTERS; cell++)
 		if (induction->untouched & frame->known & cell_bit(cell))
 			reading.fixed_registers =

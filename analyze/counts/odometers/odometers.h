@@ -7,7 +7,8 @@
 #pragma once
 
 #include "analyze/counts/census.h"
-#include "analyze/counts/odometers/recipe.h"
+#include "analyze/counts/odometers/chain.h"
+#include "analyze/counts/odometers/uneven.h"
 
 #define READING_COUNTERS 3
 #define READING_LOOPS 6
@@ -18,11 +19,21 @@ typedef struct {
 	Number step;
 } CounterReading;
 
+typedef enum {
+	ODOMETER_NONE,
+	ODOMETER_COUNTERS,
+	/* They go on from run to run, so two readings may hold time of the loop around it. */
+	ODOMETER_RESUMING,
+	ODOMETER_CHAIN,	 /* The first position is a list's cursor, and has no step. */
+	ODOMETER_UNEVEN, /* Its step is only a direction, so a distance is not in iterations. */
+} OdometerKind;
+
 typedef struct {
 	guint header; /* A block. */
 	bool has_calls;
-	bool has_counters;
+	OdometerKind kind;
 	CounterReading counters[READING_COUNTERS];
+	Links links;
 	/* Hashes of what stays the same during a run. A slot may yet change through a pointer. */
 	guint64 fixed_registers;
 	guint64 fixed_slots;
@@ -57,8 +68,8 @@ void odometers_destroy(Odometers *odometers);
 /* A bit for each register that neither the function nor a callee changes. */
 guint32 odometers_untouched_registers(const Odometers *odometers);
 
-/* Whether the loop has a counter and calls nothing, so that its own frame always shows that. */
-bool odometers_show_all_of(const Odometers *odometers, guint loop);
+OdometerKind odometers_kind(const Odometers *odometers, guint loop);
+Uneven odometers_uneven(const Odometers *odometers, guint loop);
 
 /* `place` is the instruction that is about to run, or in a caller's frame a byte of the call. */
 void odometers_read(Odometers *odometers, Place place, bool in_caller, const FrameState *frame,

@@ -10,8 +10,10 @@
 #define ROUGH_ERROR 0.2
 /* Over the root of the samples, the error that more of them will take away by themselves. */
 #define PASSING_ERROR 1.5
-/* Until a function has so many samples, its registers may yet give a count for nothing. */
-#define SAMPLES_BEFORE_STROBES 500
+/* An odometer with this error is worth more than a window. */
+#define USEFUL_SPEED_ERROR 0.1
+/* Until a loop has so many, its registers may yet give a count for nothing. Credit keeps. */
+#define SAMPLES_BEFORE_BURSTS 100
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.2
@@ -102,6 +104,9 @@ static bool needs_bursts(const Agenda *agenda, const HotLoop *loop)
 {
 	BlockId header = { loop->function, function_loop(loop->code, loop->loop)->header };
 
+	if (loop->share * census_total_time(counting_census(agenda->counting)).samples <
+	    SAMPLES_BEFORE_BURSTS)
+		return false;
 	for (guint i = 0; i < loop->code->blocks->len; i++)
 		if (branch_share(agenda, loop, i) > 0)
 			return true;
@@ -136,7 +141,7 @@ const GArray *agenda_list_loops(Agenda *agenda)
 		review(agenda);
 
 		guint64 thrifty_ns = (clock_thread_cpu_ns() - before_ns) * REVIEW_THRIFT;
-		agenda->review_ns = now_ns + MIN(now_ns - agenda->created_ns,
+		agenda->review_ns = now_ns + MIN((now_ns - agenda->created_ns) / 2,
 						 MAX(thrifty_ns, LONGEST_REVIEW_NS));
 	}
 	return agenda->loops;
@@ -233,42 +238,16 @@ static void want_rate(Climb *climb, ErrandKind kind, guint rung, double importan
 	     importance);
 }
 
-/* NULL unless the rung heads a loop that a strobe might time. */
-static const Strobe *aim_strobe(const Climb *climb, guint rung)
+static bool has_speed(const Climb *climb, guint rung, OdometerKind kind)
 {
 	const Rung *header = &climb->nest->rungs[rung];
-	Odometers *odometers = counting_odometers(climb->agenda->counting, header->code);
-	Gauge *rate = rate_of(climb, rung);
+	const Counting *counting = climb->agenda->counting;
+	const Odometers *odometers = counting_odometers(counting, header->code);
 
-	if (!odometers || !rung_heads_loop(header) ||
-	    !odometers_show_all_of(odometers, (guint)rung_loop(header)))
-		return NULL;
-	rate->strobe = rate->strobe ?: strobe_create(odometers);
-	strobe_aim(rate->strobe, header, climb->nest->pid);
-	return strobe_is_futile(rate->strobe) ? NULL : rate->strobe;
-}
-
-/* False if a block within reach has a count already, or if no strobe can give one. */
-static bool want_strobe(Climb *climb, double share)
-{
-	const FunctionCensus *function = census_function(counting_census(climb->agenda->counting),
-							 climb->nest->rungs[0].id.function);
-	gint innermost = NO_INDEX;
-
-	if (function->whole.total.samples < SAMPLES_BEFORE_STROBES)
-		return false;
-	for (guint rung = 0; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung));
-	     rung++) {
-		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR))
-			return false;
-		if (aim_strobe(climb, rung) && innermost == NO_INDEX)
-			innermost = (gint)rung;
-	}
-	if (innermost == NO_INDEX)
-		return false;
-	want_links(climb, (guint)innermost, share);
-	want_rate(climb, ERRAND_STROBE, (guint)innermost, share);
-	return true;
+	return odometers && rung_heads_loop(header) &&
+	       odometers_kind(odometers, (guint)rung_loop(header)) == kind &&
+	       mileage_find_rate(counting_mileage(counting), header->id).error <=
+		       USEFUL_SPEED_ERROR;
 }
 
 static bool is_outlasted(const Climb *climb, guint rung)
@@ -289,8 +268,14 @@ static void want_count(Climb *climb, double share)
 
 		if (is_outlasted(climb, rung))
 			share *= OUTLASTED_IMPORTANCE;
-		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR)) {
+		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR) ||
+		    has_speed(climb, rung, ODOMETER_CHAIN)) {
 			want_links(climb, rung, share);
+			return;
+		}
+		if (has_speed(climb, rung, ODOMETER_UNEVEN)) {
+			want_links(climb, rung, share);
+			want_rate(climb, ERRAND_PACE, rung, share);
 			return;
 		}
 		if (roughly_counted == 0 &&
@@ -317,6 +302,14 @@ static void want_count(Climb *climb, double share)
 	} else {
 		want_links(climb, rung > 1, share * TRIPS_IMPORTANCE);
 	}
+}
+
+/* From 1 for a block with no count without bursts, to 0 for one with an exact count. */
+static double find_doubt(const Agenda *agenda, BlockId block)
+{
+	Measure executions = estimate_executions(agenda->unaided, block);
+
+	return measure_is_known(executions) ? MIN(pow(executions.error / ROUGH_ERROR, 2), 1) : 1;
 }
 
 static void want_branches(Climb *climb, const HotLoop *loop)
@@ -397,8 +390,8 @@ bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, bool m
 
 		climb.nest = &nests[i];
 		if (climb.nest->count > 0) {
-			if (!want_strobe(&climb, loop->share))
-				want_count(&climb, loop->share);
+			want_count(&climb,
+				   loop->share * find_doubt(agenda, climb.nest->rungs[0].id));
 			want_branches(&climb, loop);
 		}
 	}

@@ -1,9 +1,9 @@
 /* daemon/worker/bursts/agenda.h
  *
  * Chooses what the next burst measures. For each hot loop that has no good count without
- * breakpoints, it climbs the nest to the first block that has one, or else to one that a strobe or
- * a window can time. Each ratio on the way needs bursts, as do that timing and the loop's hot
- * branches.
+ * breakpoints, it climbs the nest to the first block that has one, or else to one that an uneven
+ * odometer or a window can time. Each ratio on the way needs bursts, as do that timing and the
+ * loop's hot branches.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ typedef enum {
 	ERRAND_SURVEY, /* Finds out how often some rungs run, the outermost last. */
 	ERRAND_WINDOW,
 	ERRAND_ROUNDS,
-	ERRAND_STROBE,
+	ERRAND_PACE, /* Finds out how far an uneven odometer moves in an iteration. */
 } ErrandKind;
 
 typedef struct {

@@ -13,6 +13,9 @@
 /* How far a hit's cost to the job may be from what is allowed for it, as a part of the trial's. */
 #define HIT_COST_ERROR 0.5
 #define MOST_DOUBT 0.04
+#define FEWEST_LINKS_TO_WALK 13
+#define LINKS_TRIED_IN_A_BURST 24
+#define LINKS_TO_TRUST (2 * LINKS_TRIED_IN_A_BURST)
 
 struct Gauges {
 	Ledger *ledger;
@@ -26,7 +29,8 @@ static void gauge_destroy(void *pointer)
 
 	g_clear_pointer(&gauge->ratio, ratio_destroy);
 	g_clear_pointer(&gauge->meter, meter_destroy);
-	g_clear_pointer(&gauge->strobe, strobe_destroy);
+	g_clear_pointer(&gauge->list_meter, meter_destroy);
+	g_clear_pointer(&gauge->pace, ratio_destroy);
 	g_free(gauge);
 }
 
@@ -67,6 +71,8 @@ Gauge *gauges_find_ratio(Gauges *gauges, const Rung *block, const Rung *per)
 		gauge->is_loop = rung_heads_loop(block);
 		if (gauge->is_loop)
 			gauge->meter = meter_create(block->code, (guint)rung_loop(block));
+		if (gauge->meter && meter_points(gauge->meter)->walks_list)
+			gauge->list_meter = g_steal_pointer(&gauge->meter);
 	}
 	return gauge;
 }
@@ -74,6 +80,38 @@ Gauge *gauges_find_ratio(Gauges *gauges, const Rung *block, const Rung *per)
 Gauge *gauges_find_rate(Gauges *gauges, const Rung *block)
 {
 	return find(gauges, EVIDENCE_RATE, block->id, block->id);
+}
+
+static void change_meter(Gauge *gauge, Meter *meter)
+{
+	g_clear_pointer(&gauge->meter, meter_destroy);
+	gauge->meter = meter;
+	ratio_destroy(gauge->ratio);
+	gauge->ratio = ratio_create();
+	gauge->round_ns = 0;
+}
+
+/* The list is read a moment after the hits, so a meter would miscount one that keeps changing. */
+void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report, guint header)
+{
+	guint until = gauge->links_tried + LINKS_TRIED_IN_A_BURST;
+
+	if (!gauge->list_meter || !lists_can_read(source.lists, source.pid) ||
+	    ratio_typical(gauge->ratio) < FEWEST_LINKS_TO_WALK)
+		return;
+	for (guint i = 1; i < report->hit_count && gauge->links_tried < until; i++) {
+		const BurstHit *first = burst_report_hit(report, i - 1);
+		const BurstHit *second = burst_report_hit(report, i);
+
+		if (first->point != header || second->point != header)
+			continue;
+		gauge->links_tried++;
+		gauge->links_found += meter_finds_link(gauge->list_meter, source, first, second);
+	}
+	if (gauge->links_found < gauge->links_tried)
+		g_clear_pointer(&gauge->list_meter, meter_destroy);
+	else if (gauge->links_found >= LINKS_TO_TRUST)
+		change_meter(gauge, g_steal_pointer(&gauge->list_meter));
 }
 
 void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, double time_share)
@@ -91,13 +129,11 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 				    : 0;
 	if (doubt > MOST_DOUBT) {
 		/* So short a loop is better counted hit by hit. */
-		g_clear_pointer(&gauge->meter, meter_destroy);
-		ratio_destroy(gauge->ratio);
-		gauge->ratio = ratio_create();
+		change_meter(gauge, NULL);
 		per_round = per_entry = (EvidenceSums){ 0 };
 	}
-	sums_widen(&per_round, doubt);
-	sums_widen(&per_entry, doubt);
+	evidence_widen(&per_round, doubt);
+	evidence_widen(&per_entry, doubt);
 	ledger_set(gauges->ledger, gauge->key, &per_round);
 	if (gauge->is_loop)
 		ledger_set(gauges->ledger,
@@ -105,21 +141,13 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 			   &per_entry);
 }
 
-static double rate_error(const Gauge *gauge, EvidenceSums sums)
-{
-	Measure measure = evidence_ratio(&(Evidence){ gauge->key, sums });
-
-	return measure_is_known(measure) ? measure.error : INFINITY;
-}
-
 /* A method's latest sums replace its earlier ones, even where that withdraws the rate. */
-static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, bool is_strobed)
+static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, bool is_paced)
 {
-	if (is_strobed != gauge->is_strobed &&
-	    rate_error(gauge, sums) >= rate_error(gauge, gauge->rate))
+	if (is_paced != gauge->is_paced && evidence_error(&sums) >= evidence_error(&gauge->rate))
 		return;
 	gauge->rate = sums;
-	gauge->is_strobed = is_strobed;
+	gauge->is_paced = is_paced;
 	ledger_set(gauges->ledger, gauge->key, &sums);
 }
 
@@ -136,19 +164,25 @@ void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double
 		return;
 	/* Windows are a fair sample of the time, so their scatter is already in their error. */
 	sums.yy_per_x = sums.y * sums.y / sums.x;
-	sums_widen(&sums, HIT_COST_ERROR * hit_weight * sums.y / sums.x);
+	evidence_widen(&sums, HIT_COST_ERROR * hit_weight * sums.y / sums.x);
 	offer_rate(gauges, gauge, sums, false);
 }
 
-void gauges_add_ticks(Gauges *gauges, const BurstRequest *request, const BurstReport *report,
-		      double weight_per_ns)
+void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed)
 {
-	for (guint i = 0; i < gauges->all->len; i++) {
-		Gauge *gauge = gauges->all->pdata[i];
+	if (paces->count == 0)
+		return;
+	gauge->pace = gauge->pace ?: ratio_create();
+	ratio_add(gauge->pace, paces, 0);
 
-		if (gauge->strobe && strobe_take_report(gauge->strobe, request, report))
-			offer_rate(gauges, gauge, strobe_rate(gauge->strobe, weight_per_ns), true);
-	}
+	EvidenceSums pace = ratio_per_round(gauge->pace);
+	EvidenceSums rate = speed.sums;
+	if (!isfinite(evidence_error(&pace)) || !isfinite(speed.error))
+		return;
+	evidence_scale(&rate, 1, pace.x / pace.y);
+	evidence_widen(&rate, sqrt(MAX(pow(speed.error, 2) - pow(evidence_error(&rate), 2), 0)));
+	evidence_widen(&rate, evidence_error(&pace));
+	offer_rate(gauges, gauge, rate, true);
 }
 
 /* Bursts go to each gauge in proportion to its importance and scatter, over the root of their
@@ -156,7 +190,8 @@ void gauges_add_ticks(Gauges *gauges, const BurstRequest *request, const BurstRe
  * each part of the run has its due weight. */
 double gauge_urgency(const Gauge *gauge, guint64 now_ns)
 {
-	Evidence row = { gauge->key, gauge->ratio ? ratio_per_round(gauge->ratio) : gauge->rate };
+	const Ratio *ratio = gauge->ratio ?: gauge->pace;
+	Evidence row = { gauge->key, ratio ? ratio_per_round(ratio) : gauge->rate };
 	Measure measure = evidence_ratio(&row);
 	double error =
 		measure_is_known(measure) ? measure.error * sqrt(row.sums.count) : ASSUMED_ERROR;

@@ -7,9 +7,8 @@
 
 #include "daemon/worker/bursts/nest.h"
 #include "daemon/worker/bursts/ratio.h"
-#include "daemon/worker/bursts/strobe.h"
 #include "daemon/worker/bursts/window.h"
-#include "daemon/worker/counts/ledger.h"
+#include "daemon/worker/counts/mileage.h"
 
 typedef struct {
 	EvidenceKey key;
@@ -21,15 +20,20 @@ typedef struct {
 	/* For a ratio. */
 	Ratio *ratio;
 	Meter *meter; /* Or NULL. */
+	/* A list's meter waits here until the list has proved to stay as it is, and to be long. */
+	Meter *list_meter;
+	guint links_tried;
+	guint links_found;
 	bool is_loop;
 	double round_ns; /* How long a round takes in a burst, without its hits; 0 if unknown. */
 	bool is_too_dear;
 
 	/* For a rate. */
-	Strobe *strobe;	    /* Or NULL. */
+	Ratio *pace;	    /* Of an uneven odometer; or NULL. */
 	EvidenceSums timed; /* By windows. */
-	EvidenceSums rate;  /* The ledger's: that of windows or of strobes, whichever is better. */
-	bool is_strobed;
+	EvidenceSums
+		rate; /* The ledger's: that of windows or of the odometer, whichever is better. */
+	bool is_paced;
 	double gap_ns; /* From one hit to the next; 0 if unknown, and infinite if too long to see.
 			*/
 	double spacing_ns; /* The part of that in its loop or function; 0 until it is timed. */
@@ -48,9 +52,10 @@ Gauge *gauges_find_rate(Gauges *gauges, const Rung *block);
 
 void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, double time_share);
 void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double hit_weight);
-/* One strobe serves every loop that its ticks fell in. */
-void gauges_add_ticks(Gauges *gauges, const BurstRequest *request, const BurstReport *report,
-		      double weight_per_ns);
+/* `speed` is that of the odometer whose paces these are. */
+void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed);
+/* Takes the hits of a burst that counted a list's links one by one, at the point `header`. */
+void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report, guint header);
 
 /* The gauge for which this is greatest should be next. */
 double gauge_urgency(const Gauge *gauge, guint64 now_ns);

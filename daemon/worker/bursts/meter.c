@@ -1,26 +1,35 @@
 #include "daemon/worker/bursts/meter.h"
 
 #include "analyze/counts/odometers/induction.h"
-#include "analyze/instruction.h"
 #include "daemon/worker/bursts/hit.h"
-#include "daemon/worker/bursts/nest.h"
 
 #define MAX_WAYS_OUT 4
 #define MAX_TRIPS G_MAXINT32
+#define MAX_LINKS (1 << 20)
 
 /* An edge that leaves the loop. Several may lead to one exit. */
 typedef struct {
 	guint from;
 	guint exit;
-	Ingredient counter; /* Where that is at the exit. */
-	/* For the entry point: what it would be at the exit after a single trip. */
-	Recipe after_one;
+	Recipe position; /* For the exit. */
+	/* For the entry: what a counter would be at the exit after a single trip, or a list's head.
+	 */
+	Recipe first;
 	bool narrow;
+	bool is_past_link; /* The cursor has moved on in the last trip too. */
 } Way;
 
 struct Meter {
 	MeterPoints points;
-	Recipe step; /* For the entry point. */
+	Recipe step; /* For the entry, as are the next three. */
+	Condition goes_on;
+	Recipe first_gap;
+	LinksRecipe links;
+
+	Chain chain;
+	Recipe header_position;
+	LinksRecipe header_links;
+
 	guint way_count;
 	Way ways[MAX_WAYS_OUT];
 	GPtrArray *pantry;
@@ -90,27 +99,49 @@ typedef struct {
 	Equations *at_entry;
 } Search;
 
+/* False if the hits cannot show it. */
+static bool plan(const Search *search, const Equations *equations, const Value *value,
+		 Recipe *recipe)
+{
+	*recipe = equations_solve(equations, value);
+	return provide_recipe(&search->meter->points, recipe);
+}
+
+static Equations *create_equations(const Search *search, const Cells *cells)
+{
+	return equations_create(search->dataflow->machine, cells, false, search->meter->pantry);
+}
+
+static bool try_bound(const Search *search, const Induction *induction)
+{
+	Meter *meter = search->meter;
+
+	meter->goes_on = induction->goes_on;
+	return meter->goes_on &&
+	       plan(search, search->at_entry, &induction->first_gap, &meter->first_gap) &&
+	       plan(search, search->at_entry, &induction->gap_step, &meter->step);
+}
+
 static bool plan_way(const Search *search, const Counter *counter, Way *way, Value *after_one)
 {
-	const Machine *machine = search->dataflow->machine;
 	const BlockFlow *flow = &search->dataflow->blocks[way->from];
 	Value in_last_trip = value_of_symbol(counter->symbol);
-	Meter *meter = search->meter;
 
 	if (!flow->reached)
 		return false;
-	*after_one = machine_value(machine, &flow->end.cells, counter->cell);
+
+	Value at_exit = *after_one =
+		machine_value(search->dataflow->machine, &flow->end.cells, counter->cell);
 	if (!value_add(after_one, &in_last_trip, -1) || !value_add(after_one, &counter->start, 1) ||
 	    !dataflow_is_invariant(search->dataflow, after_one, (gint)search->loop))
 		return false;
 
-	g_autoptr(Equations) at_exit =
-		equations_create(machine, &flow->end.cells, false, meter->pantry);
-	way->counter = equations_locate(at_exit, counter->cell);
-	way->after_one = equations_solve(search->at_entry, after_one);
+	g_autoptr(Equations) equations = create_equations(search, &flow->end.cells);
+	way->position = (Recipe){ true, at_exit.narrow, .factors = { 1 },
+				  .ingredients = { equations_locate(equations, counter->cell) } };
 	way->narrow = after_one->narrow || counter->step.narrow;
-	return provide_ingredient(&meter->points, way->counter) &&
-	       provide_recipe(&meter->points, &way->after_one);
+	return provide_recipe(&search->meter->points, &way->position) &&
+	       plan(search, search->at_entry, after_one, &way->first);
 }
 
 static bool try_counter(const Search *search, const Counter *counter)
@@ -120,8 +151,7 @@ static bool try_counter(const Search *search, const Counter *counter)
 
 	meter->points.stack_bytes = 0;
 	meter->points.doubt_trips = 0;
-	meter->step = equations_solve(search->at_entry, &counter->step);
-	if (!counter->has_start || !provide_recipe(&meter->points, &meter->step))
+	if (!counter->has_start || !plan(search, search->at_entry, &counter->step, &meter->step))
 		return false;
 	for (guint i = 0; i < meter->way_count; i++) {
 		if (!plan_way(search, counter, &meter->ways[i], &after_one[i]))
@@ -134,56 +164,82 @@ static bool try_counter(const Search *search, const Counter *counter)
 	return true;
 }
 
-static bool find_counter(Meter *meter, Dataflow *dataflow, guint loop)
+static bool plan_list_way(const Search *search, const Chain *chain, Way *way)
 {
-	Cells cells;
+	const BlockFlow *flow = &search->dataflow->blocks[way->from];
 
-	if (!dataflow_find_cells(dataflow, meter->points.entry_block, meter->points.entry, &cells))
+	if (!flow->reached)
 		return false;
 
-	g_autoptr(Equations) at_entry =
-		equations_create(dataflow->machine, &cells, false, meter->pantry);
-	Search search = { meter, dataflow, loop, at_entry };
-	Induction *inductions = induction_find_all(dataflow);
-	const GArray *counters = inductions[loop].counters;
-	bool found = false;
-
-	for (guint i = 0; i < counters->len && !found; i++)
-		found = try_counter(&search, &g_array_index(counters, Counter, i));
-	induction_free_all(inductions, dataflow->code);
-	return found;
+	g_autoptr(Equations) equations = create_equations(search, &flow->end.cells);
+	way->is_past_link = plan(search, equations, &chain->next, &way->position);
+	return (way->is_past_link || plan(search, equations, &chain->here, &way->position)) &&
+	       plan(search, search->at_entry, &chain->start, &way->first);
 }
 
-/* It is the last instruction before the loop. A hit comes before that runs, and it may be the one
- * that sets the counter. */
-static bool find_entry(MeterPoints *points, const Function *code, guint loop)
+static bool try_chain(const Search *search, const Chain *chain)
 {
-	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
-	gint preheader = loop_find_preheader(code, loop);
+	Meter *meter = search->meter;
+	guint header = function_loop(search->dataflow->code, search->loop)->header;
 
-	if (preheader != NO_INDEX)
-		instruction_decode_block(code, function_block(code, (guint)preheader),
-					 instructions);
-	if (instructions->len == 0)
+	if (chain->size_bytes == 0 || !chain->has_start)
 		return false;
-	points->entry_block = (guint)preheader;
-	points->entry = g_array_index(instructions, Instruction, instructions->len - 1).address;
-	return true;
+	for (guint i = 0; i < meter->way_count; i++)
+		if (!plan_list_way(search, chain, &meter->ways[i]))
+			return false;
+
+	g_autoptr(Equations) at_header =
+		create_equations(search, &search->dataflow->blocks[header].start);
+	meter->chain = *chain;
+	meter->links = chain_solve(chain, search->at_entry);
+	meter->header_links = chain_solve(chain, at_header);
+	meter->points.doubt_trips = meter->way_count > meter->points.exit_count ? 0.5 : 0;
+	meter->points.walks_list = true;
+	return provide_recipe(&meter->points, &meter->links.base) &&
+	       plan(search, at_header, &chain->here, &meter->header_position);
+}
+
+static bool try_entry(Meter *meter, Dataflow *dataflow, guint loop, const Induction *induction)
+{
+	Search search = { meter, dataflow, loop, NULL };
+	Cells cells;
+
+	if (!dataflow_find_cells(dataflow, meter->points.entry.block, meter->points.entry.address,
+				 &cells))
+		return false;
+
+	g_autoptr(Equations) at_entry = search.at_entry = create_equations(&search, &cells);
+	if (try_bound(&search, induction))
+		return true;
+	if (!find_ways_out(meter, dataflow->code, loop))
+		return false;
+	for (guint i = 0; i < induction->counters->len; i++)
+		if (try_counter(&search, &g_array_index(induction->counters, Counter, i)))
+			return true;
+	return try_chain(&search, &induction->chain);
 }
 
 Meter *meter_create(const Function *code, guint loop)
 {
-	g_autoptr(Meter) meter = g_new0(Meter, 1);
+	Entry entries[ENTRY_CHOICES];
+	guint count = entry_list(code, loop, entries);
+	Dataflow *dataflow = count > 0 ? dataflow_create(code) : NULL;
+	Meter *meter = NULL;
 
-	meter->pantry = g_ptr_array_new_with_free_func(g_free);
-	if (!find_entry(&meter->points, code, loop) || !find_ways_out(meter, code, loop))
+	if (!dataflow)
 		return NULL;
 
-	Dataflow *dataflow = dataflow_create(code);
-	bool found = dataflow && find_counter(meter, dataflow, loop);
-
-	g_clear_pointer(&dataflow, dataflow_destroy);
-	return found ? g_steal_pointer(&meter) : NULL;
+	Induction *inductions = induction_find_all(dataflow);
+	for (guint i = 0; i < count && !meter; i++) {
+		meter = g_new0(Meter, 1);
+		meter->points.entry = entries[i];
+		meter->pantry = g_ptr_array_new_with_free_func(g_free);
+		if (!try_entry(meter, dataflow, loop, &inductions[loop]))
+			g_clear_pointer(&meter, meter_destroy);
+	}
+	induction_free_all(inductions, code);
+	dataflow_destroy(dataflow);
+	return meter;
 }
 
 void meter_destroy(Meter *meter)
@@ -205,31 +261,58 @@ static guint64 count_trips(gint64 distance, gint64 step)
 								   : 0;
 }
 
-static guint64 read_way(const Meter *meter, const Way *way, const FrameState *entered,
-			const FrameState *left)
+static guint64 read_way(const Meter *meter, const Way *way, ListSource source,
+			const FrameState *entered, const FrameState *left)
 {
-	Number step = recipe_follow(&meter->step, entered);
-	Number first = recipe_follow(&way->after_one, entered);
-	Number last = ingredient_read(way->counter, left);
-	Number distance = { true, way->narrow || first.narrow, last.bits - first.bits };
+	Number first = recipe_follow(&way->first, entered);
+	Number last = recipe_follow(&way->position, left);
 
-	return step.known && first.known && last.known
-		       ? count_trips(number_signed(distance), number_signed(step))
-		       : 0;
+	if (!first.known || !last.known)
+		return 0;
+	if (meter->points.walks_list) {
+		Trail trail = { source.pid, chain_read(&meter->chain, &meter->links, entered),
+				first.bits, last.bits };
+		ListWalk walk = lists_walk(source.lists, &trail, MAX_LINKS);
+
+		return walk.outcome == WALK_ARRIVED ? walk.links + !way->is_past_link : 0;
+	}
+
+	Number step = recipe_follow(&meter->step, entered);
+	Number distance = { true, way->narrow || first.narrow, last.bits - first.bits };
+	return step.known ? count_trips(number_signed(distance), number_signed(step)) : 0;
 }
 
-double meter_read(const Meter *meter, const BurstHit *entered, guint exit, const BurstHit *left)
+double meter_read(const Meter *meter, ListSource source, const BurstHit *entered, guint exit,
+		  const BurstHit *left)
 {
 	FrameState before = hit_frame(entered, meter->points.stack_bytes);
-	FrameState after = hit_frame(left, meter->points.stack_bytes);
 	guint64 least = G_MAXUINT64;
 	guint64 most = 0;
 
+	if (meter->points.exit_count == 0)
+		return condition_count_tests(meter->goes_on,
+					     recipe_follow(&meter->first_gap, &before),
+					     recipe_follow(&meter->step, &before));
+
+	FrameState after = hit_frame(left, meter->points.stack_bytes);
 	for (const Way *way = meter->ways; way < meter->ways + meter->way_count; way++) {
-		guint64 trips = way->exit == exit ? read_way(meter, way, &before, &after) : 0;
+		guint64 trips =
+			way->exit == exit ? read_way(meter, way, source, &before, &after) : 0;
 
 		least = MIN(least, trips ?: G_MAXUINT64);
 		most = MAX(most, trips);
 	}
 	return most > 0 ? (double)(least + most) / 2 : 0;
+}
+
+bool meter_finds_link(const Meter *meter, ListSource source, const BurstHit *first,
+		      const BurstHit *second)
+{
+	FrameState before = hit_frame(first, meter->points.stack_bytes);
+	FrameState after = hit_frame(second, meter->points.stack_bytes);
+	Trail trail = { source.pid, chain_read(&meter->chain, &meter->header_links, &before),
+			recipe_follow(&meter->header_position, &before).bits,
+			recipe_follow(&meter->header_position, &after).bits };
+
+	return lists_walk(source.lists, &trail, 1).outcome == WALK_ARRIVED;
 }

@@ -1,7 +1,6 @@
 #include "daemon/worker/bursts/nest.h"
 
-#include "analyze/instruction.h"
-#include "daemon/burst_protocol.h"
+#include "daemon/worker/bursts/entry.h"
 
 #define QUIET_LINE_SHARE 0.002
 
@@ -114,77 +113,16 @@ ElfRange rung_loop_span(const Rung *rung)
 	return span;
 }
 
-bool block_is_optional(const Function *code, guint block)
-{
-	gint loop = function_block(code, block)->loop;
-	guint start = loop == NO_INDEX ? (guint)MAX(function_find_block(code, code->entry), 0)
-				       : function_loop(code, (guint)loop)->header;
-	g_autofree bool *seen = g_new0(bool, code->blocks->len);
-	g_autofree guint *stack = g_new(guint, code->blocks->len + 1);
-	guint depth = 0;
-
-	if (start != block)
-		stack[depth++] = start;
-	seen[block] = seen[start] = true;
-	while (depth > 0) {
-		const Block *at = function_block(code, stack[--depth]);
-
-		if (loop == NO_INDEX && at->flags & (BLOCK_RETURNS | BLOCK_TAIL_CALLS))
-			return true;
-		for (guint i = 0; i < at->successor_count; i++) {
-			guint next = function_successor(code, at, i);
-
-			if (loop != NO_INDEX && next == start)
-				return true;
-			if (!seen[next] &&
-			    (loop == NO_INDEX || loop_holds_block(code, (guint)loop, next)))
-				stack[depth++] = next;
-			seen[next] = true;
-		}
-	}
-	return false;
-}
-
-/* The last of the blocks outside a loop that lead into it, and how many there are. */
-static guint find_ways_in(const Function *code, guint loop, guint *last)
-{
-	guint count = 0;
-
-	for (guint i = 0; i < code->blocks->len; i++) {
-		const Block *block = function_block(code, i);
-
-		if (block->flags & BLOCK_PADDING || loop_holds_block(code, loop, i))
-			continue;
-		for (guint j = 0; j < block->successor_count; j++) {
-			if (loop_holds_block(code, loop, function_successor(code, block, j))) {
-				*last = i;
-				count++;
-			}
-		}
-	}
-	return count;
-}
-
-gint loop_find_preheader(const Function *code, guint loop)
-{
-	guint block = 0;
-
-	return find_ways_in(code, loop, &block) == 1 &&
-			       function_block(code, block)->successor_count == 1
-		       ? (gint)block
-		       : NO_INDEX;
-}
-
 guint64 nest_find_doorstep(const Nest *nest, guint rung)
 {
 	for (const Rung *at = &nest->rungs[rung]; at < &nest->rungs[nest->count]; at++) {
-		guint block = 0;
-
 		if (!rung_heads_loop(at))
 			continue;
-		return find_ways_in(at->code, (guint)rung_loop(at), &block) == 1
-			       ? function_block(at->code, block)->address.value + at->bias
-			       : 0;
+
+		gint way_in = entry_find_way_in(at->code, (guint)rung_loop(at));
+		return way_in == NO_INDEX
+			       ? 0
+			       : function_block(at->code, (guint)way_in)->address.value + at->bias;
 	}
 	return 0;
 }

@@ -45,8 +45,3 @@ double rung_line_share(const Rung *rung, const Census *census, guint64 process_a
 guint64 rung_find_quiet_addr(const Rung *rung, const Census *census);
 /* From the first byte of the rung's loop to its last, as ELF addresses. */
 ElfRange rung_loop_span(const Rung *rung);
-
-/* Whether an iteration of the block's loop, or outside loops a call, can do without the block. */
-bool block_is_optional(const Function *code, guint block);
-/* The only block from which a loop is entered, if that leads nowhere else; or NO_INDEX. */
-gint loop_find_preheader(const Function *code, guint loop);

@@ -4,8 +4,10 @@
 
 #include "base/clock.h"
 
-/* A usual burst spends so much of the job's time's allowance, within these numbers of hits. */
+/* A usual burst spends the allowance of so much of the job's time, or this part of the credit that
+ * has been saved, within these numbers of hits. */
 #define BURST_EVERY_NS 0.25e9
+#define OF_SAVINGS 0.2
 #define FEWEST_HITS 60
 #define MOST_HITS 300
 /* Of the credit that can be saved up, the part that a burst's hits may claim. */
@@ -17,9 +19,9 @@
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
 #define FEWEST_WINDOW_HITS 8
 #define FEWEST_ROUNDS 2
-/* Each strobe draws its period from between this and twice as much, in ticks' costs. */
-#define SHORTEST_PERIOD_TICKS 12
-#define FEWEST_TICKS 24
+/* Where all rounds have been equal, this part of the usual hits will do. */
+#define OF_EQUAL_ROUNDS 0.25
+#define PACE_RUN_NS 3e6
 /* A burst's limits allow for so many standard deviations of its hits, and times its rounds' time.
  */
 #define SPARE_DEVIATIONS 2.5
@@ -30,15 +32,16 @@
 
 static double usual_hits(const Means *means)
 {
-	return CLAMP(means->allowance * BURST_EVERY_NS / means->hit_cost_ns, FEWEST_HITS,
-		     MOST_HITS);
+	double spent_ns = MAX(means->allowance * BURST_EVERY_NS, means->credit_ns * OF_SAVINGS);
+
+	return CLAMP(spent_ns / means->hit_cost_ns, FEWEST_HITS, MOST_HITS);
 }
 
 static double most_hits(const Means *means)
 {
 	double saved = means->allowance * BURST_SAVINGS_NS * MOST_OF_SAVINGS / means->hit_cost_ns;
 
-	return CLAMP(saved, FEWEST_HITS, BURST_MAX_HITS - 2 * ROUNDS_MAX);
+	return CLAMP(saved, FEWEST_HITS, BURST_MAX_HITS - ROUNDS_MAX - 4);
 }
 
 /* Each of these returns the time that the burst may run. */
@@ -64,17 +67,26 @@ static double ask_for_window(const Errand *errand, const Census *census, const M
 	return MAX(MIN(hits * gap_ns, LONGEST_RUN_NS), FEWEST_WINDOW_HITS * gap_ns);
 }
 
-/* The rate varies more from one strobe to the next than within one, so each is short. */
-static double ask_for_strobe(const Means *means, BurstRequest *request)
+static double ask_for_paces(Outing *outing, const Means *means)
 {
-	double tick_ns = MAX(means->tick_cost_ns, means->hit_cost_ns);
-	double period_ns = MAX(SHORTEST_PERIOD_TICKS * tick_ns, BURST_MIN_TICK_US * 1.1e3) *
-			   g_random_double_range(1, 2);
-	double ticks = MAX(usual_hits(means) / 2 * means->hit_cost_ns / tick_ns, FEWEST_TICKS);
+	const Errand *errand = &outing->errand;
+	const Ratio *pace = errand->gauges[0]->pace;
+	double rounds = usual_hits(means) * (pace && ratio_is_constant(pace) ? OF_EQUAL_ROUNDS : 1);
 
-	request->tick_count = (guint)MAX(ticks * means->run_scale, 2);
-	request->stack_bytes = BURST_MAX_STACK_BYTES;
-	return request->tick_count * period_ns / means->run_scale;
+	outing->plan = rounds_plan(rung_process_addr(&errand->blocks[0]), MIN((guint)rounds, ROUNDS_MAX - 1));
+	rounds_plan_add_doorstep(&outing->plan, nest_find_doorstep(&errand->nest, errand->outer));
+	return PACE_RUN_NS;
+}
+
+/* Whether the entry of the meter's loop runs once in each round, and so can mark them. */
+static bool entry_marks_rounds(const Errand *errand)
+{
+	const Rung *outer = &errand->nest.rungs[errand->outer];
+	guint entry = meter_points(errand->gauges[0]->meter)->entry.block;
+
+	return entry == outer->id.block ||
+	       (function_block(outer->code, entry)->loop == rung_loop(outer) &&
+		!block_is_optional(outer->code, entry));
 }
 
 static double expect_hits_per_round(const Errand *errand, const Means *means)
@@ -82,7 +94,8 @@ static double expect_hits_per_round(const Errand *errand, const Means *means)
 	const Gauge *gauge = errand->gauges[0];
 
 	if (gauge->meter)
-		return 3;
+		return 1 + !entry_marks_rounds(errand) +
+		       (meter_points(gauge->meter)->exit_count > 0);
 	if (!gauge->is_loop)
 		return 1 + 0.7 * errand->count;
 	if (ratio_is_empty(gauge->ratio))
@@ -105,9 +118,9 @@ static RoundsPlan plan_rounds(const Errand *errand, const Means *means, guint ro
 	const Rung *outer = &errand->nest.rungs[errand->outer];
 	const Gauge *gauge = errand->gauges[0];
 	const MeterPoints *meter = gauge->meter ? meter_points(gauge->meter) : NULL;
-	bool enters_in_outer = meter && meter->entry_block == outer->id.block;
-	RoundsPlan plan = rounds_plan(enters_in_outer ? meter->entry.value + outer->bias
-						      : rung_process_addr(outer),
+	RoundsPlan plan = rounds_plan(meter && entry_marks_rounds(errand)
+					      ? meter->entry.address.value + outer->bias
+					      : rung_process_addr(outer),
 				      rounds);
 
 	if (meter)
@@ -116,6 +129,8 @@ static RoundsPlan plan_rounds(const Errand *errand, const Means *means, guint ro
 		rounds_plan_add_block(&plan, rung_process_addr(&errand->blocks[i]),
 				      gauge->is_loop ? limit_loop_hits(errand, means, rounds)
 						     : rounds + 2);
+	if (gauge->list_meter)
+		plan.request.stack_bytes = meter_points(gauge->list_meter)->stack_bytes;
 	rounds_plan_add_doorstep(&plan, nest_find_doorstep(&errand->nest, errand->outer));
 	return plan;
 }
@@ -141,10 +156,10 @@ static double ask_for_rounds(Outing *outing, const Census *census, const Means *
 	double wanted = usual_hits(means) / (expect_hits_per_round(errand, means) + slowed_hits);
 
 	if (ratio_is_constant(gauge->ratio))
-		wanted /= 4;
+		wanted *= OF_EQUAL_ROUNDS;
 	wanted = MIN(wanted, LONGEST_RUN_NS / SPARE_TIME / MAX(gauge->round_ns, 1));
 
-	guint rounds = (guint)CLAMP(wanted, FEWEST_ROUNDS, ROUNDS_MAX);
+	guint rounds = (guint)CLAMP(wanted, FEWEST_ROUNDS, ROUNDS_MAX - 4);
 	outing->plan = plan_rounds(errand, means, rounds);
 
 	double hits = (double)burst_request_hits(&outing->plan.request);
@@ -170,8 +185,8 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 		run_ns = ask_for_survey(errand, census, request);
 	else if (errand->kind == ERRAND_WINDOW)
 		run_ns = ask_for_window(errand, census, means, request);
-	else if (errand->kind == ERRAND_STROBE)
-		run_ns = ask_for_strobe(means, request);
+	else if (errand->kind == ERRAND_PACE)
+		run_ns = ask_for_paces(outing, means);
 	else
 		run_ns = ask_for_rounds(outing, census, means);
 	request->pid = errand->nest.pid;
@@ -183,7 +198,7 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 	/* A survey is long enough to wait for the loop, and a window must be as likely to begin
 	 * just before a hit as just after one. */
-	if (errand->kind == ERRAND_ROUNDS || errand->kind == ERRAND_STROBE) {
+	if (errand->kind == ERRAND_ROUNDS || errand->kind == ERRAND_PACE) {
 		ElfRange span = rung_loop_span(sampled);
 
 		request->near_process_addr = span.start.value + sampled->bias;
@@ -251,8 +266,36 @@ static double find_time_share(const Rung *block, const Rung *outer, const Census
 	return part.weight / MAX(rung_region(outer, census)->total.weight, 1);
 }
 
+static void take_rounds(const Outing *outing, guint index, const BurstReport *report,
+			Gauges *gauges, Counting *counting)
+{
+	const Errand *errand = &outing->errand;
+	ListSource source = { counting_lists(counting), errand->nest.pid };
+	Rounds rounds = rounds_read(&outing->plan, index, report, source.lists);
+	Gauge *gauge = errand->gauges[index];
+
+	note_round_time(gauge, report, errand->outer);
+	gauges_add_rounds(gauges, gauge, &rounds,
+			  find_time_share(&errand->blocks[index],
+					  &errand->nest.rungs[errand->outer],
+					  counting_census(counting)));
+	gauge_check_list(gauge, source, report, outing->plan.counted[index].point);
+}
+
+static void take_paces(const Errand *errand, const BurstReport *report, Gauges *gauges,
+		       const Counting *counting)
+{
+	const Rung *header = &errand->blocks[0];
+	const Odometers *odometers = counting_odometers(counting, header->code);
+	Rounds paces =
+		rounds_read_pace(odometers_uneven(odometers, (guint)rung_loop(header)), report);
+
+	gauges_add_paces(gauges, errand->gauges[0], &paces,
+			 mileage_find_rate(counting_mileage(counting), header->id));
+}
+
 void outing_take_report(const Outing *outing, const BurstReport *report, Gauges *gauges,
-			const Census *census)
+			Counting *counting)
 {
 	const Errand *errand = &outing->errand;
 
@@ -267,13 +310,9 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 
 			gauge->gap_ns += (gap_ns - gauge->gap_ns) / 4;
 		} else if (errand->kind == ERRAND_ROUNDS) {
-			Rounds rounds = rounds_read(&outing->plan, i, report);
-
-			note_round_time(gauge, report, errand->outer);
-			gauges_add_rounds(gauges, gauge, &rounds,
-					  find_time_share(&errand->blocks[i],
-							  &errand->nest.rungs[errand->outer],
-							  census));
+			take_rounds(outing, i, report, gauges, counting);
+		} else {
+			take_paces(errand, report, gauges, counting);
 		}
 	}
 }

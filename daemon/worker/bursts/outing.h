@@ -9,7 +9,7 @@
 
 typedef struct {
 	double hit_cost_ns;
-	double tick_cost_ns;
+	double credit_ns; /* As last reported. */
 	double allowance;
 	double run_scale; /* Up to 1. Less for a thread that pays for many switches. */
 } Means;
@@ -23,4 +23,4 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 /* For a report of BURST_DONE. */
 void outing_take_report(const Outing *outing, const BurstReport *report, Gauges *gauges,
-			const Census *census);
+			Counting *counting);

@@ -10,6 +10,9 @@
 /* While some requests wait, others are considered only so often. */
 #define ASK_AGAIN_NS (NS_PER_SECOND / 4)
 #define LEAST_RUN_SCALE 0.01
+#define ASK_FOR_MEMORY_AGAIN_NS (2 * NS_PER_SECOND)
+/* Of what bursts may cost, the part that walks of lists may take. */
+#define SHARE_FOR_LISTS 0.8
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
 	{                                                                                          \
@@ -37,11 +40,14 @@ struct Planner {
 
 	Sighting sightings[SIGHTINGS];
 	guint next_sighting;
+	double fresh_weight; /* Of the samples since lists last earned their credit. */
+	guint64 earned_ns;
 
 	Outing outings[BURST_MAX_WAITING]; /* Those that are out. */
 	guint outing_count;
 	guint64 asked_ns;
 	guint64 paused_until_ns;
+	guint64 asked_for_memory_ns;
 	Window *window;
 	Gauge *window_gauge;
 };
@@ -78,6 +84,7 @@ void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *s
 
 	if (sample->source == SOURCE_INSTRUCTIONS)
 		return;
+	planner->fresh_weight += (double)sample->weight;
 	if (planner->window)
 		window_take_sample(planner->window, sample, stack);
 	if (sample->in_kernel)
@@ -167,15 +174,47 @@ static bool ask_for_one(Planner *planner, const Nest *nests)
 	if (errand.gauges[0]->is_too_dear)
 		return true;
 	request->serial = g_random_int() | 1;
+	request->worker_us = (guint)(lists_take_cost_ns(counting_lists(planner->counting)) / 1000);
 	mark_gauges(&errand, true);
 	channel_send(planner->daemon, MESSAGE_BURST, request, sizeof(*request));
 	return ++planner->outing_count < BURST_MAX_WAITING;
 }
 
+static bool walks_a_list(const Planner *planner, const Nest *nest)
+{
+	for (const Rung *rung = nest->rungs; rung < &nest->rungs[nest->count]; rung++) {
+		const Odometers *odometers = counting_odometers(planner->counting, rung->code);
+
+		if (odometers && rung_heads_loop(rung) &&
+		    odometers_kind(odometers, (guint)rung_loop(rung)) == ODOMETER_CHAIN)
+			return true;
+	}
+	return false;
+}
+
+static void ask_for_memory(Planner *planner, const Nest *nest)
+{
+	if (clock_now_ns() < planner->asked_for_memory_ns + ASK_FOR_MEMORY_AGAIN_NS ||
+	    !lists_want_memory(counting_lists(planner->counting), nest->pid) ||
+	    !walks_a_list(planner, nest))
+		return;
+	planner->asked_for_memory_ns = clock_now_ns();
+	channel_send(planner->daemon, MESSAGE_MEMORY, &nest->pid, sizeof(nest->pid));
+}
+
+void planner_take_memory(Planner *planner, Message *message)
+{
+	lists_take_memory(counting_lists(planner->counting), *(const guint32 *)message->data,
+			  g_steal_fd(&message->fds[0]));
+}
+
 static void ask(Planner *planner)
 {
-	g_autofree Nest *nests = find_nests(planner, agenda_list_loops(planner->agenda));
+	const GArray *loops = agenda_list_loops(planner->agenda);
+	g_autofree Nest *nests = find_nests(planner, loops);
 
+	for (guint i = 0; i < loops->len; i++)
+		ask_for_memory(planner, &nests[i]);
 	while (ask_for_one(planner, nests))
 		continue;
 }
@@ -200,10 +239,25 @@ static void close_window(Planner *planner)
 	g_clear_pointer(&planner->window, window_destroy);
 }
 
+/* As for bursts, many threads earn no more than one. */
+static void earn_for_lists(Planner *planner, guint64 now_ns)
+{
+	double ran_ns = MIN(planner->fresh_weight / find_weight_per_ns(planner->session),
+			    (double)(now_ns - planner->earned_ns));
+
+	if (planner->fresh_weight == 0)
+		return;
+	lists_earn(counting_lists(planner->counting),
+		   SHARE_FOR_LISTS * planner->means.allowance * ran_ns);
+	planner->fresh_weight = 0;
+	planner->earned_ns = now_ns;
+}
+
 void planner_advance(Planner *planner)
 {
 	guint64 now_ns = clock_now_ns();
 
+	earn_for_lists(planner, now_ns);
 	if (planner->window)
 		close_window(planner);
 	if (planner->outing_count == BURST_MAX_WAITING || now_ns < planner->paused_until_ns ||
@@ -226,7 +280,7 @@ static void note_outcome(Planner *planner, const BurstReport *report)
 	means->run_scale *= report->outcome == BURST_TOO_DEAR ? 0.5 : 1.5;
 	means->run_scale = CLAMP(means->run_scale, LEAST_RUN_SCALE, 1);
 	means->hit_cost_ns = report->hit_cost_ns;
-	means->tick_cost_ns = report->tick_cost_ns;
+	means->credit_ns = report->credit_ns;
 	means->allowance = report->allowance;
 }
 
@@ -240,12 +294,8 @@ static void take_answer(Planner *planner, const Outing *outing, const BurstRepor
 	for (guint i = 0; i < errand->count; i++)
 		errand->gauges[i]->tried_ns = clock_now_ns();
 	if (is_done)
-		outing_take_report(outing, report, planner->gauges,
-				   counting_census(planner->counting));
-	if (errand->kind == ERRAND_STROBE && is_done)
-		gauges_add_ticks(planner->gauges, &outing->plan.request, report,
-				 find_weight_per_ns(planner->session));
-	else if (errand->kind == ERRAND_WINDOW && is_done)
+		outing_take_report(outing, report, planner->gauges, planner->counting);
+	if (errand->kind == ERRAND_WINDOW && is_done)
 		window_take_report(planner->window, report);
 	else if (errand->kind == ERRAND_WINDOW)
 		g_clear_pointer(&planner->window, window_destroy);

@@ -21,6 +21,8 @@ void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *s
 			 const Stack *stack);
 /* A MESSAGE_HITS. */
 void planner_take_report(Planner *planner, const Message *message);
+/* A MESSAGE_MEMORY that has its descriptor. */
+void planner_take_memory(Planner *planner, Message *message);
 
 /* After each batch of records. */
 void planner_advance(Planner *planner);

@@ -19,8 +19,18 @@ typedef struct {
 	EvidenceSums per_entry;
 } Totals;
 
+/* What matters of one burst's rounds: their means, and that of the first few. */
+typedef struct {
+	double executions;
+	double squares;
+	double entries;
+	double first_executions;
+	bool is_cut;
+} Summary;
+
 struct Ratio {
-	GArray *recent; /* Rounds. */
+	GArray *recent;		 /* Summaries. */
+	EvidenceSums neighbours; /* Each round, as y, against the mean of those that follow it. */
 	Totals settled;
 	Totals all;
 	double rounds;
@@ -39,7 +49,7 @@ typedef struct {
 
 Ratio *ratio_create(void)
 {
-	return g_memdup2(&(Ratio){ .recent = g_array_new(FALSE, FALSE, sizeof(Rounds)) },
+	return g_memdup2(&(Ratio){ .recent = g_array_new(FALSE, FALSE, sizeof(Summary)) },
 			 sizeof(Ratio));
 }
 
@@ -63,87 +73,84 @@ static double mean_from(const Rounds *rounds, guint first)
 	return mean_of(rounds, first, MIN(first + PREDICTING_ROUNDS, rounds->unbroken));
 }
 
-static double find_likeness(const GArray *recent, double mean)
+static Summary summarize(const Rounds *rounds)
 {
-	double products = 0;
-	double squares = 0;
+	Summary summary = { mean_of(rounds, 0, rounds->count), 0, 0, mean_from(rounds, 0),
+			    rounds->is_cut };
 
-	for (guint i = 0; i < recent->len; i++) {
-		const Rounds *rounds = &g_array_index(recent, Rounds, i);
-
-		for (guint j = 1; j < rounds->unbroken; j++) {
-			double following = mean_from(rounds, j) - mean;
-
-			products += (rounds->executions[j - 1] - mean) * following;
-			squares += following * following;
-		}
+	for (guint i = 0; i < rounds->count; i++) {
+		summary.entries += (double)(rounds->executions[i] > 0) / rounds->count;
+		summary.squares += pow(rounds->executions[i], 2) / rounds->count;
 	}
-	return squares > 0 ? CLAMP(products / squares, 0, 1) : 1;
+	return summary;
 }
 
-static double weigh(const Rounds *rounds, const Model *model)
+static void note_neighbours(EvidenceSums *neighbours, const Rounds *rounds)
 {
-	double excess = model->mean > 0 ? mean_from(rounds, 0) / model->mean - 1 : 0;
-	double likeness = rounds->is_cut ? 1 : model->likeness;
+	for (guint i = 1; i < rounds->unbroken; i++) {
+		EvidenceSums one =
+			evidence_observe(mean_from(rounds, i), rounds->executions[i - 1]);
+
+		evidence_add(neighbours, &one);
+	}
+}
+
+static double find_likeness(const EvidenceSums *sums, double mean)
+{
+	double products = sums->xy - mean * (sums->x + sums->y) + sums->count * mean * mean;
+	double squares = sums->xx - 2 * mean * sums->x + sums->count * mean * mean;
+
+	return squares > 1e-9 * sums->xx ? CLAMP(products / squares, 0, 1) : 1;
+}
+
+static double weigh(const Summary *burst, const Model *model)
+{
+	double excess = model->mean > 0 ? burst->first_executions / model->mean - 1 : 0;
+	double likeness = burst->is_cut ? 1 : model->likeness;
 
 	return 1 / MAX(1 + model->time_share * likeness * excess, SHORTEST_ROUND_SHARE);
 }
 
-static void add_burst(Totals *totals, const Rounds *rounds, const Model *model)
+static void add_burst(Totals *totals, const Summary *burst, const Model *model)
 {
-	double weight = weigh(rounds, model);
-	double executions = weight * mean_of(rounds, 0, rounds->count);
-	double entries = 0;
-	double squares = 0;
+	double weight = weigh(burst, model);
+	EvidenceSums per_round = evidence_observe(weight, weight * burst->executions);
+	EvidenceSums per_entry =
+		evidence_observe(weight * burst->entries, weight * burst->executions);
 
-	for (guint i = 0; i < rounds->count; i++) {
-		entries += rounds->executions[i] > 0;
-		squares += (double)rounds->executions[i] * rounds->executions[i];
-	}
-
-	EvidenceSums per_round = evidence_observe(weight, executions);
-	EvidenceSums per_entry = evidence_observe(weight * entries / rounds->count, executions);
-	per_round.yy_per_x = per_entry.yy_per_x = weight * squares / rounds->count;
+	per_round.yy_per_x = per_entry.yy_per_x = weight * burst->squares;
 	evidence_add(&totals->per_round, &per_round);
-	if (entries > 0)
+	if (burst->entries > 0)
 		evidence_add(&totals->per_entry, &per_entry);
 }
 
 void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share)
 {
 	GArray *recent = ratio->recent;
+	Summary burst = summarize(rounds);
 	Model model = { .time_share = CLAMP(time_share, 0, 1) };
 
-	g_array_append_vals(recent, rounds, 1);
+	g_array_append_val(recent, burst);
+	note_neighbours(&ratio->neighbours, rounds);
 	ratio->cut_count += rounds->is_cut;
 	ratio->whole_count += !rounds->is_cut;
 	ratio->rounds += rounds->count;
-	ratio->typical_sum += mean_of(rounds, 0, rounds->count);
+	ratio->typical_sum += burst.executions;
 
 	/* The weights depend on the mean, and it on them. */
 	model.mean = ratio_typical(ratio);
 	for (guint pass = 0; pass < REFINEMENTS; pass++) {
-		model.likeness = find_likeness(recent, model.mean);
+		model.likeness = find_likeness(&ratio->neighbours, model.mean);
 		ratio->all = ratio->settled;
 		for (guint i = 0; i < recent->len; i++)
-			add_burst(&ratio->all, &g_array_index(recent, Rounds, i), &model);
+			add_burst(&ratio->all, &g_array_index(recent, Summary, i), &model);
 		model.mean = ratio->all.per_round.y / ratio->all.per_round.x;
 	}
 	ratio->leaning = model.likeness * model.time_share;
 	if (recent->len == MAX_RECENT) {
-		add_burst(&ratio->settled, &g_array_index(recent, Rounds, 0), &model);
+		add_burst(&ratio->settled, &g_array_index(recent, Summary, 0), &model);
 		g_array_remove_index(recent, 0);
 	}
-}
-
-void sums_widen(EvidenceSums *sums, double error)
-{
-	/* What one unit of yy adds to the squared error, as evidence_ratio works it out. */
-	Evidence unit = { .sums = { sums->count, 1, 1, .yy = 1 } };
-	double per_unit = evidence_ratio(&unit).error;
-
-	if (per_unit > 0)
-		sums->yy += pow(error * sums->y / per_unit, 2);
 }
 
 static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
@@ -152,9 +159,9 @@ static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 
 	if (ratio_excess_cuts(ratio) >= 0 || sums.y <= 0)
 		return (EvidenceSums){ 0 };
-	sums_widen(&sums, UNMET_ERROR * ratio->leaning * pow(ratio_variation(ratio), 2) /
-				  sqrt(sums.count));
-	sums_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
+	evidence_widen(&sums, UNMET_ERROR * ratio->leaning * pow(ratio_variation(ratio), 2) /
+				      sqrt(sums.count));
+	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
 	return sums;
 }
 
@@ -182,8 +189,7 @@ double ratio_variation(const Ratio *ratio)
 {
 	const EvidenceSums *sums = &ratio->all.per_round;
 
-	return ratio->whole_count > 1 && sums->y > 0 ? evidence_spread(sums) * sums->x / sums->y
-						     : 1;
+	return ratio->whole_count > 1 && sums->y > 0 ? evidence_variation(sums) : 1;
 }
 
 double ratio_typical(const Ratio *ratio)

@@ -33,6 +33,3 @@ double ratio_variation(const Ratio *ratio);
 double ratio_typical(const Ratio *ratio);
 /* How many more bursts were cut than not. */
 gint ratio_excess_cuts(const Ratio *ratio);
-
-/* Makes the sums' error the root of the sum of its square and this one's. */
-void sums_widen(EvidenceSums *sums, double error);

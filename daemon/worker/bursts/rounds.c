@@ -32,7 +32,7 @@ void rounds_plan_add_meter(RoundsPlan *plan, const Meter *meter, guint64 bias)
 	guint64 hit_limit = plan->request.points[OUTER].hit_limit + 1;
 
 	counted->meter = meter;
-	counted->point = add_point(&plan->request, points->entry.value + bias, hit_limit);
+	counted->point = add_point(&plan->request, points->entry.address.value + bias, hit_limit);
 	for (guint i = 0; i < points->exit_count; i++)
 		counted->exits[i] =
 			add_point(&plan->request, points->exits[i].value + bias, hit_limit);
@@ -51,6 +51,7 @@ void rounds_plan_add_doorstep(RoundsPlan *plan, guint64 process_addr)
 typedef struct {
 	const RoundsPlan *plan;
 	const Counted *counted;
+	ListSource source;
 	Rounds rounds;
 	guint hits[BURST_MAX_POINTS];
 	double executions; /* In the round under way. */
@@ -71,19 +72,31 @@ static void end_round(Reading *reading)
 	reading->is_spoilt = false;
 }
 
+static void add_run(Reading *reading, guint exit, const BurstHit *left)
+{
+	double trips = meter_read(reading->counted->meter, reading->source,
+				  g_steal_pointer(&reading->entered), exit, left);
+
+	reading->executions += trips;
+	reading->is_spoilt |= trips == 0;
+}
+
+static void take_entry(Reading *reading, const BurstHit *hit)
+{
+	const MeterPoints *points = meter_points(reading->counted->meter);
+
+	reading->entered = entry_is_taken(&points->entry, hit) ? hit : NULL;
+	if (reading->entered && points->exit_count == 0)
+		add_run(reading, 0, NULL);
+}
+
 static void take_exit(Reading *reading, const BurstHit *hit)
 {
 	const Counted *counted = reading->counted;
 
-	for (guint i = 0; reading->entered && i < meter_points(counted->meter)->exit_count; i++) {
-		if (hit->point != counted->exits[i])
-			continue;
-
-		double trips =
-			meter_read(counted->meter, g_steal_pointer(&reading->entered), i, hit);
-		reading->executions += trips;
-		reading->is_spoilt |= trips == 0;
-	}
+	for (guint i = 0; reading->entered && i < meter_points(counted->meter)->exit_count; i++)
+		if (hit->point == counted->exits[i])
+			add_run(reading, i, hit);
 }
 
 static void take_doorstep(Reading *reading)
@@ -129,7 +142,7 @@ static bool take_hit(Reading *reading, const BurstHit *hit)
 	if (hit->point != counted->point)
 		return true;
 	if (counted->meter) {
-		reading->entered = hit;
+		take_entry(reading, hit);
 		return true;
 	}
 	reading->executions++;
@@ -139,9 +152,9 @@ static bool take_hit(Reading *reading, const BurstHit *hit)
 	return false;
 }
 
-Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *report)
+Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *report, Lists *lists)
 {
-	Reading reading = { .plan = plan, .counted = &plan->counted[counted] };
+	Reading reading = { plan, &plan->counted[counted], .source = { lists, plan->request.pid } };
 
 	for (guint i = 0; i < report->hit_count; i++)
 		if (!take_hit(&reading, burst_report_hit(report, i)))
@@ -151,4 +164,24 @@ Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *rep
 	if (reading.rounds.unbroken == 0 || reading.rounds.unbroken > reading.rounds.count)
 		reading.rounds.unbroken = reading.rounds.count;
 	return reading.rounds;
+}
+
+Rounds rounds_read_pace(Uneven uneven, const BurstReport *report)
+{
+	Rounds rounds = { 0 };
+
+	/* The doorstep's hit ends the run, and the next may begin anywhere. */
+	for (guint i = 1; i < MIN(report->hit_count, ROUNDS_MAX); i++) {
+		const BurstHit *before = burst_report_hit(report, i - 1);
+		const BurstHit *now = burst_report_hit(report, i);
+		guint64 moved = now->registers[uneven.cell] - before->registers[uneven.cell];
+		gint64 pace = number_signed(
+			(Number){ true, uneven.narrow, moved * (guint64)uneven.direction });
+
+		if (before->point != OUTER || now->point != OUTER || pace < 0)
+			break;
+		rounds.executions[rounds.count++] = (float)pace;
+	}
+	rounds.unbroken = rounds.count;
+	return rounds;
 }

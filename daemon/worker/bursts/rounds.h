@@ -6,9 +6,10 @@
  */
 #pragma once
 
+#include "analyze/counts/odometers/uneven.h"
 #include "daemon/worker/bursts/meter.h"
 
-#define ROUNDS_MAX 64
+#define ROUNDS_MAX 256
 #define ROUNDS_MAX_COUNTED (BURST_MAX_POINTS - 1)
 
 /* What one burst saw of one block. */
@@ -45,4 +46,7 @@ void rounds_plan_add_meter(RoundsPlan *plan, const Meter *meter, guint64 bias);
 void rounds_plan_add_doorstep(RoundsPlan *plan, guint64 process_addr);
 
 /* Of one counted block; none if the burst is of no use. */
-Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *report);
+Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *report, Lists *lists);
+
+/* How far an uneven register moved in each round, for a plan that counts no block. */
+Rounds rounds_read_pace(Uneven uneven, const BurstReport *report);

@@ -1,13 +1,13 @@
 #include "daemon/worker/counts/counting.h"
 
-#include "daemon/worker/counts/mileage.h"
-
 /* Sites are looked up once a second, or when this many samples have met one that is unknown. The
  * number grows, since some never become known. */
 #define FIRST_PATIENCE_SAMPLES 4
 /* A function is analysed once it has been in this many stacks, and up to a limit on memory. */
 #define HOT_SAMPLES 6
 #define MAX_ANALYSED_BLOCKS (48 << 10)
+/* The share of the time, with its callees, that makes its loops worth reading. */
+#define WARM_SHARE 0.002
 
 struct Counting {
 	ProfileWriter *writer;
@@ -15,6 +15,7 @@ struct Counting {
 	Unwinder *unwinder;
 	Ledger *ledger;
 	Census *census;
+	Lists *lists;
 	Mileage *mileage;
 	GHashTable *odometers; /* By Function; NULL for one that cannot have any. */
 	guint analysed_blocks;
@@ -35,9 +36,10 @@ Counting *counting_create(ProfileWriter *writer, Resolver *resolver, Unwinder *u
 			      .unwinder = unwinder,
 			      .ledger = ledger_create(),
 			      .census = census_create(),
+			      .lists = lists_create(),
 			      .patience_samples = FIRST_PATIENCE_SAMPLES };
 
-	counting.mileage = mileage_create(counting.ledger);
+	counting.mileage = mileage_create(counting.ledger, counting.lists);
 	counting.odometers = g_hash_table_new_full(NULL, NULL, NULL, destroy_odometers);
 	return g_memdup2(&counting, sizeof(counting));
 }
@@ -46,6 +48,7 @@ void counting_destroy(Counting *counting)
 {
 	g_hash_table_unref(counting->odometers);
 	mileage_destroy(counting->mileage);
+	lists_destroy(counting->lists);
 	ledger_destroy(counting->ledger);
 	census_destroy(counting->census);
 	g_free(counting);
@@ -103,14 +106,35 @@ static void keep_untouched_registers(const MileageFrame *callee, FrameState *cal
 			callee->state.known & odometers_untouched_registers(callee->odometers);
 }
 
+static bool is_in_warm_loop(const Counting *counting, Place place)
+{
+	gint loop = place.code ? function_block(place.code, place.id.block)->loop : NO_INDEX;
+
+	return loop != NO_INDEX &&
+	       census_function(counting->census, place.id.function)->whole.total.weight >=
+		       WARM_SHARE * census_total_time(counting->census).weight;
+}
+
+/* Up to the outermost loop that can be read, and its caller, whose frame tells its runs apart. */
+static guint count_useful_frames(Counting *counting, const Place *places, guint depth)
+{
+	guint count = MIN(depth, MILEAGE_FRAMES);
+
+	while (count > 0 && !(is_in_warm_loop(counting, places[count - 1]) &&
+			      find_odometers(counting, places[count - 1])))
+		count--;
+	return count > 0 ? MIN(count + 1, MIN(depth, MILEAGE_FRAMES)) : 0;
+}
+
 static void read_odometers(Counting *counting, const SampleRecord *sample, const GArray *space,
 			   const Stack *stack, const Place *places)
 {
 	MileageFrame frames[MILEAGE_FRAMES];
 	UnwindState state = unwinder_first_frame(sample);
+	guint useful = count_useful_frames(counting, places, stack->count + 1);
 	guint count = 0;
 
-	for (bool more = sample->has_registers; more; count++) {
+	for (bool more = sample->has_registers && useful > 0; more; count++) {
 		bool guessed = false;
 
 		frames[count] =
@@ -119,7 +143,7 @@ static void read_odometers(Counting *counting, const SampleRecord *sample, const
 		if (count > 0 && places[count].code && places[count - 1].code &&
 		    place_calls(places[count], places[count - 1].code))
 			keep_untouched_registers(&frames[count - 1], &frames[count].state);
-		more = count < stack->count && count + 1 < MILEAGE_FRAMES &&
+		more = count + 1 < useful &&
 		       unwinder_step(counting->unwinder, space, unwinder_stack_top(sample), &state,
 				     &guessed) == STACK_GOES_ON &&
 		       state.address == stack->callers[count].value;
@@ -154,13 +178,23 @@ void counting_take(Counting *counting, const SampleRecord *sample, const GArray 
 
 void counting_flush(Counting *counting)
 {
-	mileage_settle(counting->mileage);
+	mileage_settle(counting->mileage, counting->census);
 	ledger_flush(counting->ledger, counting->writer);
 }
 
 Ledger *counting_ledger(Counting *counting)
 {
 	return counting->ledger;
+}
+
+Lists *counting_lists(Counting *counting)
+{
+	return counting->lists;
+}
+
+const Mileage *counting_mileage(const Counting *counting)
+{
+	return counting->mileage;
 }
 
 const Census *counting_census(const Counting *counting)
@@ -171,12 +205,6 @@ const Census *counting_census(const Counting *counting)
 Odometers *counting_odometers(const Counting *counting, const Function *code)
 {
 	return g_hash_table_lookup(counting->odometers, code);
-}
-
-Estimate *counting_estimate(Counting *counting)
-{
-	mileage_settle(counting->mileage);
-	return estimate_create(counting->census, ledger_rows(counting->ledger));
 }
 
 static gint hottest_first(gconstpointer a, gconstpointer b)

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "analyze/counts/estimate.h"
-#include "analyze/counts/odometers/odometers.h"
-#include "daemon/worker/counts/ledger.h"
+#include "daemon/worker/counts/mileage.h"
 #include "daemon/worker/resolver.h"
 #include "daemon/worker/stacks.h"
 
@@ -24,12 +23,12 @@ void counting_flush(Counting *counting);
 
 /* For other sources of evidence to add to. */
 Ledger *counting_ledger(Counting *counting);
+Lists *counting_lists(Counting *counting);
+const Mileage *counting_mileage(const Counting *counting);
 /* Where the session's time has gone so far: each loop's, and each function's callers. */
 const Census *counting_census(const Counting *counting);
 /* NULL unless the function is hot and its data flow could be followed. */
 Odometers *counting_odometers(const Counting *counting, const Function *code);
-/* The counts as the evidence stands. It takes a millisecond or more; the caller destroys it. */
-Estimate *counting_estimate(Counting *counting);
 
 typedef struct {
 	guint function;

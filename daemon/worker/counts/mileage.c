@@ -1,12 +1,25 @@
 #include "daemon/worker/counts/mileage.h"
 
+#include <math.h>
+
 #include "base/ids.h"
-#include "daemon/worker/counts/pairs.h"
 #include "daemon/worker/counts/workload.h"
 
 #define THREAD_SLOTS 1024
 #define MAX_SIGHTINGS 12
 #define WITNESS_BYTES 256
+#define MOST_BETWEEN_RUNS 0.05
+#define ASSUMED_COST ((SampleCost){ 0.01, 0.006 })
+/* How far a sample's cost to one loop may be from that to another, as a part of it. */
+#define COST_VARIATION 0.25
+/* A list is walked between samples that are this close, as a part of the usual gap, or that are
+ * likely to take so few steps. */
+#define CLOSE_GAP 0.16
+#define FEW_STEPS 2000
+#define SAMPLES_BEFORE_LONG_WALKS 600
+#define MOST_LINKS_PER_TIME 2
+/* Where the registers let restarts through, the stack is used up to so many times their error. */
+#define STACK_PREFERENCE 1.5
 
 /* Two samples are taken to be in one run of a loop if nothing that a run leaves alone has changed.
  * Stack memory is the better witness, but a loop may write to it through pointers; so pairs are
@@ -19,6 +32,8 @@ enum {
 
 typedef struct {
 	BlockId header;
+	OdometerKind kind;
+	double steps_per_time; /* For a chain, as the last walk showed. */
 	Pairs pairs[WITNESS_COUNT];
 	Workload workloads[WITNESS_COUNT];
 	double samples;
@@ -52,16 +67,20 @@ typedef struct {
 
 struct Mileage {
 	Ledger *ledger;
+	Lists *lists;
+	SampleCost usual_cost; /* From the loop that shows it best. */
 	Ids *meter_ids;
 	GArray *meters;
 	Thread *threads[THREAD_SLOTS];
 };
 
-Mileage *mileage_create(Ledger *ledger)
+Mileage *mileage_create(Ledger *ledger, Lists *lists)
 {
 	Mileage *mileage = g_new0(Mileage, 1);
 
 	mileage->ledger = ledger;
+	mileage->lists = lists;
+	mileage->usual_cost = ASSUMED_COST;
 	mileage->meter_ids = ids_create();
 	mileage->meters = g_array_new(FALSE, TRUE, sizeof(Meter));
 	return mileage;
@@ -81,12 +100,12 @@ static EvidenceKey key_of(EvidenceKind kind, BlockId block, guint per)
 	return (EvidenceKey){ kind, MEASURE_REGISTERS, block, { block.function, per } };
 }
 
-static guint find_meter(Mileage *mileage, BlockId header)
+static guint find_meter(Mileage *mileage, BlockId header, OdometerKind kind)
 {
 	guint id = 0;
 
 	if (ids_add(mileage->meter_ids, header.function, header.block, &id))
-		g_array_append_vals(mileage->meters, &(Meter){ .header = header }, 1);
+		g_array_append_vals(mileage->meters, &(Meter){ .header = header, .kind = kind }, 1);
 	return id;
 }
 
@@ -166,8 +185,8 @@ static void read_frames(Mileage *mileage, const SampleRecord *sample, MileageFra
 			if (loop->trips > 0)
 				note_trips(mileage, (BlockId){ function, loop->header }, loop);
 			/* Without stacks, the time of a loop with its callees is not known. */
-			loop->has_counters &=
-				!loop->has_calls || sample->stack_end != STACK_NOT_TAKEN;
+			if (loop->has_calls && sample->stack_end == STACK_NOT_TAKEN)
+				loop->kind = ODOMETER_NONE;
 		}
 	}
 }
@@ -188,9 +207,9 @@ static void list_sightings(Mileage *mileage, const MileageFrame *frames,
 			const LoopReading *loop = &readings[i].loops[j];
 			BlockId header = { frames[i].place.id.function, loop->header };
 
-			if (loop->has_counters)
-				add_sighting(sightings, find_meter(mileage, header), loop, work,
-					     around);
+			if (loop->kind != ODOMETER_NONE)
+				add_sighting(sightings, find_meter(mileage, header, loop->kind),
+					     loop, work, around);
 			work = (InnerWork){ readings[i].loops[0].header,
 					    (j ? work.trips : 1) * loop->trips };
 		}
@@ -231,19 +250,67 @@ static void note_sighting(Meter *meter, const Sighting *sighting)
 		workload_add_sample(&meter->workloads[i], sighting->work);
 }
 
-static void follow(Meter *meter, Sighting *before, Sighting *now, double time)
+static bool is_worth_a_walk(const Mileage *mileage, const Meter *meter, guint pid, Gap gap)
 {
+	return lists_can_read(mileage->lists, pid) && lists_have_credit(mileage->lists) &&
+	       (gap.time <= CLOSE_GAP * gap.usual_time ||
+		(meter->samples > SAMPLES_BEFORE_LONG_WALKS &&
+		 gap.time * meter->steps_per_time <= FEW_STEPS));
+}
+
+typedef enum {
+	UNPAIRED,
+	PAIRED,
+	UNTRIED,
+} Pairing;
+
+static Pairing walk_list(Mileage *mileage, Meter *meter, guint pid, const LoopReading *before,
+			 const LoopReading *now, double time, gint64 *iterations)
+{
+	Number from = before->counters[0].position;
+	Number to = now->counters[0].position;
+
+	if (!from.known || !to.known || now->links.size_bytes == 0)
+		return UNPAIRED;
+
+	ListWalk walk = lists_walk(mileage->lists, &(Trail){ pid, now->links, from.bits, to.bits },
+				   (guint64)(MOST_LINKS_PER_TIME * time));
+	meter->steps_per_time = MAX(meter->steps_per_time / 2, (double)walk.steps / time);
+	*iterations = walk.outcome == WALK_ARRIVED ? (gint64)walk.links : -1;
+	return walk.outcome == WALK_TOO_DEAR ? UNTRIED : PAIRED;
+}
+
+static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, const Sighting *now,
+		       Gap gap, gint64 *iterations)
+{
+	Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
+
+	if (meter->kind == ODOMETER_CHAIN && !is_worth_a_walk(mileage, meter, pid, gap))
+		return UNTRIED;
+	if (!now || gap.time == 0 ||
+	    before->witnesses[BY_REGISTERS] != now->witnesses[BY_REGISTERS])
+		return UNPAIRED;
+	if (meter->kind == ODOMETER_CHAIN)
+		return walk_list(mileage, meter, pid, &before->reading, &now->reading, gap.time,
+				 iterations);
+	return odometers_distance(&before->reading, &now->reading, iterations) ? PAIRED : UNPAIRED;
+}
+
+static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
+{
+	Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
 	gint64 iterations = 0;
-	bool paired =
-		now && time > 0 && odometers_distance(&before->reading, &now->reading, &iterations);
+	Pairing pairing = pair_up(mileage, pid, before, now, gap, &iterations);
 
 	for (guint i = 0; i < WITNESS_COUNT; i++) {
-		if (paired && before->witnesses[i] == now->witnesses[i]) {
+		if (pairing == UNTRIED) {
+			pairs_skip(&meter->pairs[i], &before->stretches[i], gap);
+		} else if (pairing == PAIRED && before->witnesses[i] == now->witnesses[i]) {
 			now->stretches[i] = before->stretches[i];
-			pairs_add(&meter->pairs[i], &now->stretches[i], time, iterations);
+			pairs_add(&meter->pairs[i], &now->stretches[i], gap, iterations);
 			workload_add_pair(&meter->workloads[i], now->work);
 		} else {
-			pairs_end_run(&meter->pairs[i], &before->stretches[i]);
+			pairs_end_run(&meter->pairs[i], &before->stretches[i], gap);
 		}
 	}
 	meter->changed = true;
@@ -262,7 +329,7 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	read_frames(mileage, sample, frames, count, readings);
 	list_sightings(mileage, frames, readings, count, &now);
 
-	double time = time_since(thread, sample);
+	Gap gap = { time_since(thread, sample), (double)sample->weight };
 	for (guint i = 0; i < now.count; i++)
 		note_sighting(&g_array_index(mileage->meters, Meter, now.items[i].meter),
 			      &now.items[i]);
@@ -272,8 +339,8 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 		Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
 
 		meter->steady_samples +=
-			again && time > 0 && sample->waited_ns == thread->waited_ns;
-		follow(meter, before, again, time);
+			again && gap.time > 0 && sample->waited_ns == thread->waited_ns;
+		follow(mileage, sample->header.pid, before, again, gap);
 	}
 	thread->tid = sample->tid;
 	thread->sleeps = sample->sleeps;
@@ -283,35 +350,82 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	memcpy(thread->sightings.items, now.items, now.count * sizeof(Sighting));
 }
 
-/* NULL if neither can be believed. */
-static const Pairs *choose_pairs(const Meter *meter)
+/* Empty if the pairs cannot be believed, by either witness. */
+static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 {
-	const Pairs *loose = &meter->pairs[BY_REGISTERS];
-	const Pairs *strict = &meter->pairs[BY_STACK_TOO];
+	PairRate rates[WITNESS_COUNT];
+	bool is_sound[WITNESS_COUNT];
 
-	if (pairs_are_sound(strict) && (loose->backward_count > 0 || !pairs_are_sound(loose)))
-		return strict;
-	return pairs_are_sound(loose) ? loose : NULL;
+	for (guint i = 0; i < WITNESS_COUNT; i++)
+		is_sound[i] = pairs_find_rate(&meter->pairs[i], mileage->usual_cost, &rates[i]);
+
+	bool needs_stack =
+		!is_sound[BY_REGISTERS] ||
+		(pairs_went_backwards(&meter->pairs[BY_REGISTERS]) &&
+		 rates[BY_STACK_TOO].error < STACK_PREFERENCE * rates[BY_REGISTERS].error);
+	guint witness = needs_stack ? BY_STACK_TOO : BY_REGISTERS;
+
+	if (!is_sound[witness])
+		return (PairRate){ .error = INFINITY };
+	if (rates[witness].is_of_all_pairs)
+		rates[witness].sums =
+			workload_correct(&meter->workloads[witness], rates[witness].sums);
+	return rates[witness];
 }
 
-void mileage_settle(Mileage *mileage)
+PairRate mileage_find_rate(const Mileage *mileage, BlockId header)
+{
+	gint id = ids_find(mileage->meter_ids, header.function, header.block);
+
+	return id < 0 ? (PairRate){ .error = INFINITY }
+		      : find_rate(mileage, &g_array_index(mileage->meters, Meter, id));
+}
+
+static void note_cost(Mileage *mileage, SampleCost cost)
+{
+	cost.error = hypot(cost.error, COST_VARIATION * MAX(cost.share, ASSUMED_COST.share));
+	if (cost.error <= mileage->usual_cost.error)
+		mileage->usual_cost = cost;
+}
+
+/* The share of the time of the loop around this one that is spent outside this one. */
+static double find_share_between_runs(const Census *census, BlockId header)
+{
+	const FunctionCensus *function = census_function(census, header.function);
+	gint loop = function_block(function->code, header.block)->loop;
+	gint parent = function_loop(function->code, (guint)loop)->parent;
+
+	return 1 - function->loops[loop].total.weight / function->loops[parent].total.weight;
+}
+
+static EvidenceSums allow_for_resuming(EvidenceSums rate, double share_between_runs)
+{
+	evidence_widen(&rate, 2 * share_between_runs);
+	return share_between_runs <= MOST_BETWEEN_RUNS ? rate : (EvidenceSums){ 0 };
+}
+
+void mileage_settle(Mileage *mileage, const Census *census)
 {
 	for (guint i = 0; i < mileage->meters->len; i++) {
 		Meter *meter = &g_array_index(mileage->meters, Meter, i);
-		const Pairs *pairs = choose_pairs(meter);
-		EvidenceSums steady = evidence_observe(meter->samples, meter->steady_samples);
-		EvidenceSums rate = { 0 };
 
-		if (!meter->changed || (!pairs && !meter->has_rate))
+		if (!meter->changed)
 			continue;
-		if (pairs)
-			rate = workload_correct(&meter->workloads[pairs - meter->pairs],
-						pairs->stretches);
+
+		EvidenceSums steady = evidence_observe(meter->samples, meter->steady_samples);
+		PairRate rate = find_rate(mileage, meter);
+		meter->changed = false;
+		if (rate.sums.count > 0)
+			note_cost(mileage, rate.cost);
+		if (meter->kind == ODOMETER_RESUMING)
+			rate.sums = allow_for_resuming(
+				rate.sums, find_share_between_runs(census, meter->header));
+		if (meter->kind == ODOMETER_UNEVEN || (rate.sums.count == 0 && !meter->has_rate))
+			continue;
 		ledger_set(mileage->ledger,
-			   key_of(EVIDENCE_RATE, meter->header, meter->header.block), &rate);
+			   key_of(EVIDENCE_RATE, meter->header, meter->header.block), &rate.sums);
 		ledger_set(mileage->ledger,
 			   key_of(EVIDENCE_STEADY, meter->header, meter->header.block), &steady);
-		meter->has_rate = pairs != NULL;
-		meter->changed = false;
+		meter->has_rate = rate.sums.count > 0;
 	}
 }

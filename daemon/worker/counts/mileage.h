@@ -8,6 +8,8 @@
 #include "analyze/counts/odometers/odometers.h"
 #include "daemon/protocol.h"
 #include "daemon/worker/counts/ledger.h"
+#include "daemon/worker/counts/lists.h"
+#include "daemon/worker/counts/pairs.h"
 
 typedef struct {
 	Place place;
@@ -19,8 +21,8 @@ typedef struct {
 
 typedef struct Mileage Mileage;
 
-/* Borrows the ledger. */
-Mileage *mileage_create(Ledger *ledger);
+/* Borrows both. */
+Mileage *mileage_create(Ledger *ledger, Lists *lists);
 void mileage_destroy(Mileage *mileage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mileage, mileage_destroy)
 
@@ -28,5 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mileage, mileage_destroy)
  * their arguments. */
 void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *frames, guint count);
 
-/* Brings the ledger's rates up to date. */
-void mileage_settle(Mileage *mileage);
+/* How fast a loop's odometer turns; the error is infinite if that is not known. An uneven one's
+ * rate is not in iterations, so it is found only here. */
+PairRate mileage_find_rate(const Mileage *mileage, BlockId header);
+
+/* Brings the ledger's rates up to date. The census has had the same samples. */
+void mileage_settle(Mileage *mileage, const Census *census);

@@ -1,20 +1,37 @@
 /* daemon/worker/counts/pairs.h
  *
- * The pairs of successive samples in one loop, and whether the distance between them can be
- * believed. A loop that started afresh between two samples shows a distance that is too short;
- * it also goes backwards in some pairs, and its rate then swings with the sampling period.
+ * The pairs of successive samples in one loop, and the rate that they show. A loop that started
+ * afresh between two samples shows a distance that is too short; it also goes backwards in some
+ * pairs, and its rate then swings with the time between them. Two timers beat against each other,
+ * so that time takes every value, and a loop of short runs is read from the close pairs alone.
  */
 #pragma once
 
 #include "analyze/counts/evidence.h"
 
+#define GAP_CLASSES 7
+
+/* From one sample of a thread to its next. */
+typedef struct {
+	double time;	   /* That it ran, in the unit of weights; 0 if unknown. */
+	double usual_time; /* The weight of a sample. */
+} Gap;
+
+typedef struct {
+	EvidenceSums forward; /* Each pair that did not go backwards. */
+	double moved_count;
+	double backward_count;
+	double tried_time; /* Of the gaps after a sample in the loop, paired or not. */
+	double usual_time; /* Of the forward pairs' gaps. */
+} GapClass;
+
 /* All zeros is an empty one. */
 typedef struct {
-	EvidenceSums single;	/* Each pair that did not go backwards. */
-	EvidenceSums stretches; /* The same, joined until a whole iteration matters little. */
-	double forward_count;	/* Pairs that moved at all. */
-	double backward_count;
-	double run_count; /* Chains of pairs. */
+	GapClass classes[GAP_CLASSES];
+	EvidenceSums stretches; /* All forward pairs, joined until one iteration matters little. */
+	double run_count;	/* Chains of pairs. */
+	double time;		/* That the loop's samples stand for. */
+	bool has_skipped;
 } Pairs;
 
 /* What a thread has gathered towards its next stretch. */
@@ -24,8 +41,28 @@ typedef struct {
 	double iterations;
 } Stretch;
 
-void pairs_add(Pairs *pairs, Stretch *stretch, double time, gint64 iterations);
-/* When the thread's next sample is in another run, or elsewhere. */
-void pairs_end_run(Pairs *pairs, Stretch *stretch);
+/* Each gap after a sample in the loop goes to one of these three. */
+void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations);
+/* The next sample is in another run, or elsewhere. */
+void pairs_end_run(Pairs *pairs, Stretch *stretch, Gap gap);
+/* It was not looked at, for a cause that has nothing to do with where the next sample is. */
+void pairs_skip(Pairs *pairs, Stretch *stretch, Gap gap);
 
-bool pairs_are_sound(const Pairs *pairs);
+/* The time that a sample takes from a loop, caches and all, as a part of the usual gap. */
+typedef struct {
+	double share;
+	double error; /* Not relative. */
+} SampleCost;
+
+typedef struct {
+	/* Iterations for a time. That time is the part of the loop's for which they can speak. */
+	EvidenceSums sums;
+	double error; /* With what the rest of the time may hide. */
+	bool is_of_all_pairs;
+	SampleCost cost; /* As these pairs show it. */
+} PairRate;
+
+/* From the pairs up to the gap that gives the least error; false if none can be believed.
+ * `usual_cost` serves unless they show their own better. */
+bool pairs_find_rate(const Pairs *pairs, SampleCost usual_cost, PairRate *rate);
+bool pairs_went_backwards(const Pairs *pairs);

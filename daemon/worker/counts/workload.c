@@ -48,10 +48,6 @@ EvidenceSums workload_correct(const Workload *workload, EvidenceSums rate)
 		weighted += all->count * (fabs(typical - seen) > by_chance ? typical / seen : 1);
 	}
 
-	double factor = samples > 0 ? weighted / samples : 1;
-	rate.y *= factor;
-	rate.xy *= factor;
-	rate.yy *= factor * factor;
-	rate.yy_per_x *= factor * factor;
+	evidence_scale(&rate, 1, samples > 0 ? weighted / samples : 1);
 	return rate;
 }

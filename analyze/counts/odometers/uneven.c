@@ -1,0 +1,137 @@
+#include "analyze/counts/odometers/uneven.h"
+
+#include "analyze/counts/odometers/machine.h"
+
+typedef struct {
+	guint32 small; /* A bit for each register. */
+	guint32 large;
+	guint32 rising;
+	guint32 falling;
+	guint32 narrow;
+	guint32 overwritten;
+	guint step_counts[CELL_REGISTERS];
+} Writes;
+
+/* The general register that the operand writes, or NO_INDEX. */
+static gint find_written(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			       operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE
+		       ? cell_of_register(operand->reg.value)
+		       : NO_INDEX;
+}
+
+static bool gives_small_number(const Instruction *instruction)
+{
+	const ZydisDecodedOperand *operands = instruction->operands;
+
+	switch (instruction->info.mnemonic) {
+	case ZYDIS_MNEMONIC_MOV:
+		return operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+		       operands[1].imm.value.u <= G_MAXUINT8;
+	case ZYDIS_MNEMONIC_MOVZX:
+		return operands[1].size == 8;
+	case ZYDIS_MNEMONIC_XOR:
+		return operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       operands[1].reg.value == operands[0].reg.value;
+	default:
+		return instruction->info.meta.category == ZYDIS_CATEGORY_SETCC;
+	}
+}
+
+static void note_sizes(Writes *writes, const Instruction *instruction)
+{
+	for (guint i = 0; i < instruction->info.operand_count; i++) {
+		gint cell = find_written(&instruction->operands[i]);
+
+		if (cell != NO_INDEX)
+			*(gives_small_number(instruction) ? &writes->small : &writes->large) |= 1U << cell;
+	}
+}
+
+static bool is_small(const Writes *writes, ZydisRegister reg)
+{
+	gint cell = cell_of_register(reg);
+
+	return cell != NO_INDEX && writes->small & ~writes->large & 1U << cell;
+}
+
+/* What the instruction adds to its first operand, with 1 for any small number; 0 if it does
+ * anything else to that. */
+static gint64 find_step(const Writes *writes, const Instruction *instruction)
+{
+	const ZydisDecodedOperand *operands = instruction->operands;
+	const ZydisDecodedOperandMem *sum = &operands[1].mem;
+	gint64 addend = operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			is_small(writes, operands[1].reg.value);
+
+	if (operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		addend = operands[1].imm.value.s;
+	switch (operands[0].size < 32 ? ZYDIS_MNEMONIC_INVALID : instruction->info.mnemonic) {
+	case ZYDIS_MNEMONIC_INC:
+		return 1;
+	case ZYDIS_MNEMONIC_DEC:
+		return -1;
+	case ZYDIS_MNEMONIC_ADD:
+		return addend;
+	case ZYDIS_MNEMONIC_SUB:
+		return -addend;
+	case ZYDIS_MNEMONIC_LEA:
+		if (cell_of_register(sum->base) != cell_of_register(operands[0].reg.value))
+			return 0;
+		return sum->index == ZYDIS_REGISTER_NONE ? sum->disp.value
+							 : sum->disp.value >= 0 && is_small(writes, sum->index);
+	default:
+		return 0;
+	}
+}
+
+static void note_steps(Writes *writes, const Instruction *instruction)
+{
+	if (instruction->info.meta.category == ZYDIS_CATEGORY_CALL)
+		writes->overwritten |= ~CELLS_CALLEE_SAVED;
+	for (guint i = 0; i < instruction->info.operand_count; i++) {
+		gint cell = find_written(&instruction->operands[i]);
+
+		if (cell == NO_INDEX)
+			continue;
+
+		gint64 step = i == 0 ? find_step(writes, instruction) : 0;
+		writes->rising |= (guint32)(step > 0) << cell;
+		writes->falling |= (guint32)(step < 0) << cell;
+		writes->overwritten |= (guint32)(step == 0) << cell;
+		writes->narrow |= (guint32)(instruction->operands[i].size == 32) << cell;
+		writes->step_counts[cell]++;
+	}
+}
+
+static void note_all(Writes *writes, const Function *code, guint loop,
+		     void (*note)(Writes *writes, const Instruction *instruction))
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+
+	for (guint i = 0; i < code->blocks->len; i++) {
+		if (!function_loop_contains(code, loop, function_block(code, i)->loop))
+			continue;
+		instruction_decode_block(code, function_block(code, i), instructions);
+		for (guint j = 0; j < instructions->len; j++)
+			note(writes, &g_array_index(instructions, Instruction, j));
+		g_array_set_size(instructions, 0);
+	}
+}
+
+/* The register that is moved in the most places is the likeliest to move in each iteration. */
+Uneven uneven_find(const Function *code, guint loop, guint32 excluded)
+{
+	Writes writes = { .overwritten = excluded | 1U << CELL_RSP };
+	Uneven best = { 0 };
+
+	note_all(&writes, code, loop, note_sizes);
+	note_all(&writes, code, loop, note_steps);
+	for (guint cell = 0; cell < CELL_REGISTERS; cell++)
+		if ((writes.rising ^ writes.falling) & ~writes.overwritten & 1U << cell &&
+		    (!best.direction || writes.step_counts[cell] > writes.step_counts[best.cell]))
+			best = (Uneven){ writes.rising & 1U << cell ? 1 : -1, cell,
+					 writes.narrow & 1U << cell };
+	return best;
+}

@@ -1,0 +1,57 @@
+/* Rates from made-up samples of two timers, in a loop that does one iteration a nanosecond. */
+#include "daemon/worker/counts/pairs.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+#define USUAL_GAP_NS 1.25e6
+#define SAMPLES 8000
+
+/* Runs follow one another at once, and nothing but the counter tells them apart. Returns the rate
+ * over the true one, for which the samples' cost is part of the time; 0 if it is unknown. */
+static double simulate(gint64 trips, double cost_ns, double *error)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed((guint32)trips);
+	Pairs pairs = { 0 };
+	Stretch stretch = { 0 };
+	PairRate rate;
+	gint64 position = 0;
+
+	for (guint i = 0; i < SAMPLES; i++) {
+		double gap_ns = g_rand_double(random) * 2 * USUAL_GAP_NS;
+		gint64 next = (position + (gint64)MAX(gap_ns - cost_ns, 0)) % trips;
+
+		pairs_add(&pairs, &stretch, (Gap){ gap_ns, USUAL_GAP_NS }, next - position);
+		position = next;
+	}
+	if (!pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate))
+		return 0;
+	*error = rate.error;
+	return rate.sums.y / rate.sums.x / (1 - cost_ns / USUAL_GAP_NS);
+}
+
+Test(pairs, runs_shorter_than_the_usual_gap_are_timed_by_the_close_pairs)
+{
+	for (guint cost_us = 4; cost_us <= 20; cost_us += 8) {
+		double error = 0;
+
+		cr_expect_float_eq(simulate(600000, cost_us * 1e3, &error), 1, 0.005);
+		cr_expect_lt(error, 0.03);
+	}
+}
+
+Test(pairs, no_length_of_run_gives_a_wrong_rate)
+{
+	guint known_count = 0;
+
+	for (gint64 trips = 5000; trips < 50000000; trips += trips / 9) {
+		double error = 0;
+		double rate = simulate(trips, 10e3, &error);
+
+		known_count += rate > 0;
+		cr_expect(rate == 0 || fabs(rate - 1) <= error, "%" G_GINT64_FORMAT " trips: %g",
+			  trips, rate);
+		cr_expect(rate > 0 || trips < 400000, "%" G_GINT64_FORMAT " trips", trips);
+	}
+	cr_expect_gt(known_count, 40);
+}
