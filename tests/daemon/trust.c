@@ -171,8 +171,8 @@ Test(trust, a_pid_that_is_reused_before_the_attach_is_not_attached_to)
 	long heir = syscall(SYS_clone3, &reuse, sizeof(reuse));
 	if (heir < 0)
 		cr_skip_test("no process can be given a chosen id here");
-	while (heir == 0)
-		pause();
+	if (heir == 0)
+		_exit(pause());
 	channel_destroy(ask_to_start(pidfd, 0, &error));
 	kill(pid, SIGKILL);
 	waitpid(pid, NULL, 0);

@@ -15,9 +15,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/types.h>
 
 #define MAX_FDS 4096
+
+long syscall(long number, ...);
 
 /* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables) */
 static char is_hardware[MAX_FDS];
