@@ -14,6 +14,8 @@ from jobs import JOBS
 from profilers import perfd_daemon
 
 WORKLOADS = ("containers", "hash", "nbody", "sgemm", "shapes", "stencil", "stream", "wave")
+SHAPES = ("long", "down", "wrap", "stride", "short", "callee", "triangle", "vector", "slot",
+          "ragged", "sentinel", "list", "collatz", "search", "decode", "long-list")
 HOT_SHARE = 0.05
 TOLERANCE = 0.05
 WANTED_SHARE = 0.9
@@ -28,18 +30,20 @@ def record(bench: Bench, *words: Any) -> tuple[Any, Any]:
 
 def hot_counts(bench: Bench, name: str, seconds: float) -> Iterator[tuple[str, Any, float]]:
     """For each hot loop: its name, its MEASURE or None, and the truth."""
-    program = bench.build / "workloads" / name
-    _, exact = record(bench, "--exact", "--", program, "1x")
+    build, *shape = name.split()
+    program = bench.build / "workloads" / build
+    _, exact = record(bench, "--exact", "--", program, "1x", *shape)
     once = {(loop["module"], loop["address"]): loop["iterations"]["value"]
             for loop in exact["loops"] if loop["iterations"]}
-    truth, report = record(bench, "--event", "cpu-clock", "--", program, f"{seconds}s")
+    truth, report = record(bench, "--event", "cpu-clock", "--", program, f"{seconds}s", *shape)
     for loop in report["loops"]:
         each = once.get((loop["module"], loop["address"]))
         if loop["self"] >= HOT_SHARE and each:
             yield f"{name}:{loop['line']}", loop["iterations"], each * truth["repeats"]
 
 
-def judge_loops(bench: Bench, names: list[str], seconds: float) -> Iterator[Figure]:
+def judge_loops(bench: Bench, title: str, names: list[str],
+                seconds: float) -> Iterator[Figure]:
     loops = [loop for name in names for loop in hot_counts(bench, name, seconds)]
     misses = [(name, abs(count["value"] / truth - 1), count["error"])
               for name, count, truth in loops if count]
@@ -48,11 +52,11 @@ def judge_loops(bench: Bench, names: list[str], seconds: float) -> Iterator[Figu
     outside = [f"{name} {miss:.1%} > {error:.1%}" for name, miss, error in misses if miss > error]
     near = len(misses) - len(far)
     inside = len(misses) - len(outside)
-    yield Figure("Hot loops with iterations within 5%", f"{near} of {len(loops)}", "-",
+    yield Figure(f"{title}: hot loops with iterations within 5%", f"{near} of {len(loops)}", "-",
                  "nine in ten", near >= WANTED_SHARE * len(loops),
                  f"{seconds:g} s each. Unknown: {', '.join(unknown) or 'none'}. "
                  f"Off: {', '.join(far) or 'none'}.")
-    yield Figure("Stated errors that contain the truth", f"{inside} of {len(misses)}", "-",
+    yield Figure(f"{title}: errors that contain the truth", f"{inside} of {len(misses)}", "-",
                  "nine in ten", inside >= WANTED_SHARE * len(misses),
                  f"Outside: {', '.join(outside) or 'none'}.")
 
@@ -87,12 +91,13 @@ def judge_job(bench: Bench, job: str, seconds: float) -> Figure:
 def run(bench: Bench) -> Iterator[Figure]:
     seconds = float(os.environ.get("COUNTS_SECONDS", 2)) * bench.scale
     wanted = re.compile(os.environ.get("COUNTS_ONLY", "")).search
-    names = [path.name for name in WORKLOADS
-             for path in sorted((bench.build / "workloads").glob(f"{name}-*-O[23]"))
-             if wanted(path.name)]
+    builds = [path.name for name in WORKLOADS
+              for path in sorted((bench.build / "workloads").glob(f"{name}-*-O[23]"))]
+    alone = [f"{build} {shape}" for build in builds if "shapes" in build for shape in SHAPES]
     with perfd_daemon(bench):
-        if names:
-            yield from judge_loops(bench, names, seconds)
+        for title, names in (("Workloads", builds), ("Shapes, each alone", alone)):
+            if any(map(wanted, names)):
+                yield from judge_loops(bench, title, list(filter(wanted, names)), seconds)
         if wanted("dgemm"):
             yield from judge_dgemm(bench, seconds)
         for job in filter(wanted, JOBS):

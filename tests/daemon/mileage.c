@@ -214,3 +214,22 @@ Test(mileage, a_counter_that_goes_on_times_an_inner_loop_that_has_all_of_the_tim
 
 	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 1, 0.002);
 }
+
+static guint pose_triangle(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RDI] = 100;
+	registers[REGISTER_RSI] = 1 + done % 99;
+	registers[REGISTER_RAX] = 0;
+	return 4;
+}
+
+/* Row 0 would count up to a bound that it has already passed. */
+Test(mileage, the_skipped_first_row_of_a_triangle_does_not_wrap)
+{
+	Drive driven =
+		drive("xor %esi, %esi; 0: test %esi, %esi; je 2f; xor %eax, %eax; 1: inc %eax;"
+		      "cmp %esi, %eax; jne 1b; 2: inc %esi; cmp %edi, %esi; jne 0b; ret",
+		      pose_triangle);
+
+	cr_expect_float_eq(driven.counts.trips.value, 50, 1e-6);
+}

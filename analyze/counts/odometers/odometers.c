@@ -1,5 +1,7 @@
 #include "analyze/counts/odometers/odometers.h"
 
+#include <math.h>
+
 #include "analyze/counts/odometers/induction.h"
 #include "base/ids.h"
 
@@ -210,24 +212,43 @@ static const Plan *find_plan(Odometers *odometers, Place place, bool in_caller)
 	return &g_array_index(odometers->plans, Plan, id);
 }
 
+/* Of the runs from `first` to `last` within one of the loop around a triangular loop. False if the
+ * trips do not change evenly: a run that a guard skips can seem to wrap all the way round. */
+static bool read_triangle(const Induction *induction, Number gap, Number step, double first,
+			  double last, LoopReading *reading)
+{
+	guint64 slope = (guint64)induction->gap_slope;
+	double even_change =
+		(last - first) * (double)induction->gap_slope / (double)number_signed(step);
+	double trips[2];
+
+	for (guint i = 0; i < G_N_ELEMENTS(trips); i++) {
+		Number moved = { gap.known, gap.narrow,
+				 gap.bits + slope * (guint64)(i ? last : first) };
+
+		trips[i] = condition_count_tests(induction->goes_on, moved, step);
+	}
+	if (!trips[0] || !trips[1] || fabs(fabs(trips[1] - trips[0]) - fabs(even_change)) > 1)
+		return false;
+	reading->trips = (trips[0] + trips[1]) / 2;
+	reading->trips_variance = pow(trips[1] - trips[0], 2) / 12;
+	return true;
+}
+
 static void read_trips(const Induction *induction, const LoopPlan *plan, const FrameState *frame,
 		       const LoopReading *outer, LoopReading *reading)
 {
 	Number step = recipe_follow(&plan->gap_step, frame);
 	Number gap = recipe_follow(&plan->earliest_gap, frame);
-	double runs = outer && outer->trips_variance == 0 ? outer->trips : 0;
-	double first = runs ? condition_count_tests(induction->goes_on, gap, step) : 0;
+	double last = outer && outer->trips_variance == 0 ? outer->trips - 1 : 0;
 
-	gap.bits += (guint64)induction->gap_slope * (guint64)MAX(runs - 1, 0);
-
-	double last = first ? condition_count_tests(induction->goes_on, gap, step) : 0;
-	if (last) {
-		reading->trips = (first + last) / 2;
-		reading->trips_variance = (last - first) * (last - first) / 12;
-	} else {
-		reading->trips = condition_count_tests(
-			induction->goes_on, recipe_follow(&plan->first_gap, frame), step);
-	}
+	if (last > 1 && gap.known &&
+	    (read_triangle(induction, gap, step, 0, last, reading) ||
+	     read_triangle(induction, gap, step, 1, last, reading) ||
+	     read_triangle(induction, gap, step, 0, last - 1, reading)))
+		return;
+	reading->trips = condition_count_tests(induction->goes_on,
+					       recipe_follow(&plan->first_gap, frame), step);
 }
 
 static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,

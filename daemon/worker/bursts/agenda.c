@@ -16,7 +16,7 @@
 #define SAMPLES_BEFORE_BURSTS 100
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
-#define BRANCH_IMPORTANCE 0.2
+#define BRANCH_IMPORTANCE 0.05
 #define TRIPS_IMPORTANCE 0.2
 /* A chain with a loop that has so far outlasted its bursts: those are dear, and seldom pay. */
 #define OUTLASTED_IMPORTANCE 0.02

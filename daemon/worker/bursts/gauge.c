@@ -7,8 +7,9 @@
 
 /* What a burst costs with no hits, as so many of them. */
 #define OVERHEAD_HITS 40
-/* The 95% error of one burst, until there are enough to tell; and the least that is believed. */
-#define ASSUMED_ERROR 0.6
+/* The 95% error of one burst, until there are enough to tell; and the least that is believed.
+ * The first is also the most, so that a gauge with no figure yet goes before others. */
+#define ASSUMED_ERROR 1.0
 #define LEAST_ERROR 0.04
 /* How far a hit's cost to the job may be from what is allowed for it, as a part of the trial's. */
 #define HIT_COST_ERROR 0.5
@@ -197,6 +198,6 @@ double gauge_urgency(const Gauge *gauge, guint64 now_ns)
 		measure_is_known(measure) ? measure.error * sqrt(row.sums.count) : ASSUMED_ERROR;
 	double hits = (gauge->spent_hits + 2 * OVERHEAD_HITS) / (row.sums.count + 1);
 
-	return gauge->importance * CLAMP(error, LEAST_ERROR, 2 * ASSUMED_ERROR) / sqrt(hits) *
+	return gauge->importance * CLAMP(error, LEAST_ERROR, ASSUMED_ERROR) / sqrt(hits) *
 	       (double)(now_ns - gauge->tried_ns);
 }
