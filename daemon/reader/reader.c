@@ -1,9 +1,11 @@
 #include "daemon/reader/reader.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "base/clock.h"
 #include "base/unwind_row.h"
 #include "daemon/channel.h"
 #include "daemon/reader/messages.h"
@@ -14,6 +16,8 @@
 
 /* A job that runs many programs would otherwise keep them all open. */
 #define MAX_OPEN_MODULES 96
+/* Work this long has built indexes, and left gaps in the heap that are worth giving back. */
+#define LARGE_ANSWER_NS (10 * 1000 * 1000)
 
 typedef struct {
 	guint id;
@@ -102,10 +106,14 @@ void reader_run(GError **error)
 	Channel *worker = channel_create(READER_FD, READER_MAX_MESSAGE_BYTES);
 	GArray *open = g_array_new(FALSE, FALSE, sizeof(OpenModule));
 	for (const Message *message; (message = channel_receive(worker, NULL));) {
+		guint64 before_ns = clock_thread_cpu_ns();
+
 		if (message->kind == QUESTION_FORGET)
 			forget(open, message);
 		else
 			answer(worker, message, open, fetcher);
+		if (clock_thread_cpu_ns() - before_ns > LARGE_ANSWER_NS)
+			malloc_trim(0);
 	}
 	/* Freeing its indexes would only take time. */
 	_exit(EXIT_SUCCESS);
