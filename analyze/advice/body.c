@@ -29,7 +29,7 @@ double facts_share_at(const LoopFacts *facts, ElfVaddr address)
 	return found ? found->share : 0;
 }
 
-static bool keeps_frame_pointer(const Function *function)
+bool function_keeps_frame_pointer(const Function *function)
 {
 	static const guint8 prologue[] = { 0x55, 0x48, 0x89, 0xe5 }; /* push %rbp; mov %rsp,%rbp */
 	gsize size_bytes = 0;
@@ -40,7 +40,7 @@ static bool keeps_frame_pointer(const Function *function)
 
 static void attach_accesses(Body *body, const Function *function)
 {
-	bool has_frame = keeps_frame_pointer(function);
+	bool has_frame = function_keeps_frame_pointer(function);
 
 	for (guint i = 0; i < body->streams->access_count; i++) {
 		const MemoryAccess *access = &body->streams->accesses[i];

@@ -87,6 +87,9 @@ const Value *body_operand_source(const Body *body, const Value *value, guint fro
 /* What a fused multiply-add adds. */
 const Value *body_addend_source(const Body *body, const Value *value);
 
+/* Whether it begins by setting RBP, so that what RBP points at is on the stack. */
+bool function_keeps_frame_pointer(const Function *function);
+
 /* The share of the loop's time that the instruction at an address has. */
 double facts_share_at(const LoopFacts *facts, ElfVaddr address);
 

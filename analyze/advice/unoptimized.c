@@ -1,10 +1,13 @@
 #include "analyze/advice/unoptimized.h"
 
+#include "analyze/advice/body.h"
 #include "analyze/metrics/classify.h"
 #include "analyze/origin.h"
 
 #define LEAST_STACK_MOVES 3
 #define LEAST_STACK_SHARE 0.25
+/* Of those moves. Optimized code that fills a local array has only stores. */
+#define LEAST_LOAD_PART 0.15
 /* Enough to tell by. */
 #define MOST_INSTRUCTIONS 400
 
@@ -16,28 +19,38 @@ static bool moves_stack_slot(const Instruction *instruction)
 	return false;
 }
 
-/* An optimizer fills these registers before it puts a value on the stack. */
-static bool uses_late_register(const Instruction *instruction)
+/* An optimizer fills the registers that calls preserve before it puts a value on the stack. Without
+ * one, only gcc uses any, namely RBX, and it always keeps a frame pointer. */
+static bool uses_saved_register(const Instruction *instruction, bool has_frame)
 {
 	for (guint i = 0; i < instruction->info.operand_count_visible; i++) {
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
 		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
 			continue;
-		ZydisRegister name = operand->reg.value;
+		ZydisRegister name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+								      operand->reg.value);
 
-		if ((ZydisRegisterGetClass(name) >= ZYDIS_REGCLASS_GPR32 &&
-		     ZydisRegisterGetId(name) >= 12))
+		if ((name >= ZYDIS_REGISTER_R12 && name <= ZYDIS_REGISTER_R15) ||
+		    (!has_frame && (name == ZYDIS_REGISTER_RBX || name == ZYDIS_REGISTER_RBP)))
 			return true;
 	}
 	return false;
 }
 
+/* Only an optimizer aligns loops and the targets of jumps. ENDBR64 can decode as a NOP too. */
+static bool aligns_code(const Instruction *instruction)
+{
+	return instruction->info.mnemonic == ZYDIS_MNEMONIC_NOP && instruction->info.opcode == 0x1f;
+}
+
 static bool looks_unoptimized(const Function *function)
 {
 	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	bool has_frame = function_keeps_frame_pointer(function);
 	guint count = 0;
 	guint moves = 0;
+	guint loads = 0;
 
 	for (guint i = 0; i < function->blocks->len && count < MOST_INSTRUCTIONS; i++) {
 		g_array_set_size(instructions, 0);
@@ -46,13 +59,18 @@ static bool looks_unoptimized(const Function *function)
 			const Instruction *instruction =
 				&g_array_index(instructions, Instruction, j);
 
-			if (uses_late_register(instruction))
+			if (uses_saved_register(instruction, has_frame) ||
+			    (i + 1 < function->blocks->len && aligns_code(instruction)))
 				return false;
-			moves += moves_stack_slot(instruction);
+			if (!moves_stack_slot(instruction))
+				continue;
+			moves++;
+			loads += instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
 		}
 		count += instructions->len;
 	}
-	return moves >= LEAST_STACK_MOVES && moves >= LEAST_STACK_SHARE * count;
+	return moves >= LEAST_STACK_MOVES && moves >= LEAST_STACK_SHARE * count &&
+	       loads >= LEAST_LOAD_PART * moves;
 }
 
 bool unoptimized_is(const Function *function, const Build *build)

@@ -130,6 +130,12 @@ Test(advice, knows_unoptimized_code_by_its_instructions)
 	cr_expect(advises("optimize"));
 	compile("clang -O1 -fno-omit-frame-pointer", source);
 	cr_expect_not(advises("optimize"));
+	/* No vector register survives a call, so optimized code keeps these on the stack too. */
+	compile("gcc -O2 -gno-record-gcc-switches",
+		"__float128 kernel(__float128 x, __float128 y, int n) {\n"
+		"  while (n--) { __float128 t = x * x - y * y; y = x * y + t; x = t; }\n"
+		"  return x + y; }\n");
+	cr_expect_not(advises("optimize"));
 }
 
 Test(advice, counts_the_integer_work_of_addresses)
