@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/view/subject.h"
+#include "cli/view/loop/subject.h"
 
 typedef struct {
 	const char *name;    /* For the usage line, such as "ID". */

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/export/quickfix.h"
 #include "cli/json/documents.h"
-#include "cli/view/source_options.h"
+#include "cli/options/source_options.h"
 
 enum {
 	OPTION_FUNCTION = 0x100,

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/json/value.h"
+#include "cli/options/plain_arguments.h"
 #include "cli/text/terminal.h"
 #include "daemon/client.h"
 #include "daemon/machine.h"

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/export/output.h"
-#include "cli/view/source_options.h"
+#include "cli/options/source_options.h"
 #include "store/profile.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include "base/compare.h"
 #include "base/text.h"
-#include "cli/arguments.h"
 #include "cli/command.h"
+#include "cli/options/plain_arguments.h"
 #include "cli/session/summary.h"
 #include "cli/text/table.h"
 #include "store/folder.h"

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/json/documents.h"
 #include "cli/text/page.h"
-#include "cli/view/summary.h"
+#include "cli/view/job/summary.h"
 
 static const struct argp parser = {
 	.args_doc = "[NAME|FILE]",

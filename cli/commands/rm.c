@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/json/value.h"
+#include "cli/options/plain_arguments.h"
 #include "store/folder.h"
 #include "store/periods.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "cli/arguments.h"
 #include "cli/command.h"
+#include "cli/options/plain_arguments.h"
 #include "cli/session/summary.h"
 #include "cli/text/table.h"
 #include "store/folder.h"

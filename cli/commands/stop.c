@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "cli/arguments.h"
 #include "cli/command.h"
+#include "cli/options/plain_arguments.h"
 #include "cli/session/summary.h"
 #include "daemon/client.h"
 #include "store/folder.h"

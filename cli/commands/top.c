@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/options/source_options.h"
 #include "cli/top/own_session.h"
-#include "cli/view/source_options.h"
 
 static const char help[] =
 	"Shows the hot loops live, with their shares of the last seconds and of the whole run. "

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "cli/view/options.h"
-#include "cli/view/source.h"
+#include "cli/options/view_options.h"
+#include "cli/view/source/source.h"
 
 typedef struct {
 	const View *view;

@@ -7,7 +7,7 @@
 #include "cli/export/export.h"
 #include "cli/export/names.h"
 #include "cli/export/protobuf.h"
-#include "cli/view/category.h"
+#include "cli/view/job/category.h"
 #include "cli/view/stacks/steps.h"
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)

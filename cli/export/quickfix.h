@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "cli/view/annotation.h"
-#include "cli/view/options.h"
+#include "cli/options/view_options.h"
+#include "cli/view/source/annotation.h"
 
 /* `functions` are from annotation_find_functions. */
 void quickfix_print(const View *view, const ViewOptions *options, const AnnotationRequest *request,

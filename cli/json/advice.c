@@ -1,7 +1,7 @@
 #include "cli/json/advice.h"
 
 #include "cli/json/paths.h"
-#include "cli/view/summary.h"
+#include "cli/view/job/summary.h"
 
 static json_t *convert_gain(double gain)
 {

@@ -1,6 +1,6 @@
 #include "cli/json/documents.h"
 #include "cli/json/parts.h"
-#include "cli/view/assembly.h"
+#include "cli/view/source/assembly.h"
 
 static json_t *convert_lines(const View *view, const Listing *listing, const SourceFile *source)
 {

@@ -6,7 +6,7 @@
 
 #include "cli/json/paths.h"
 #include "cli/view/binary.h"
-#include "cli/view/subject.h"
+#include "cli/view/loop/subject.h"
 
 /* The document of `perfd loop` or `perfd function`. */
 json_t *json_from_subject(const View *view, const Subject *subject);

@@ -5,6 +5,6 @@
 #pragma once
 
 #include "cli/json/value.h"
-#include "cli/view/comparison.h"
+#include "cli/view/diff/comparison.h"
 
 json_t *json_from_comparison(const Comparison *comparison);

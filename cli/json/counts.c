@@ -1,6 +1,6 @@
 #include "cli/json/counts.h"
 
-#include "cli/view/speed.h"
+#include "cli/view/loop/speed.h"
 
 static json_t *convert_in_source(Measure measure, const Speed *speed)
 {

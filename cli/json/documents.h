@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/json/value.h"
-#include "cli/view/annotation.h"
+#include "cli/view/source/annotation.h"
 
 json_t *json_from_report(const View *view);
 /* Takes `loops`, which has an object for each of the View's. */

@@ -1,6 +1,6 @@
 /* All that a page says of a path, and its timeline, as JSON. */
 #include "cli/json/code.h"
-#include "cli/view/assembly.h"
+#include "cli/view/source/assembly.h"
 
 static json_t *convert_registers(const Metrics *metrics)
 {

@@ -2,9 +2,9 @@
 #include "cli/json/documents.h"
 #include "cli/json/paths.h"
 #include "cli/json/stacks.h"
-#include "cli/view/advice.h"
-#include "cli/view/cores.h"
+#include "cli/view/advice/advice.h"
 #include "cli/view/counts.h"
+#include "cli/view/samples/cores.h"
 
 static json_t *convert_session(const View *view)
 {

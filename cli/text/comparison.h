@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/view/comparison.h"
-#include "cli/view/options.h"
+#include "cli/options/view_options.h"
+#include "cli/view/diff/comparison.h"
 
 void comparison_print(const Comparison *comparison, const ViewOptions *options);

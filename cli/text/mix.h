@@ -4,7 +4,7 @@
  */
 #pragma once
 
+#include "cli/options/view_options.h"
 #include "cli/view/mix.h"
-#include "cli/view/options.h"
 
 void mix_print(const View *view, const ViewOptions *options, const MixView *mix);

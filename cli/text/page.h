@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "cli/options/view_options.h"
 #include "cli/text/format.h"
-#include "cli/view/options.h"
 
 typedef struct {
 	const View *view;

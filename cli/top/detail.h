@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/top/live.h"
-#include "cli/view/source.h"
+#include "cli/view/source/source.h"
 
 /* Lines for screen_draw. */
 GStrv detail_render(const Live *live, const LoopView *loop, Sources *sources, guint width);

@@ -5,7 +5,7 @@
 #include "base/compare.h"
 #include "base/text.h"
 #include "cli/text/sections/loop_model.h"
-#include "cli/view/history.h"
+#include "cli/view/loop/history.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/outline.h"
 

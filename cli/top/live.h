@@ -5,8 +5,8 @@
 #pragma once
 
 #include "analyze/model/model.h"
-#include "cli/view/options.h"
-#include "cli/view/recent.h"
+#include "cli/options/view_options.h"
+#include "cli/view/loop/recent.h"
 
 typedef struct {
 	const ViewOptions *options;

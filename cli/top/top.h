@@ -6,7 +6,7 @@
 
 #include "cli/top/live.h"
 #include "cli/top/screen.h"
-#include "cli/view/source.h"
+#include "cli/view/source/source.h"
 
 /* Until the user quits, or a signal comes. */
 void top_run(Screen *screen, Live *live, Sources *sources);

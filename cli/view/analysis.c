@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/search.h"
-#include "cli/view/cores.h"
+#include "cli/view/samples/cores.h"
 #include "cli/view/stacks/library.h"
 
 /* Without samples to rank them, more paths would say little more. */

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "cli/view/loop/subject.h"
 #include "cli/view/name.h"
 #include "cli/view/selection.h"
-#include "cli/view/subject.h"
 #include "daemon/machine.h"
 #include "daemon/reader/describe.h"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analyze/counts/errors.h"
-#include "cli/view/cores.h"
-#include "cli/view/ipc.h"
+#include "cli/view/samples/cores.h"
+#include "cli/view/samples/ipc.h"
 
 /* Without a PMU, cycles come from a clock that was measured once, and that varies with load. */
 #define CLOCK_ERROR 0.02

@@ -1,10 +1,10 @@
 #include "cli/view/view.h"
 
 #include "cli/view/analysis.h"
-#include "cli/view/charge.h"
-#include "cli/view/cores.h"
 #include "cli/view/counts.h"
 #include "cli/view/name.h"
+#include "cli/view/samples/charge.h"
+#include "cli/view/samples/cores.h"
 #include "cli/view/stacks/library.h"
 #include "cli/view/stacks/totals.h"
 

@@ -9,7 +9,7 @@
 #include "analyze/counts/estimate.h"
 #include "analyze/model/uarch.h"
 #include "base/compare.h"
-#include "cli/view/filter.h"
+#include "cli/view/samples/filter.h"
 #include "store/profile.h"
 
 typedef struct {
@@ -129,7 +129,7 @@ typedef struct {
 	Tally instructions;
 } LineView;
 
-/* See cli/view/cores.h. */
+/* See cli/view/samples/cores.h. */
 typedef struct {
 	CoreChoice kind;    /* CORES_ALL where they are all alike. */
 	double other_share; /* Of the time, on the other kind. */

@@ -3,7 +3,7 @@
 
 #include "analyze/advice/advice.h"
 #include "analyze/advice/build.h"
-#include "cli/view/advice.h"
+#include "cli/view/advice/advice.h"
 #include "cli/view/analysis.h"
 #include "cli/view/binary.h"
 #include "tests/support/expect.h"

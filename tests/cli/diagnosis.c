@@ -1,7 +1,7 @@
 /* The correction for skid, the summary and the job's advice, on made-up and on real profiles. */
 #include <criterion/criterion.h>
 
-#include "cli/view/category.h"
+#include "cli/view/job/category.h"
 #include "cli/view/stacks/library.h"
 #include "tests/support/example.h"
 #include "tests/support/expect.h"

@@ -2,8 +2,8 @@
 
 #include <criterion/criterion.h>
 
-#include "cli/view/assembly.h"
-#include "cli/view/listing.h"
+#include "cli/view/source/assembly.h"
+#include "cli/view/source/listing.h"
 #include "tests/support/example.h"
 #include "tests/support/shell.h"
 

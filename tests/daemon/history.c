@@ -1,9 +1,9 @@
 /* A job's phases show in its history, in their order. */
-#include "cli/view/history.h"
+#include "cli/view/loop/history.h"
 
 #include <criterion/criterion.h>
 
-#include "cli/view/options.h"
+#include "cli/options/view_options.h"
 #include "tests/support/puppet.h"
 
 TestSuite(history, .init = puppet_prepare, .fini = scratch_leave);

@@ -1,9 +1,9 @@
 /* The data of the page's charts: shares over time and across threads, and the roofline. */
 #include "cli/export/html/data.h"
 #include "cli/json/paths.h"
-#include "cli/view/history.h"
-#include "cli/view/roofline.h"
-#include "cli/view/thread_shares.h"
+#include "cli/view/loop/history.h"
+#include "cli/view/loop/roofline.h"
+#include "cli/view/loop/thread_shares.h"
 
 #define MAX_LOOPS 20
 #define LEAST_SHARE 0.001

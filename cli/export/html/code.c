@@ -1,7 +1,7 @@
 /* The data of one function's source and assembly. Rows are arrays, since there are so many. */
 #include "cli/export/html/data.h"
-#include "cli/view/assembly.h"
-#include "cli/view/listing.h"
+#include "cli/view/source/assembly.h"
+#include "cli/view/source/listing.h"
 
 /* Of a longer function, only the blocks and innermost loops that have time are kept. */
 #define MAX_WHOLE_INSTRUCTIONS 2000

@@ -7,7 +7,7 @@
 #include "cli/json/stacks.h"
 #include "cli/session/summary.h"
 #include "cli/text/sections/loop_model.h"
-#include "cli/view/advice.h"
+#include "cli/view/advice/advice.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/library.h"
 

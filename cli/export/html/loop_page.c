@@ -2,7 +2,7 @@
 #include "cli/export/html/data.h"
 #include "cli/json/code.h"
 #include "cli/text/code/code_page.h"
-#include "cli/view/loop_graph.h"
+#include "cli/view/loop/loop_graph.h"
 
 static json_t *convert_bits(guint64 bits)
 {

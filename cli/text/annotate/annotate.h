@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/text/page.h"
-#include "cli/view/annotation.h"
+#include "cli/view/source/annotation.h"
 
 /* Of what is being shown, the share from which a line, a block or a loop counts as hot. */
 #define ANNOTATE_HOT_FRACTION 0.01

@@ -1,5 +1,5 @@
 /* Instructions with their time, in address order, each run of them under its source line. */
-#include "cli/view/assembly.h"
+#include "cli/view/source/assembly.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* The subject's instructions by address, each tagged with its innermost loop. */
-#include "cli/view/assembly.h"
+#include "cli/view/source/assembly.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "cli/text/code/code_page.h"
 
 #include "base/text.h"
-#include "cli/view/assembly.h"
+#include "cli/view/source/assembly.h"
 
 #define LABEL_WIDTH 13
 #define MAX_EXACT_COUNT 1e12

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cli/text/page.h"
-#include "cli/view/subject.h"
+#include "cli/view/loop/subject.h"
 
 typedef void CodeSection(const Page *page, const Subject *subject);
 

@@ -3,7 +3,7 @@
 
 #include "cli/text/code/code_page.h"
 #include "cli/view/counts.h"
-#include "cli/view/speed.h"
+#include "cli/view/loop/speed.h"
 
 static void print_measure(const Page *page, const char *label, Measure measure, const char *more)
 {

@@ -1,7 +1,7 @@
 #include "cli/text/sections/advice.h"
 
-#include "cli/view/advice.h"
-#include "cli/view/category.h"
+#include "cli/view/advice/advice.h"
+#include "cli/view/job/category.h"
 
 #define USUAL_VERDICTS 2
 #define USUAL_TIPS 3

@@ -1,6 +1,6 @@
 #include "cli/text/sections/loop_model.h"
-#include "cli/view/cores.h"
-#include "cli/view/ranks.h"
+#include "cli/view/job/ranks.h"
+#include "cli/view/samples/cores.h"
 
 /* With fewer samples than this, a share can be 10 points off. */
 #define FEW_SAMPLES 100

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/text/page.h"
-#include "cli/view/line_callers.h"
+#include "cli/view/source/line_callers.h"
 
 #define USUAL_ROWS 5
 #define MOST_CALLERS 50

@@ -1,4 +1,4 @@
-#include "cli/view/ranks.h"
+#include "cli/view/job/ranks.h"
 
 #include "base/text.h"
 #include "cli/text/page.h"

@@ -1,5 +1,5 @@
 /* The job as a whole, a line for each subject on which there is something to say. */
-#include "cli/view/summary.h"
+#include "cli/view/job/summary.h"
 
 #include <math.h>
 

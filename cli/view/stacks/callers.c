@@ -1,6 +1,6 @@
 #include "cli/view/stacks/callers.h"
 
-#include "cli/view/category.h"
+#include "cli/view/job/category.h"
 
 /* Of the function's time. */
 #define LEAST_PART 0.3

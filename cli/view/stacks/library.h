@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "cli/view/category.h"
+#include "cli/view/job/category.h"
 
 typedef struct {
 	/* As the caller names it; the kernel's module if it stepped in, as for a page fault. */

@@ -1,6 +1,6 @@
 #include "cli/view/stacks/totals.h"
 
-#include "cli/view/charge.h"
+#include "cli/view/samples/charge.h"
 
 /* A frame's children and samples are lists through arrays, counted from 1 and ended by 0. */
 typedef struct {

@@ -1,0 +1,11 @@
+/* cli/view/advice/advice_calls.h
+ *
+ * Advice on the library routines that a loop spends its time in. The routine is not the user's to
+ * change, but how often it is called may be.
+ */
+#pragma once
+
+#include "cli/view/advice/advice.h"
+
+/* Appends Tips. */
+void advise_on_calls(const View *view, const LoopView *loop, GArray *tips);
