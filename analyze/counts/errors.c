@@ -7,6 +7,8 @@
 #define LEAST_COVERED 0.1
 /* What a run of a loop costs beside its iterations, as so many of them. */
 #define RUN_OVERHEAD_TRIPS 10.0
+/* What the rows that a triangle skips may hide, for each unit of its trips' variation. */
+#define SKIPPED_ROWS_ERROR 0.03
 /* How many instructions late the PMU's interrupt may come. */
 #define SKID_INSTRUCTIONS 3.0
 
@@ -63,10 +65,17 @@ Measure errors_judge_trips(const Evidence *trips)
 	if (measure.value <= 0)
 		return (Measure){ 0 };
 	if (measure.source == MEASURE_REGISTERS) {
-		double variation = evidence_spread(&trips->sums) / measure.value;
+		const EvidenceSums *sums = &trips->sums;
+		/* A sample in a triangle shows all of its rows, so only that between samples
+		 * counts. */
+		double between_samples =
+			sqrt(MAX(sums->count * sums->xx / (sums->x * sums->x) - 1, 0));
+		double spread = evidence_variation(sums);
+		double variation = MIN(spread, between_samples);
 		double overhead = RUN_OVERHEAD_TRIPS / (measure.value + RUN_OVERHEAD_TRIPS);
 
-		measure.error = hypot(1.3 * measure.error, variation * variation * overhead);
+		measure.error = hypot(1.3 * measure.error, variation * variation * overhead) +
+				SKIPPED_ROWS_ERROR * (spread - variation);
 	}
 	return measure;
 }

@@ -128,6 +128,9 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 		if (loop != NO_INDEX && per_term.count != NO_INDEX &&
 		    per_term.count == member->network.entries[loop])
 			note_trips(&member->loops[loop].counts, evidence_ratio(row), -1);
+	} else if (row->key.kind == EVIDENCE_ENTRIES && loop != NO_INDEX) {
+		solver_add_ratio(estimate->solver, entries_term(member, (guint)loop), per_term,
+				 evidence_ratio(row));
 	} else if (row->key.kind == EVIDENCE_TRIPS && loop != NO_INDEX) {
 		Measure trips = errors_judge_trips(row);
 

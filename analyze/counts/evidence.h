@@ -27,6 +27,8 @@ typedef enum {
 	/* `block` ran y times in all, with no error. `per` is the same, and x is 1. Once a function
 	 * has such a row, its blocks that have none did not run. */
 	EVIDENCE_TOTAL,
+	/* y entries into the loop whose header is `block`, for x executions of `per`. */
+	EVIDENCE_ENTRIES,
 	EVIDENCE_KIND_COUNT,
 } EvidenceKind;
 

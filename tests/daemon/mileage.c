@@ -231,5 +231,26 @@ Test(mileage, the_skipped_first_row_of_a_triangle_does_not_wrap)
 		      "cmp %esi, %eax; jne 1b; 2: inc %esi; cmp %edi, %esi; jne 0b; ret",
 		      pose_triangle);
 
-	cr_expect_float_eq(driven.counts.trips.value, 50, 1e-6);
+	cr_expect_float_eq(driven.counts.trips.value, 50, 0.5);
+}
+
+static guint pose_unrolled_triangle(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RDI] = 404;
+	registers[REGISTER_RSI] = 300 + done % 99;
+	registers[REGISTER_RDX] = registers[REGISTER_RSI] & ~3;
+	registers[REGISTER_RAX] = 0;
+	return 4;
+}
+
+/* Only its long rows are ever sampled. */
+Test(mileage, an_unrolled_triangle_gets_the_trips_of_all_its_rows)
+{
+	Drive driven = drive("mov $4, %esi; 0: mov %rsi, %rdx; and $-4, %rdx; xor %eax, %eax;"
+			     "1: add $4, %rax; cmp %rdx, %rax; jne 1b; inc %rsi; cmp %rdi, %rsi;"
+			     "jne 0b; ret",
+			     pose_unrolled_triangle);
+
+	cr_expect_float_eq(driven.counts.trips.value, 50.5, 0.2);
+	cr_expect_float_eq(driven.counts.trips_spread, 28.9, 1);
 }

@@ -99,17 +99,40 @@ static void find_bound(const Dataflow *dataflow, guint loop, Induction *inductio
 					  dataflow_loop_holds(dataflow, loop, (guint)flow->taken));
 }
 
-static void find_slope(const Dataflow *dataflow, guint parent, const Induction *outer,
-		       Induction *inner)
+bool induction_find_motion(guint32 symbol, Value *first, guint64 *step, const void *induction)
 {
-	Value slope;
+	const GArray *counters = ((const Induction *)induction)->counters;
 
-	if (inner->goes_on &&
-	    split_by_iteration(dataflow, parent, outer->counters, &inner->first_gap,
-			       &inner->earliest_gap, &slope) &&
-	    value_is_constant(&slope))
-		inner->gap_slope =
-			number_signed((Number){ true, slope.narrow, slope.sum.constant });
+	for (guint i = 0; i < counters->len; i++) {
+		const Counter *counter = &g_array_index(counters, Counter, i);
+
+		if (counter->symbol != symbol || !counter->has_start ||
+		    !value_is_constant(&counter->step))
+			continue;
+		*first = counter->start;
+		first->narrow |= counter->step.narrow;
+		*step = counter->step.sum.constant;
+		return true;
+	}
+	return false;
+}
+
+/* Whether all that changes it from one iteration of the loop to the next is the loop's counters. */
+static bool follows_counters(const Dataflow *dataflow, guint loop, const Induction *induction,
+			     const Value *value)
+{
+	for (guint i = 0; i < AFFINE_MAX_TERMS && value->sum.symbols[i]; i++) {
+		guint32 symbol = value->sum.symbols[i];
+		const Derivation *derivation = machine_derivation(dataflow->machine, symbol);
+		Value alone = value_of_symbol(symbol);
+
+		if (derivation ? !follows_counters(dataflow, loop, induction, &derivation->input)
+			       : !dataflow_is_invariant(dataflow, &alone, (gint)loop) &&
+					 !induction_find_motion(symbol, &alone, &(guint64){ 0 },
+								induction))
+			return false;
+	}
+	return true;
 }
 
 /* A run that began where the last one ended has another bound, if it has one at all. */
@@ -227,7 +250,11 @@ Induction *induction_find_all(Dataflow *dataflow)
 		find_stand_in(dataflow, i, outer, &inductions[i]);
 		if (!outer)
 			continue;
-		find_slope(dataflow, (guint)loop->parent, outer, &inductions[i]);
+		inductions[i].is_triangular =
+			inductions[i].goes_on &&
+			!dataflow_is_invariant(dataflow, &inductions[i].first_gap, loop->parent) &&
+			follows_counters(dataflow, (guint)loop->parent, outer,
+					 &inductions[i].first_gap);
 		inductions[i].resumes = may_resume(function_loop(code, (guint)loop->parent)->header,
 						   outer, &inductions[i]);
 	}

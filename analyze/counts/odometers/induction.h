@@ -45,10 +45,13 @@ typedef struct {
 	Value first_gap;
 	Value gap_step;
 
-	/* In a triangular nest, `first_gap` moves by a constant with the loop around this one. */
-	gint64 gap_slope; /* 0 otherwise. */
-	Value earliest_gap;
+	/* `first_gap` depends on the counters of the loop around it, and on nothing else that that
+	 * changes. */
+	bool is_triangular;
 } Induction;
+
+/* A SymbolMotion, whose context is an Induction. */
+bool induction_find_motion(guint32 symbol, Value *first, guint64 *step, const void *induction);
 
 /* One for each loop, and a last one with the guards outside loops. */
 Induction *induction_find_all(Dataflow *dataflow);

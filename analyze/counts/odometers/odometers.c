@@ -6,6 +6,10 @@
 #include "base/ids.h"
 
 #define FIXED_SLOTS 16
+#define TRIANGLE_ROWS 8
+#define GOLDEN_RATIO 1.6180339887498949
+/* More trips than this in a row of a triangle are those of a skipped run, which would wrap. */
+#define MOST_ROW_TRIPS (1 << 27)
 
 typedef struct {
 	guint loop;
@@ -16,7 +20,7 @@ typedef struct {
 	};
 	Recipe first_gap;
 	Recipe gap_step;
-	Recipe earliest_gap;
+	Recipe foreseen_gap; /* The first gap, in any iteration of the loop around a triangle. */
 	Ingredient fixed_slots[FIXED_SLOTS];
 } LoopPlan;
 
@@ -43,6 +47,7 @@ struct Odometers {
 	GArray *plans;
 	guint64 *first_compared; /* For each block, a hash; 0 until its guard has been read. */
 	GPtrArray *pantry;
+	double shift; /* From 0 to 1, and never the same. */
 };
 
 static void plan_clear(void *pointer)
@@ -67,7 +72,8 @@ Odometers *odometers_create(const Function *code)
 				ids_create(),
 				g_array_new(FALSE, FALSE, sizeof(Plan)),
 				g_new0(guint64, code->blocks->len),
-				g_ptr_array_new_with_free_func(g_free) };
+				g_ptr_array_new_with_free_func(g_free),
+				0 };
 	g_array_set_clear_func(odometers.plans, plan_clear);
 	return g_memdup2(&odometers, sizeof(odometers));
 }
@@ -160,8 +166,10 @@ static LoopPlan plan_loop(const Odometers *odometers, const Equations *equations
 		plan.first_gap = equations_solve(equations, &induction->first_gap);
 		plan.gap_step = equations_solve(equations, &induction->gap_step);
 	}
-	if (induction->gap_slope)
-		plan.earliest_gap = equations_solve(equations, &induction->earliest_gap);
+	if (induction->is_triangular)
+		plan.foreseen_gap = equations_foresee(
+			equations, &induction->first_gap, induction_find_motion,
+			&odometers->inductions[function_loop(odometers->code, loop)->parent]);
 	for (guint cell = CELL_REGISTERS; cell < machine_cell_count(machine); cell++)
 		if (induction->untouched & cell_bit(cell) && slot_count < FIXED_SLOTS &&
 		    equations_locate(equations, cell).kind)
@@ -212,43 +220,45 @@ static const Plan *find_plan(Odometers *odometers, Place place, bool in_caller)
 	return &g_array_index(odometers->plans, Plan, id);
 }
 
-/* Of the runs from `first` to `last` within one of the loop around a triangular loop. False if the
- * trips do not change evenly: a run that a guard skips can seem to wrap all the way round. */
-static bool read_triangle(const Induction *induction, Number gap, Number step, double first,
-			  double last, LoopReading *reading)
+/* From rows spread evenly over the run of the loop around it, each shifted by the same part of
+ * their distance: an unrolled loop's trips go up in stairs, and its tail's go round. False if it
+ * has no rows. */
+static bool read_triangle(const Induction *induction, const LoopPlan *plan, FrameState frame,
+			  double row_count, double shift, LoopReading *reading)
 {
-	guint64 slope = (guint64)induction->gap_slope;
-	double even_change =
-		(last - first) * (double)induction->gap_slope / (double)number_signed(step);
-	double trips[2];
+	Number step = recipe_follow(&plan->gap_step, &frame);
+	double count = MIN(row_count, TRIANGLE_ROWS);
+	EvidenceSums rows = { 0 };
 
-	for (guint i = 0; i < G_N_ELEMENTS(trips); i++) {
-		Number moved = { gap.known, gap.narrow,
-				 gap.bits + slope * (guint64)(i ? last : first) };
+	for (guint i = 0; i < count; i++) {
+		/* The two halves are shifted opposite ways, which leaves an even slope exact. */
+		double place = i + (2 * i < count ? shift : 1 - shift);
 
-		trips[i] = condition_count_tests(induction->goes_on, moved, step);
+		frame.iteration = (guint64)(place * row_count / count);
+
+		double trips = condition_count_tests(
+			induction->goes_on, recipe_follow(&plan->foreseen_gap, &frame), step);
+		EvidenceSums row = evidence_observe(1, trips);
+		if (trips > 0 && trips < MOST_ROW_TRIPS)
+			evidence_add(&rows, &row);
 	}
-	if (!trips[0] || !trips[1] || fabs(fabs(trips[1] - trips[0]) - fabs(even_change)) > 1)
+	if (rows.count == 0)
 		return false;
-	reading->trips = (trips[0] + trips[1]) / 2;
-	reading->trips_variance = pow(trips[1] - trips[0], 2) / 12;
+	reading->trips = rows.y / rows.count;
+	reading->trips_variance = pow(evidence_spread(&rows), 2);
 	return true;
 }
 
 static void read_trips(const Induction *induction, const LoopPlan *plan, const FrameState *frame,
-		       const LoopReading *outer, LoopReading *reading)
+		       const LoopReading *outer, double shift, LoopReading *reading)
 {
-	Number step = recipe_follow(&plan->gap_step, frame);
-	Number gap = recipe_follow(&plan->earliest_gap, frame);
-	double last = outer && outer->trips_variance == 0 ? outer->trips - 1 : 0;
+	double row_count = outer && outer->trips_variance == 0 ? outer->trips : 0;
 
-	if (last > 1 && gap.known &&
-	    (read_triangle(induction, gap, step, 0, last, reading) ||
-	     read_triangle(induction, gap, step, 1, last, reading) ||
-	     read_triangle(induction, gap, step, 0, last - 1, reading)))
-		return;
-	reading->trips = condition_count_tests(induction->goes_on,
-					       recipe_follow(&plan->first_gap, frame), step);
+	if (!plan->foreseen_gap.known ||
+	    !read_triangle(induction, plan, *frame, row_count, shift, reading))
+		reading->trips = condition_count_tests(induction->goes_on,
+						       recipe_follow(&plan->first_gap, frame),
+						       recipe_follow(&plan->gap_step, frame));
 }
 
 static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
@@ -259,7 +269,7 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 				.has_calls = induction->has_calls,
 				.kind = odometers_kind(odometers, plan->loop) };
 
-	read_trips(induction, plan, frame, outer, &reading);
+	read_trips(induction, plan, frame, outer, odometers->shift, &reading);
 	if (reading.kind == ODOMETER_NONE)
 		return reading;
 	for (guint i = 0; i < READING_COUNTERS; i++)
@@ -329,6 +339,7 @@ void odometers_read(Odometers *odometers, Place place, bool in_caller, const Fra
 {
 	const Plan *plan = find_plan(odometers, place, in_caller);
 
+	odometers->shift = fmod(odometers->shift + GOLDEN_RATIO, 1);
 	reading->loop_count = plan->loops->len;
 	for (guint i = plan->loops->len; i-- > 0;)
 		reading->loops[i] =

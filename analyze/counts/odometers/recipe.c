@@ -137,6 +137,16 @@ static void add_ingredient(Recipe *recipe, guint64 factor, Ingredient ingredient
 
 static Recipe solve(const Equations *equations, const Value *wanted, guint depth_limit);
 
+static Ingredient keep(const Equations *equations, const Derivation *derivation, Recipe input)
+{
+	if (!input.known)
+		return (Ingredient){ 0 };
+
+	Preparation *kept = g_memdup2(&(Preparation){ *derivation, input }, sizeof(Preparation));
+	g_ptr_array_add(equations->pantry, kept);
+	return (Ingredient){ .kind = FROM_DERIVATION, .preparation = kept };
+}
+
 /* A symbol that no cell holds may yet be worked out afresh. */
 static Ingredient prepare(const Equations *equations, guint32 symbol, guint depth_limit)
 {
@@ -145,14 +155,8 @@ static Ingredient prepare(const Equations *equations, guint32 symbol, guint dept
 	if (!derivation || derivation->depth > depth_limit)
 		return (Ingredient){ 0 };
 
-	Preparation preparation = { *derivation,
-				    solve(equations, &derivation->input, derivation->depth - 1) };
-	if (!preparation.input.known)
-		return (Ingredient){ 0 };
-
-	Preparation *kept = g_memdup2(&preparation, sizeof(preparation));
-	g_ptr_array_add(equations->pantry, kept);
-	return (Ingredient){ .kind = FROM_DERIVATION, .preparation = kept };
+	return keep(equations, derivation,
+		    solve(equations, &derivation->input, derivation->depth - 1));
 }
 
 static Recipe solve(const Equations *equations, const Value *wanted, guint depth_limit)
@@ -179,6 +183,56 @@ static Recipe solve(const Equations *equations, const Value *wanted, guint depth
 Recipe equations_solve(const Equations *equations, const Value *wanted)
 {
 	return solve(equations, wanted, G_MAXUINT);
+}
+
+static bool moves(const Equations *equations, const Value *value, SymbolMotion *motion,
+		  const void *context)
+{
+	for (guint i = 0; i < AFFINE_MAX_TERMS && value->sum.symbols[i]; i++) {
+		const Derivation *derivation =
+			machine_derivation(equations->machine, value->sum.symbols[i]);
+
+		if (derivation ? moves(equations, &derivation->input, motion, context)
+			       : motion(value->sum.symbols[i], &(Value){ 0 }, &(guint64){ 0 },
+					context))
+			return true;
+	}
+	return false;
+}
+
+Recipe equations_foresee(const Equations *equations, const Value *wanted, SymbolMotion *motion,
+			 const void *context)
+{
+	Recipe moving = { .known = true };
+	Value still = *wanted;
+
+	for (guint i = 0; i < AFFINE_MAX_TERMS && wanted->sum.symbols[i]; i++) {
+		Value symbol = value_of_symbol(wanted->sum.symbols[i]);
+		const Derivation *derivation =
+			machine_derivation(equations->machine, wanted->sum.symbols[i]);
+		guint64 factor = wanted->sum.factors[i];
+		Value first = { 0 };
+		guint64 step = 0;
+
+		if (!moves(equations, &symbol, motion, context))
+			continue;
+		if (derivation)
+			add_ingredient(&moving, factor,
+				       keep(equations, derivation,
+					    equations_foresee(equations, &derivation->input, motion,
+							      context)));
+		else if (motion(wanted->sum.symbols[i], &first, &step, context))
+			add_ingredient(&moving, factor * step,
+				       (Ingredient){ .kind = FROM_ITERATION });
+		moving.known &=
+			value_add(&still, &symbol, -factor) && value_add(&still, &first, factor);
+	}
+
+	Recipe recipe = equations_solve(equations, &still);
+	recipe.known &= moving.known;
+	for (guint i = 0; i < AFFINE_MAX_TERMS && moving.factors[i]; i++)
+		add_ingredient(&recipe, moving.factors[i], moving.ingredients[i]);
+	return recipe;
 }
 
 Ingredient equations_locate(const Equations *equations, guint cell)
@@ -210,6 +264,8 @@ Number ingredient_read(Ingredient ingredient, const FrameState *frame)
 {
 	if (ingredient.kind == FROM_DERIVATION)
 		return follow_derivation(ingredient.preparation, frame);
+	if (ingredient.kind == FROM_ITERATION)
+		return (Number){ true, false, frame->iteration };
 	if (ingredient.kind == FROM_ARGUMENT)
 		return frame->arguments[ingredient.index];
 	if (ingredient.kind == FROM_NOWHERE || !(frame->known & 1U << ingredient.index))

@@ -19,6 +19,7 @@ typedef struct {
 	ProcessAddr stack_start;
 	gsize stack_bytes;
 	Number arguments[ARGUMENT_COUNT]; /* As they were at the call, from the caller's frame. */
+	guint64 iteration;		  /* For a recipe that foresees. */
 } FrameState;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 		FROM_SLOT, /* At `offset_bytes` from the register. */
 		FROM_ARGUMENT,
 		FROM_DERIVATION,
+		FROM_ITERATION,
 	} kind : 8;
 	guint8 index;
 	gint32 offset_bytes;
@@ -52,6 +54,14 @@ void equations_destroy(Equations *equations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Equations, equations_destroy)
 
 Recipe equations_solve(const Equations *equations, const Value *wanted);
+/* Tells what a symbol is in a loop's first iteration, and what each adds. False unless it is a
+ * counter with a constant step. */
+typedef bool SymbolMotion(guint32 symbol, Value *first, guint64 *step, const void *context);
+
+/* For what a value will be, or was, in the frame's `iteration` of that loop. */
+Recipe equations_foresee(const Equations *equations, const Value *wanted, SymbolMotion *motion,
+			 const void *context);
+
 /* Where a cell is; FROM_NOWHERE if it cannot be found. */
 Ingredient equations_locate(const Equations *equations, guint cell);
 

@@ -136,10 +136,15 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 	evidence_widen(&per_round, doubt);
 	evidence_widen(&per_entry, doubt);
 	ledger_set(gauges->ledger, gauge->key, &per_round);
-	if (gauge->is_loop)
-		ledger_set(gauges->ledger,
-			   (EvidenceKey){ EVIDENCE_TRIPS, MEASURE_BREAKPOINTS, block, block },
-			   &per_entry);
+	if (!gauge->is_loop)
+		return;
+
+	EvidenceSums entries = ratio_entries(gauge->ratio);
+	ledger_set(gauges->ledger,
+		   (EvidenceKey){ EVIDENCE_TRIPS, MEASURE_BREAKPOINTS, block, block }, &per_entry);
+	ledger_set(gauges->ledger,
+		   (EvidenceKey){ EVIDENCE_ENTRIES, MEASURE_BREAKPOINTS, block, gauge->key.per },
+		   &entries);
 }
 
 /* A method's latest sums replace its earlier ones, even where that withdraws the rate. */

@@ -13,10 +13,12 @@
 /* Short rounds that keep together take little time, so a few bursts miss them altogether. This is
  * that error, over the rounds' squared variation and times the root of the bursts. */
 #define UNMET_ERROR 2.0
+#define UNMET_ENTRIES 0.02
 
 typedef struct {
 	EvidenceSums per_round;
 	EvidenceSums per_entry;
+	EvidenceSums entries;
 } Totals;
 
 /* What matters of one burst's rounds: their means, and that of the first few. */
@@ -118,6 +120,9 @@ static void add_burst(Totals *totals, const Summary *burst, const Model *model)
 	EvidenceSums per_entry =
 		evidence_observe(weight * burst->entries, weight * burst->executions);
 
+	EvidenceSums entries = evidence_observe(weight, weight * burst->entries);
+
+	evidence_add(&totals->entries, &entries);
 	per_round.yy_per_x = per_entry.yy_per_x = weight * burst->squares;
 	evidence_add(&totals->per_round, &per_round);
 	if (burst->entries > 0)
@@ -173,6 +178,15 @@ EvidenceSums ratio_per_round(const Ratio *ratio)
 EvidenceSums ratio_per_entry(const Ratio *ratio)
 {
 	return judge(ratio, ratio->all.per_entry);
+}
+
+EvidenceSums ratio_entries(const Ratio *ratio)
+{
+	EvidenceSums sums = ratio->all.entries;
+
+	/* A triangle's skipped rounds are the shortest, and so the least likely to be met. */
+	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, UNMET_ENTRIES * ratio->leaning));
+	return sums.y > 0 && ratio->cut_count == 0 ? sums : (EvidenceSums){ 0 };
 }
 
 bool ratio_is_empty(const Ratio *ratio)

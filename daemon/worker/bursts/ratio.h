@@ -23,6 +23,8 @@ void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share);
  * what so few rounds may have missed. Empty while most bursts are cut. */
 EvidenceSums ratio_per_round(const Ratio *ratio);
 EvidenceSums ratio_per_entry(const Ratio *ratio);
+/* The share of the rounds that had any. */
+EvidenceSums ratio_entries(const Ratio *ratio);
 
 bool ratio_is_empty(const Ratio *ratio);
 /* Whether several bursts have seen nothing but equal rounds. */

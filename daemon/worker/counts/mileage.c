@@ -33,7 +33,7 @@ enum {
 typedef struct {
 	BlockId header;
 	OdometerKind kind;
-	double steps_per_time; /* For a chain, as the last walk showed. */
+	double steps_per_time; /* For a chain, past those that any walk takes. */
 	Pairs pairs[WITNESS_COUNT];
 	Workload workloads[WITNESS_COUNT];
 	double samples;
@@ -275,7 +275,8 @@ static Pairing walk_list(Mileage *mileage, Meter *meter, guint pid, const LoopRe
 
 	ListWalk walk = lists_walk(mileage->lists, &(Trail){ pid, now->links, from.bits, to.bits },
 				   (guint64)(MOST_LINKS_PER_TIME * time));
-	meter->steps_per_time = MAX(meter->steps_per_time / 2, (double)walk.steps / time);
+	meter->steps_per_time =
+		MAX(meter->steps_per_time / 2, ((double)walk.steps - FEW_STEPS / 2.0) / time);
 	*iterations = walk.outcome == WALK_ARRIVED ? (gint64)walk.links : -1;
 	return walk.outcome == WALK_TOO_DEAR ? UNTRIED : PAIRED;
 }
