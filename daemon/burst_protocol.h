@@ -34,10 +34,10 @@ typedef struct {
 	guint32 hold_ms;     /* The daemon ends it after this long. */
 	guint32 run_us;	     /* The kernel ends it once the thread has run this long. */
 	guint32 stack_bytes; /* To copy at each hit, from the stack pointer up; a multiple of 8. */
+	guint32 serial;	     /* For the report to repeat. */
 	/* Unless the size is 0, the burst waits until the thread has just been sampled in here. */
 	guint64 near_process_addr;
 	guint64 near_size_bytes;
-	guint32 serial; /* For the report to repeat. */
 	guint32 point_count;
 	guint32 worker_us; /* What the worker has spent on lists, to be taken from the same credit.
 			    */

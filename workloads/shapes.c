@@ -205,9 +205,9 @@ KERNEL static uint64_t follow(const Data *data, uint64_t sum, int passes)
 
 static void fill_codes_and_links(Data *data)
 {
-	for (int i = 0; i < CODE_BYTES; data->code_count++) {
+	for (int i = 0; i < CODE_BYTES; i += data->codes[i] < 0x80 ? 1 : 3) {
 		data->codes[i] = data->words[i % SIZE] % 4 ? 'a' : 0xe0;
-		i += data->codes[i] < 0x80 ? 1 : 3;
+		data->code_count++;
 	}
 	for (int i = 0; i < LINKS; i++)
 		data->next[(int64_t)i * 40503 % LINKS] =

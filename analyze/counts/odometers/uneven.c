@@ -45,7 +45,8 @@ static void note_sizes(Writes *writes, const Instruction *instruction)
 		gint cell = find_written(&instruction->operands[i]);
 
 		if (cell != NO_INDEX)
-			*(gives_small_number(instruction) ? &writes->small : &writes->large) |= 1U << cell;
+			*(gives_small_number(instruction) ? &writes->small : &writes->large) |=
+				1U << cell;
 	}
 }
 
@@ -79,8 +80,9 @@ static gint64 find_step(const Writes *writes, const Instruction *instruction)
 	case ZYDIS_MNEMONIC_LEA:
 		if (cell_of_register(sum->base) != cell_of_register(operands[0].reg.value))
 			return 0;
-		return sum->index == ZYDIS_REGISTER_NONE ? sum->disp.value
-							 : sum->disp.value >= 0 && is_small(writes, sum->index);
+		return sum->index == ZYDIS_REGISTER_NONE
+			       ? sum->disp.value
+			       : sum->disp.value >= 0 && is_small(writes, sum->index);
 	default:
 		return 0;
 	}

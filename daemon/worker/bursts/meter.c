@@ -208,7 +208,8 @@ static bool try_entry(Meter *meter, Dataflow *dataflow, guint loop, const Induct
 				 &cells))
 		return false;
 
-	g_autoptr(Equations) at_entry = search.at_entry = create_equations(&search, &cells);
+	g_autoptr(Equations) at_entry = create_equations(&search, &cells);
+	search.at_entry = at_entry;
 	if (try_bound(&search, induction))
 		return true;
 	if (!find_ways_out(meter, dataflow->code, loop))

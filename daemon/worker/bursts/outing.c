@@ -73,7 +73,8 @@ static double ask_for_paces(Outing *outing, const Means *means)
 	const Ratio *pace = errand->gauges[0]->pace;
 	double rounds = usual_hits(means) * (pace && ratio_is_constant(pace) ? OF_EQUAL_ROUNDS : 1);
 
-	outing->plan = rounds_plan(rung_process_addr(&errand->blocks[0]), MIN((guint)rounds, ROUNDS_MAX - 1));
+	outing->plan = rounds_plan(rung_process_addr(&errand->blocks[0]),
+				   MIN((guint)rounds, ROUNDS_MAX - 1));
 	rounds_plan_add_doorstep(&outing->plan, nest_find_doorstep(&errand->nest, errand->outer));
 	return PACE_RUN_NS;
 }
