@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/view/loop/subject.h"
+#include "cli/options/subject_options.h"
 
 typedef struct {
 	const char *name;    /* For the usage line, such as "ID". */

@@ -3,6 +3,7 @@
 #include "analyze/advice/body.h"
 #include "analyze/metrics/classify.h"
 #include "analyze/origin.h"
+#include "analyze/register.h"
 
 #define LEAST_STACK_MOVES 3
 #define LEAST_STACK_SHARE 0.25
@@ -28,8 +29,7 @@ static bool uses_saved_register(const Instruction *instruction, bool has_frame)
 
 		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
 			continue;
-		ZydisRegister name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
-								      operand->reg.value);
+		ZydisRegister name = register_whole(operand->reg.value);
 
 		if ((name >= ZYDIS_REGISTER_R12 && name <= ZYDIS_REGISTER_R15) ||
 		    (!has_frame && (name == ZYDIS_REGISTER_RBX || name == ZYDIS_REGISTER_RBP)))

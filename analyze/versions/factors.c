@@ -1,5 +1,6 @@
 /* How many source iterations one binary iteration does. */
 #include "analyze/versions/versions.h"
+#include "base/compare.h"
 
 /* No compiler goes further; a greater step is a gap, not more iterations. */
 #define MAX_SOURCE_ITERATIONS 1024
@@ -76,7 +77,7 @@ static gint compare_copies(gconstpointer a, gconstpointer b)
 
 	if (left->location != right->location)
 		return left->location < right->location ? -1 : 1;
-	return (left->kind > right->kind) - (left->kind < right->kind);
+	return COMPARE(left->kind, right->kind);
 }
 
 static void add_copy(GArray *copies, const Function *function, const PathAnalysis *path,

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/json/code.h"
+#include "cli/options/subject_options.h"
 #include "cli/text/code/code_page.h"
 #include "cli/text/code/overview.h"
 #include "cli/text/sections/loop_model.h"

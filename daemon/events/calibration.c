@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "base/error.h"
 #include "bpf/records.h"
 #include "daemon/events/hybrid.h"
@@ -22,7 +23,7 @@ static int longest_first(const void *left, const void *right)
 	guint64 a = *(const guint64 *)left;
 	guint64 b = *(const guint64 *)right;
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 /* Whether another task has had the CPU since the last call. */

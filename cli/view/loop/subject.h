@@ -1,11 +1,8 @@
 /* cli/view/loop/subject.h
  *
- * What a loop's or a function's page is about, and the options that `loop`, `function` and
- * `analyze` share.
+ * What a loop's or a function's page is about.
  */
 #pragma once
-
-#include <argp.h>
 
 #include "cli/view/loop/timeline.h"
 #include "cli/view/source/source.h"
@@ -16,9 +13,6 @@ typedef struct {
 	bool full;	  /* Every path and instruction, however many there are. */
 	Sources *sources;
 } SubjectOptions;
-
-/* An argp child, whose input is a SubjectOptions. */
-extern const struct argp subject_options_parser;
 
 typedef struct {
 	const SubjectOptions *options;
@@ -49,5 +43,3 @@ bool subject_check_machine(const View *view, GError **error);
 const LoopView *subject_find_loop(const View *view, const char *name, GError **error);
 /* Whether the text is an `0x` address. */
 bool subject_parse_address(const char *text, ElfVaddr *address);
-/* Exits, as argp does, unless the text can name a loop. */
-void subject_check_loop_name(struct argp_state *state, const char *text);
