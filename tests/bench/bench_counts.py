@@ -80,6 +80,24 @@ def judge_dgemm(bench: Bench, seconds: float) -> Iterator[Figure]:
                  abs(ours / true - 1) <= TOLERANCE)
 
 
+def judge_mix(bench: Bench, seconds: float) -> Figure:
+    """Setting up runs once, so a repeat's truth is the difference between two and one."""
+    program = bench.build / "workloads" / "stencil-gcc-O2"
+
+    def count(*words: Any) -> tuple[int, dict[str, float]]:
+        truth, _ = record(bench, *words)
+        mix = bench.json("perfd", "mix", "--json", "-i", "counts.perfd")
+        return truth["repeats"], {"all": mix["instructions"]["value"], **mix["opcodes"]}
+
+    once, twice = (count("--exact", "--", program, f"{times}x")[1] for times in (1, 2))
+    repeats, ours = count("--event", "cpu-clock", "--", program, f"{seconds}s")
+    true = {name: once[name] + (twice[name] - once[name]) * (repeats - 1) for name in once}
+    worst = max(abs(ours.get(name, 0) / true[name] - 1)
+                for name in sorted(true, key=true.__getitem__)[-6:])
+    return Figure("Stencil's instructions and top five opcodes", f"{worst:.1%} off at most", "-",
+                  "within 3%", worst <= 0.03)
+
+
 def judge_job(bench: Bench, job: str, seconds: float) -> Figure:
     with JOBS[job](bench) as pid:
         bench.run("perfd", "start", "--pid", pid)
@@ -98,6 +116,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         for title, names in (("Workloads", builds), ("Shapes, each alone", alone)):
             if any(map(wanted, names)):
                 yield from judge_loops(bench, title, list(filter(wanted, names)), seconds)
+        if wanted("mix"):
+            yield judge_mix(bench, seconds)
         if wanted("dgemm"):
             yield from judge_dgemm(bench, seconds)
         for job in filter(wanted, JOBS):
