@@ -14,9 +14,9 @@
 		for (guint high_ = (count); low_ < high_;) {                                       \
 			guint index = low_ + (high_ - low_) / 2;                                   \
 			if (condition)                                                             \
-				low_ = index + 1;                                                  \
+				low_ = (index) + 1;                                                \
 			else                                                                       \
-				high_ = index;                                                     \
+				high_ = (index);                                                   \
 		}                                                                                  \
 		low_;                                                                              \
 	})

@@ -22,10 +22,10 @@ typedef struct {
 typedef struct {
 	const char *forms; /* an extended glob for "mnemonic shape"; NULL ends a list */
 	guint latency;
+	guint first_input_delay; /* beyond the latency */
 	guint uops;
 	float divider_cycles;
 	const char *ports;
-	guint first_input_delay; /* beyond the latency */
 } Amendment;
 
 /* Where a core has more ports for a kind of uop than the one whose table it uses. */
