@@ -42,6 +42,12 @@ for program in image/*; do
 		>/dev/null 2>"$findings/seeds.log" || echo "no profile of ${program#*/} as a seed" >&2
 done
 rm -rf perfd
+# Mutation does not get from a linked program to these.
+for codec in zlib zstd; do
+	objcopy --compress-debug-sections=$codec "$build/workloads/truth.o" "image/$codec.o"
+done
+cp "$build/workloads/truth.o" image
+strip --strip-all -o image/stripped "image/${1##*/}"
 
 cp -R "$corpus/." .
 
