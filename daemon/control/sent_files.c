@@ -6,8 +6,8 @@
 
 /* Long enough for the last samples in a file, and the news of a fork, to have come. */
 #define LEAST_PAUSE_NS NS_PER_SECOND
-/* So that sweeps take at most 0.1% of a CPU. */
-#define PAUSE_PER_COST 1000
+/* So that sweeps take at most 0.02% of a CPU. */
+#define PAUSE_PER_COST 5000
 #define MISSES_BEFORE_RELEASE 2
 
 typedef struct {
