@@ -89,8 +89,7 @@ static void *add(Feed *feed, const Record *record)
 {
 	if (feed->batch->len >= BATCH_BYTES)
 		feed_flush(feed);
-	if (record->kind != RECORD_SAMPLE ||
-	    ((const SampleRecord *)record)->stack_end == STACK_NEEDS_TABLE)
+	if (record->kind != RECORD_SAMPLE)
 		feed->news_ns = clock_now_ns();
 	if (feed->maps)
 		code_maps_take(feed->maps, record);
@@ -153,6 +152,8 @@ void feed_add_sample(Feed *feed, const SampleRecord *sample)
 	}
 	if (sample->in_kernel && feed->owner.uid == 0 && !feed->kernel_sent)
 		send_kernel(feed);
+	if (sample->stack_end == STACK_NEEDS_TABLE)
+		feed->news_ns = clock_now_ns();
 
 	SampleRecord *copy = add(feed, &sample->header);
 	copy->lost = MIN(feed->lost, G_MAXUINT32);
