@@ -165,8 +165,9 @@ Test(machines, root_without_capabilities_falls_back_and_says_so)
 {
 	if (machine_perf_paranoia() > 2)
 		cr_skip_test("kernel.perf_event_paranoid asks for a capability");
-	shell("echo spin alpha 300 | setpriv --bounding-set -all --inh-caps -all perfd record -- "
-	      "./puppet 2>&1 | grep -q 'without BPF' && perfd report | grep -q alpha");
+	shell("echo spin alpha 300 | setpriv --bounding-set -all --inh-caps -all "
+	      "perfd record -- ./puppet 2>said");
+	shell("grep -q 'without BPF' said && perfd report | grep -q alpha");
 }
 
 Test(machines, a_kernel_as_old_as_5_4_is_sampled_and_an_older_one_is_named)
