@@ -139,12 +139,16 @@ Test(without_root, a_deleted_program_has_its_names_and_a_deleted_library_its_rea
 	shell("%senv COLUMNS=999 ./perfd-copy report | grep -q '^lib.so.*deleted'", as_user());
 }
 
+/* It attaches to a program that is loaded: so small a ring may lose the records of an exec. */
 Test(without_root, a_small_memlock_limit_shrinks_the_rings)
 {
-	g_autoptr(json_t) report = shell_json(
-		"echo spin alpha 300 | %sprlimit --memlock=65536 sh -c './perfd-copy record -- "
-		"./puppet >&2 && ./perfd-copy report --json'",
-		as_user());
+	g_autofree char *command = g_strconcat(as_user(), "./puppet", NULL);
+	g_auto(Puppet) puppet = puppet_start(command);
 
+	puppet_order(&puppet, "spin beta 1");
+	shell("%sprlimit --memlock=65536 ./perfd-copy start --pid %d", as_user(), puppet.pid);
+	puppet_order(&puppet, "spin alpha 300");
+
+	g_autoptr(json_t) report = users_report();
 	cr_expect_gt(report_share(report, "alpha"), 0.8);
 }
