@@ -9,6 +9,13 @@
 #define RUN_OVERHEAD_TRIPS 10.0
 /* What the rows that a triangle skips may hide, for each unit of its trips' variation. */
 #define SKIPPED_ROWS_ERROR 0.03
+/* Runs of very different lengths, the longer of them past so many trips, may work in different
+ * caches. This is the most that that is taken to do to their mean. */
+#define CACHED_TRIPS 1e4
+#define FAR_APART_SPREAD 3.0
+#define OTHER_CACHE_ERROR 0.7
+/* How much the rate of even work varies on a busy machine. */
+#define USUAL_VARIATION 0.25
 /* How many instructions late the PMU's interrupt may come. */
 #define SKID_INSTRUCTIONS 3.0
 
@@ -56,6 +63,20 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 	return measure;
 }
 
+/* From 0 to 1, and a half where the value is `half`. */
+static double saturate(double value, double half)
+{
+	return value / (value + half);
+}
+
+/* The share of the time in long runs, if they are far longer than the rest, and long indeed. */
+static double error_of_caches(const EvidenceSums *trips, double variation)
+{
+	return OTHER_CACHE_ERROR * saturate(variation * variation, 1) *
+	       saturate(pow(evidence_variation(trips), 2), pow(FAR_APART_SPREAD, 2)) *
+	       saturate(trips->yy_per_x / trips->count, CACHED_TRIPS);
+}
+
 /* The registers weigh each run by the inverse of its trips, as if its time were proportional to
  * them. Short runs take longer than that, and are seen too seldom to show all of their scatter. */
 Measure errors_judge_trips(const Evidence *trips)
@@ -68,16 +89,26 @@ Measure errors_judge_trips(const Evidence *trips)
 		const EvidenceSums *sums = &trips->sums;
 		/* A sample in a triangle shows all of its rows, so only that between samples
 		 * counts. */
-		double between_samples =
-			sqrt(MAX(sums->count * sums->xx / (sums->x * sums->x) - 1, 0));
+		double between_samples = evidence_variation_of_x(sums);
 		double spread = evidence_variation(sums);
 		double variation = MIN(spread, between_samples);
-		double overhead = RUN_OVERHEAD_TRIPS / (measure.value + RUN_OVERHEAD_TRIPS);
+		double overhead = 1 - saturate(measure.value, RUN_OVERHEAD_TRIPS);
 
 		measure.error = hypot(1.3 * measure.error, variation * variation * overhead) +
-				SKIPPED_ROWS_ERROR * (spread - variation);
+				SKIPPED_ROWS_ERROR * (spread - variation) +
+				error_of_caches(sums, variation);
 	}
 	return measure;
+}
+
+/* A burst's weight, its x, stands for the rate of the rounds where it began. Where the weights vary
+ * less than that rate is seen to, bursts have missed quick stretches or made too little of them. */
+double errors_of_drift(const EvidenceSums *bursts, double rate_variation)
+{
+	double unmet = pow(rate_variation, 2) - pow(USUAL_VARIATION, 2) -
+		       pow(evidence_variation_of_x(bursts), 2);
+
+	return unmet > 0 ? unmet + Z_95 * sqrt(unmet / bursts->count) : 0;
 }
 
 Measure errors_judge_pmu(Amount sampled, double instruction_count, Amount around)

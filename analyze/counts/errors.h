@@ -19,6 +19,8 @@ double errors_of_slow_runs(double share, double variation);
 Measure errors_judge_rate(const Evidence *rate, Amount time);
 
 Measure errors_judge_trips(const Evidence *trips);
+/* Of a loop's trips by bursts, where its work makes the rate of a loop around it vary so much. */
+double errors_of_drift(const EvidenceSums *bursts, double rate_variation);
 
 /* The executions of blocks that run equally often and have `instruction_count` in all, from the
  * PMU's samples in them. `around` is those of their whole loop, or of all outside loops. */

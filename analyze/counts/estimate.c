@@ -11,10 +11,15 @@
 #define MOST_UNCALLED 0.03
 /* What was not seen in N samples has, 95 times in 100, a share below this over N. */
 #define UNSEEN_SAMPLES 3.0
+/* Trips that vary less than this cannot be why the rate of a loop around them varies. */
+#define EVEN_TRIPS_VARIATION 0.05
+#define MOST_CALLS_CLIMBED 3
 #define NOT_A_BLOCK (G_MAXUINT - 1)
 
 typedef struct {
 	double steady;
+	double rate_variation; /* These two are as the registers show them. */
+	bool has_even_trips;
 	LoopCounts counts;
 } LoopFacts;
 
@@ -72,9 +77,15 @@ static void note_facts(Member *member, const Evidence *row)
 	const EvidenceSums *sums = &row->sums;
 	guint block = row->key.block.block;
 	gint loop = loop_headed_by(member, block);
+	bool is_read = row->key.source == MEASURE_REGISTERS && loop != NO_INDEX && sums->y > 0;
 
 	if (row->key.kind == EVIDENCE_STEADY && loop != NO_INDEX) {
 		member->loops[loop].steady += sums->y;
+	} else if (row->key.kind == EVIDENCE_RATE && is_read) {
+		member->loops[loop].rate_variation = evidence_variation(sums);
+	} else if (row->key.kind == EVIDENCE_TRIPS && is_read) {
+		member->loops[loop].has_even_trips =
+			evidence_variation(sums) < EVEN_TRIPS_VARIATION;
 	} else if (row->key.kind == EVIDENCE_TOTAL) {
 		member->totals = member->totals ?: g_new0(double, member->code->blocks->len);
 		member->totals[block] += sums->y;
@@ -115,6 +126,44 @@ static void note_trips(LoopCounts *counts, Measure trips, double spread)
 		counts->trips_spread = spread;
 }
 
+/* How much the rates of the loops around this one vary, as far as its trips may be the cause. */
+static double find_variation_around(const Estimate *estimate, const Member *member, guint inner)
+{
+	double weight = member->census->loops[inner].total.weight;
+	gint loop = function_loop(member->code, inner)->parent;
+	double most = 0;
+
+	for (guint calls = 0; member && calls <= MOST_CALLS_CLIMBED; calls++) {
+		for (; loop != NO_INDEX; loop = function_loop(member->code, (guint)loop)->parent) {
+			double share =
+				weight / MAX(member->census->loops[loop].total.weight, weight);
+
+			most = fmax(most, share * member->loops[loop].rate_variation);
+			if (!member->loops[loop].has_even_trips)
+				return most;
+		}
+		if (member->census->callers->len != 1)
+			break;
+
+		BlockId call = g_array_index(member->census->callers, Place, 0).id;
+		member = find_member(estimate, call.function);
+		loop = member ? function_block(member->code, call.block)->loop : NO_INDEX;
+	}
+	return most;
+}
+
+/* The row of a ratio or of trips, with what the loops around it add to its error. */
+static Evidence allow_for_drift(const Estimate *estimate, const Member *member, Evidence row)
+{
+	gint loop = loop_headed_by(member, row.key.block.block);
+
+	if (row.key.source == MEASURE_BREAKPOINTS && loop != NO_INDEX)
+		evidence_widen(&row.sums,
+			       errors_of_drift(&row.sums, find_variation_around(estimate, member,
+										(guint)loop)));
+	return row;
+}
+
 static void take_counts(Estimate *estimate, Member *member, Member *per, const Evidence *row)
 {
 	Term term = block_term(member, row->key.block.block);
@@ -124,15 +173,19 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 	if (row->key.kind == EVIDENCE_RATE) {
 		take_rate(estimate, member, per, row);
 	} else if (row->key.kind == EVIDENCE_RATIO) {
-		solver_add_ratio(estimate->solver, term, per_term, evidence_ratio(row));
+		Evidence widened = allow_for_drift(estimate, member, *row);
+		Measure ratio = evidence_ratio(&widened);
+
+		solver_add_ratio(estimate->solver, term, per_term, ratio);
 		if (loop != NO_INDEX && per_term.count != NO_INDEX &&
 		    per_term.count == member->network.entries[loop])
-			note_trips(&member->loops[loop].counts, evidence_ratio(row), -1);
+			note_trips(&member->loops[loop].counts, ratio, -1);
 	} else if (row->key.kind == EVIDENCE_ENTRIES && loop != NO_INDEX) {
 		solver_add_ratio(estimate->solver, entries_term(member, (guint)loop), per_term,
 				 evidence_ratio(row));
 	} else if (row->key.kind == EVIDENCE_TRIPS && loop != NO_INDEX) {
-		Measure trips = errors_judge_trips(row);
+		Evidence widened = allow_for_drift(estimate, member, *row);
+		Measure trips = errors_judge_trips(&widened);
 
 		solver_add_ratio(estimate->solver, term, entries_term(member, (guint)loop), trips);
 		note_trips(&member->loops[loop].counts, trips, evidence_spread(&row->sums));

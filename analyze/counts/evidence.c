@@ -58,6 +58,11 @@ double evidence_variation(const EvidenceSums *sums)
 	return evidence_spread(sums) * sums->x / sums->y;
 }
 
+double evidence_variation_of_x(const EvidenceSums *sums)
+{
+	return sqrt(MAX(sums->count * sums->xx / (sums->x * sums->x) - 1, 0));
+}
+
 double evidence_error(const EvidenceSums *sums)
 {
 	Measure ratio = evidence_ratio(&(Evidence){ { .source = MEASURE_FLOW }, *sums });

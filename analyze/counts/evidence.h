@@ -67,6 +67,8 @@ Measure evidence_ratio(const Evidence *evidence);
 double evidence_spread(const EvidenceSums *sums);
 /* That over the ratio itself. */
 double evidence_variation(const EvidenceSums *sums);
+/* The standard deviation of x from one observation to the next, over its mean. */
+double evidence_variation_of_x(const EvidenceSums *sums);
 /* The ratio's relative error; infinite if it is unknown. */
 double evidence_error(const EvidenceSums *sums);
 

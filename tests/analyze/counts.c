@@ -1,6 +1,7 @@
 /* The estimator, on evidence whose answers are worked out by hand. */
 #include <criterion/criterion.h>
 
+#include "analyze/counts/errors.h"
 #include "analyze/counts/estimate.h"
 #include "tests/support/assembled.h"
 #include "tests/support/shell.h"
@@ -110,4 +111,55 @@ Test(counts, exact_totals_give_exact_trips)
 	Measure trips = estimate_loop(estimate, 0, 0).trips;
 	cr_expect(trips.value == 10 && trips.error == 0 && trips.source == MEASURE_EXACT);
 	expect_block(estimate, ELSE, 0, MEASURE_EXACT);
+}
+
+/* The inner loop's trips, from bursts that all met much the same rounds, while the outer loop's
+ * rate is `slow` half of the time and 10 otherwise. */
+static Measure find_trips_within(double slow)
+{
+	g_autoptr(Function) code =
+		assembled_function("nop; 0: nop; 1: dec %eax; jne 1b; dec %ecx; jne 0b; ret");
+	g_autoptr(Census) census = census_create();
+	g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(Evidence));
+	Place inner = place_of(code, 2);
+	Evidence rate = { .key = { EVIDENCE_RATE, MEASURE_REGISTERS, { 0, 1 }, { 0, 1 } } };
+	Evidence trips = { .key = { EVIDENCE_TRIPS, MEASURE_BREAKPOINTS, { 0, 2 }, { 0, 2 } } };
+
+	census_add_time(census, &inner, 1, (Amount){ 1000, 1000 });
+	for (guint i = 0; i < 20; i++) {
+		EvidenceSums pair = evidence_observe(50, 50 * (i % 2 ? slow : 10));
+		EvidenceSums burst = evidence_observe(1, i % 2 ? 90 : 110);
+
+		evidence_add(&rate.sums, &pair);
+		evidence_add(&trips.sums, &burst);
+	}
+	g_array_append_val(evidence, rate);
+	g_array_append_val(evidence, trips);
+
+	g_autoptr(Estimate) estimate = estimate_create(census, evidence);
+	return estimate_loop(estimate, 0, 1).trips;
+}
+
+Test(counts, an_uneven_rate_around_a_loop_shows_that_bursts_have_missed_its_quick_stretches)
+{
+	cr_expect_lt(find_trips_within(8).error, 0.06);
+	cr_expect_gt(find_trips_within(2).error, 0.3);
+}
+
+static double error_of_mixed_trips(double few, double many)
+{
+	Evidence row = { .key = { EVIDENCE_TRIPS, MEASURE_REGISTERS } };
+
+	for (guint i = 0; i < 10000; i++) {
+		EvidenceSums one = evidence_observe(1 / (i % 4 ? many : few), 1);
+
+		evidence_add(&row.sums, &one);
+	}
+	return errors_judge_trips(&row).error;
+}
+
+Test(counts, runs_that_work_in_different_caches_have_unsure_mean_trips)
+{
+	cr_expect_gt(error_of_mixed_trips(1000, 1e6), 0.4);
+	cr_expect_lt(error_of_mixed_trips(1000, 2000), 0.02);
 }

@@ -53,7 +53,16 @@ Test(lists, the_links_between_two_nodes_are_counted)
 	cr_expect_eq(walked.outcome, WALK_ARRIVED);
 	cr_expect_eq(walked.links, 3990);
 	cr_expect_not(lists_have_credit(ring.lists));
-	cr_expect_gt(lists_take_cost_ns(ring.lists), 0);
+	cr_expect_gt(lists_take_cost_ns(ring.lists, 0), 0);
+}
+
+Test(lists, walks_that_were_paid_for_long_ago_leave_bursts_no_debt)
+{
+	g_auto(Ring) ring = ring_make();
+
+	walk(&ring, 10, 4000, NODES);
+	lists_earn(ring.lists, 1e12);
+	cr_expect_eq(lists_take_cost_ns(ring.lists, 100), 100);
 }
 
 Test(lists, later_walks_leap_and_count_the_same)

@@ -55,3 +55,26 @@ Test(pairs, no_length_of_run_gives_a_wrong_rate)
 	}
 	cr_expect_gt(known_count, 40);
 }
+
+/* For a fifth of the time, runs last a microsecond and have a rate of their own. */
+Test(pairs, long_runs_do_not_speak_for_runs_that_no_pair_can_time)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	Pairs pairs = { 0 };
+	Stretch stretch = { 0 };
+	PairRate rate;
+
+	for (guint i = 0; i < SAMPLES; i++) {
+		Gap gap = { g_rand_double(random) * 2 * USUAL_GAP_NS, USUAL_GAP_NS };
+		bool is_short = i / 100 % 5 == 0;
+
+		if (is_short)
+			pairs_end_run(&pairs, &stretch, gap);
+		else
+			pairs_add(&pairs, &stretch, gap, (gint64)gap.time);
+		if (is_short && g_rand_boolean(random))
+			pairs_note_turn(&pairs, gap);
+	}
+	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate));
+	cr_expect_gt(evidence_error(&rate.sums), 0.15);
+}

@@ -169,3 +169,23 @@ Test(rounds, a_pace_is_read_until_the_run_ends)
 	cr_assert_eq(paces.count, 3);
 	cr_expect_arr_eq(paces.executions, ((float[]){ 1, 3, 0 }), 3 * sizeof(float));
 }
+
+static double error_with_blanks(guint blanks, double outside_share)
+{
+	g_autoptr(Ratio) ratio = ratio_create();
+
+	for (guint i = 0; i < 10; i++)
+		ratio_add(ratio, &(Rounds){ 2, 2, false, { 7, 7 } }, 0.9);
+	for (guint i = 0; i < blanks; i++)
+		ratio_add_blank(ratio, outside_share);
+
+	EvidenceSums sums = ratio_per_round(ratio);
+	return evidence_error(&sums);
+}
+
+Test(rounds, bursts_that_fall_in_endless_rounds_widen_the_error)
+{
+	cr_expect_gt(error_with_blanks(10, 0), 0.8);
+	cr_expect_lt(error_with_blanks(1, 0), 0.03);
+	cr_expect_lt(error_with_blanks(10, 0.5), 0.03);
+}

@@ -115,14 +115,9 @@ void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report
 		change_meter(gauge, g_steal_pointer(&gauge->list_meter));
 }
 
-void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, double time_share)
+static void publish_ratio(Gauges *gauges, Gauge *gauge)
 {
 	BlockId block = gauge->key.block;
-
-	if (rounds->count == 0)
-		return;
-	ratio_add(gauge->ratio, rounds, time_share);
-
 	EvidenceSums per_round = ratio_per_round(gauge->ratio);
 	EvidenceSums per_entry = ratio_per_entry(gauge->ratio);
 	double doubt = gauge->meter ? meter_points(gauge->meter)->doubt_trips /
@@ -145,6 +140,23 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 	ledger_set(gauges->ledger,
 		   (EvidenceKey){ EVIDENCE_ENTRIES, MEASURE_BREAKPOINTS, block, gauge->key.per },
 		   &entries);
+}
+
+void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, double time_share)
+{
+	if (rounds->count == 0)
+		return;
+	ratio_add(gauge->ratio, rounds, time_share);
+	publish_ratio(gauges, gauge);
+}
+
+/* Until rounds have been seen, bursts are still finding out how long they need to be. */
+void gauges_add_blank(Gauges *gauges, Gauge *gauge, double outside_share)
+{
+	if (ratio_is_empty(gauge->ratio))
+		return;
+	ratio_add_blank(gauge->ratio, outside_share);
+	publish_ratio(gauges, gauge);
 }
 
 /* A method's latest sums replace its earlier ones, even where that withdraws the rate. */

@@ -26,6 +26,7 @@
  */
 #define SPARE_DEVIATIONS 2.5
 #define SPARE_TIME 2
+#define OF_WHOLE_RUN 0.9
 /* The thread may have to share its CPU. */
 #define HOLD_FOR_RUN 4
 #define SPARE_HOLD_MS 50
@@ -267,6 +268,19 @@ static double find_time_share(const Rung *block, const Rung *outer, const Census
 	return part.weight / MAX(rung_region(outer, census)->total.weight, 1);
 }
 
+/* It ran for all of its time, and no round both began and ended. */
+static bool is_blank(const Outing *outing, const BurstReport *report)
+{
+	return (double)report->running_ns >= OF_WHOLE_RUN * outing->plan.request.run_us * 1e3 &&
+	       find_gap_ns(report, 0) == 0;
+}
+
+static double find_share_outside(const Rung *rung, const Census *census)
+{
+	return 1 -
+	       rung_region(rung, census)->total.weight / MAX(census_total_time(census).weight, 1);
+}
+
 static void take_rounds(const Outing *outing, guint index, const BurstReport *report,
 			Gauges *gauges, Counting *counting)
 {
@@ -274,12 +288,14 @@ static void take_rounds(const Outing *outing, guint index, const BurstReport *re
 	ListSource source = { counting_lists(counting), errand->nest.pid };
 	Rounds rounds = rounds_read(&outing->plan, index, report, source.lists);
 	Gauge *gauge = errand->gauges[index];
+	const Rung *outer = &errand->nest.rungs[errand->outer];
+	const Census *census = counting_census(counting);
 
 	note_round_time(gauge, report, errand->outer);
 	gauges_add_rounds(gauges, gauge, &rounds,
-			  find_time_share(&errand->blocks[index],
-					  &errand->nest.rungs[errand->outer],
-					  counting_census(counting)));
+			  find_time_share(&errand->blocks[index], outer, census));
+	if (rounds.count == 0 && gauge->is_loop && is_blank(outing, report))
+		gauges_add_blank(gauges, gauge, find_share_outside(outer, census));
 	gauge_check_list(gauge, source, report, outing->plan.counted[index].point);
 }
 

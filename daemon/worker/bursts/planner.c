@@ -174,7 +174,10 @@ static bool ask_for_one(Planner *planner, const Nest *nests)
 	if (errand.gauges[0]->is_too_dear)
 		return true;
 	request->serial = g_random_int() | 1;
-	request->worker_us = (guint)(lists_take_cost_ns(counting_lists(planner->counting)) / 1000);
+	request->worker_us =
+		(guint)(lists_take_cost_ns(counting_lists(planner->counting),
+					   planner->means.allowance * BURST_SAVINGS_NS) /
+			1000);
 	mark_gauges(&errand, true);
 	channel_send(planner->daemon, MESSAGE_BURST, request, sizeof(*request));
 	return ++planner->outing_count < BURST_MAX_WAITING;

@@ -40,6 +40,8 @@ struct Ratio {
 	double leaning; /* How far bursts favour long rounds, from 0 to 1. */
 	guint whole_count;
 	guint cut_count;
+	guint blank_count;
+	double outside_share;
 };
 
 /* What the weights rest on. */
@@ -158,6 +160,20 @@ void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share)
 	}
 }
 
+void ratio_add_blank(Ratio *ratio, double outside_share)
+{
+	ratio->blank_count++;
+	ratio->outside_share = outside_share;
+}
+
+/* The share of the time that seems to be in rounds too long for the bursts. One may be a mishap. */
+static double find_outlasting_share(const Ratio *ratio)
+{
+	double bursts = ratio->blank_count + ratio->cut_count + ratio->whole_count;
+
+	return MAX((ratio->blank_count - 1.0) / bursts - ratio->outside_share, 0);
+}
+
 static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 {
 	double cut_share = (double)ratio->cut_count / (ratio->cut_count + ratio->whole_count);
@@ -167,6 +183,7 @@ static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 	evidence_widen(&sums, UNMET_ERROR * ratio->leaning * pow(ratio_variation(ratio), 2) /
 				      sqrt(sums.count));
 	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
+	evidence_widen(&sums, 1 / (1 - find_outlasting_share(ratio)) - 1);
 	return sums;
 }
 

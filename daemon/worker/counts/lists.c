@@ -228,9 +228,9 @@ bool lists_have_credit(const Lists *lists)
 	return lists->credit_ns > 0;
 }
 
-guint64 lists_take_cost_ns(Lists *lists)
+guint64 lists_take_cost_ns(Lists *lists, double most_saved_ns)
 {
-	guint64 cost_ns = lists->cost_ns;
+	guint64 cost_ns = MIN(lists->cost_ns, (guint64)(most_saved_ns + MAX(-lists->credit_ns, 0)));
 
 	lists->cost_ns = 0;
 	return cost_ns;

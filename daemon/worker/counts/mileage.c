@@ -297,6 +297,15 @@ static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, cons
 	return odometers_distance(&before->reading, &now->reading, iterations) ? PAIRED : UNPAIRED;
 }
 
+/* Whatever the witnesses say, which may only have been hidden or overwritten. */
+static bool has_turned(const Sighting *before, const Sighting *now)
+{
+	gint64 iterations = 0;
+
+	return now && before->reading.kind != ODOMETER_CHAIN &&
+	       odometers_distance(&before->reading, &now->reading, &iterations) && iterations < 0;
+}
+
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
 {
 	Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
@@ -312,6 +321,8 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 			workload_add_pair(&meter->workloads[i], now->work);
 		} else {
 			pairs_end_run(&meter->pairs[i], &before->stretches[i], gap);
+			if (has_turned(before, now))
+				pairs_note_turn(&meter->pairs[i], gap);
 		}
 	}
 	meter->changed = true;

@@ -10,21 +10,38 @@
 #define FEWEST_PAIRS 6
 #define ITERATIONS_TO_IGNORE_ENDS 100
 #define MOST_VARIATION 0.4
+/* Runs too short for any pair are believed in at so many standard errors. They may have any rate;
+ * this is the error for each part of the time that they hold. */
+#define SHORT_RUNS_DOUBT 2.5
+#define SHORT_RUNS_ERROR 2.0
 
 /* The longest gap of each class, as a part of the usual one. The first class is hardly more than a
  * sample's cost, and the second serves to measure that cost. */
 static const double longest_gaps[GAP_CLASSES] = { 0.02, 0.08, 0.16, 0.32, 0.64, 1.28, INFINITY };
 #define CLOSE_CLASS 1
 
-static GapClass *note_gap(Pairs *pairs, Gap gap)
+static GapClass *find_class(Pairs *pairs, Gap gap)
 {
 	guint index = 0;
 
 	while (gap.time > longest_gaps[index] * gap.usual_time)
 		index++;
-	pairs->classes[index].tried_time += gap.time;
-	pairs->time += gap.usual_time;
 	return &pairs->classes[index];
+}
+
+static GapClass *note_gap(Pairs *pairs, Gap gap)
+{
+	GapClass *gaps = find_class(pairs, gap);
+
+	gaps->tried_count += gap.time > 0;
+	gaps->tried_time += gap.time;
+	pairs->time += gap.usual_time;
+	return gaps;
+}
+
+void pairs_note_turn(Pairs *pairs, Gap gap)
+{
+	find_class(pairs, gap)->turned_time += gap.time;
 }
 
 static void close_stretch(Pairs *pairs, Stretch *stretch)
@@ -61,6 +78,7 @@ void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 
 	if (iterations < 0) {
 		gaps->backward_count++;
+		gaps->turned_time += gap.time;
 		break_chain(pairs, stretch);
 		return;
 	}
@@ -97,7 +115,7 @@ static bool rules_out_missed_runs(const GapClass *gaps)
 {
 	const EvidenceSums *sums = &gaps->forward;
 	double backward = backward_share(gaps);
-	double time_variation = sqrt(MAX(sums->xx * sums->count / (sums->x * sums->x) - 1, 0));
+	double time_variation = evidence_variation_of_x(sums);
 
 	return backward < 0.5 &&
 	       evidence_variation(sums) < MIN(0.5 * time_variation / backward, MOST_VARIATION);
@@ -153,6 +171,27 @@ static EvidenceSums extrapolate(const Pairs *pairs, const GapClass *some, Sample
 	return sums;
 }
 
+/* The share of the time in runs that are too short for even the closest pairs. Half of their gaps
+ * find the counter lower, however close; in longer runs, the share that do grows with the gap. */
+static double find_share_of_short_runs(const Pairs *pairs)
+{
+	const GapClass *near = &pairs->classes[CLOSE_CLASS];
+	const GapClass *far = near + 1;
+
+	if (near->tried_count < FEWEST_PAIRS || far->tried_count < FEWEST_PAIRS)
+		return 0;
+
+	double near_share = near->turned_time / near->tried_time;
+	double far_share = MAX(far->turned_time / far->tried_time, near_share);
+	double near_gap = near->tried_time / near->tried_count;
+	double lever = near_gap / MAX(far->tried_time / far->tried_count - near_gap, near_gap);
+	double at_no_gap = near_share - lever * (far_share - near_share);
+	double error = hypot((1 + lever) * sqrt(near_share / near->tried_count),
+			     lever * sqrt(far_share / far->tried_count));
+
+	return at_no_gap > SHORT_RUNS_DOUBT * error ? 2 * at_no_gap : 0;
+}
+
 static PairRate judge(const Pairs *pairs, EvidenceSums sums, const GapClass *gaps)
 {
 	double variation = evidence_variation(&gaps->forward);
@@ -162,6 +201,7 @@ static PairRate judge(const Pairs *pairs, EvidenceSums sums, const GapClass *gap
 	 */
 	if (gaps->backward_count > 0)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
+	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(pairs));
 	return (PairRate){ .sums = sums,
 			   .error = hypot(evidence_error(&sums),
 					  errors_of_unpaired(unpaired, variation)) };

@@ -21,6 +21,8 @@ typedef struct {
 	EvidenceSums forward; /* Each pair that did not go backwards. */
 	double moved_count;
 	double backward_count;
+	double turned_time; /* Of the gaps after which the counter was lower, in any run. */
+	double tried_count;
 	double tried_time; /* Of the gaps after a sample in the loop, paired or not. */
 	double usual_time; /* Of the forward pairs' gaps. */
 } GapClass;
@@ -45,6 +47,8 @@ typedef struct {
 void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations);
 /* The next sample is in another run, or elsewhere. */
 void pairs_end_run(Pairs *pairs, Stretch *stretch, Gap gap);
+/* Beside pairs_end_run(), where that other run has not come so far as this one had. */
+void pairs_note_turn(Pairs *pairs, Gap gap);
 /* It was not looked at, for a cause that has nothing to do with where the next sample is. */
 void pairs_skip(Pairs *pairs, Stretch *stretch, Gap gap);
 
