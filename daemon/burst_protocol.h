@@ -47,11 +47,12 @@ typedef struct {
 
 typedef enum {
 	BURST_DONE,
-	BURST_MISSED,	   /* Its moment did not come, or its thread ended. */
-	BURST_TOO_DEAR,	   /* It could cost more than the session may save up. */
-	BURST_GAVE_WAY,	   /* The thread is traced, or its debug registers are taken. */
-	BURST_REFUSED,	   /* Malformed, or not in the session's processes. */
-	BURST_UNAVAILABLE, /* Turned off, or not on this machine: do not ask again. */
+	BURST_MISSED,	    /* Its moment did not come. */
+	BURST_TOO_DEAR,	    /* It could cost more than the session may save up. */
+	BURST_GAVE_WAY,	    /* The thread is traced, or its debug registers are taken. */
+	BURST_REFUSED,	    /* Malformed, or not in the session's processes. */
+	BURST_UNAVAILABLE,  /* Turned off, or not on this machine: do not ask again. */
+	BURST_THREAD_ENDED, /* Before its turn; or it was never in that process. */
 } BurstOutcome;
 
 /* It is followed by the request's `stack_bytes`, zeros where they could not be read. */

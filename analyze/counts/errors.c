@@ -41,9 +41,8 @@ double errors_of_slow_runs(double share, double variation)
  * may have another rate; the more so, the more the rate is seen to vary. */
 double errors_of_unpaired(double share, double variation)
 {
-
 	return 0.003 + share * share * (0.02 + 0.3 * variation) +
-	       errors_of_slow_runs(share, variation) + 0.3 * pow(share, 10);
+	       errors_of_slow_runs(share, variation) + pow(share, 6);
 }
 
 Measure errors_judge_rate(const Evidence *rate, Amount time)

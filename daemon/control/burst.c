@@ -21,6 +21,8 @@
 #define SHORT_RUN_US 5000
 #define SAMPLES_BEFORE_LONG_RUN 100
 
+#define LONGEST_SILENCE_NS (NS_PER_SECOND / 4)
+
 /* A trap begins before its time is taken, and a tick that it held back comes after its end. */
 #define DISTURBED_HITS_BEFORE 1.0
 #define DISTURBED_HITS_AFTER (BURST_DROPPED_HITS - DISTURBED_HITS_BEFORE)
@@ -39,6 +41,7 @@ struct Burst {
 	guint samples;
 	guint near_samples;
 	guint line_samples;
+	guint64 alive_ns;
 	guint64 near_ns;
 	bool is_near; /* The latest. */
 	guint stays;  /* Near ones that followed another. */
@@ -86,7 +89,7 @@ static BurstOutcome read_status(Burst *burst)
 	ssize_t size = pread(burst->status, status, sizeof(status) - 1, 0);
 
 	if (size <= 0)
-		return BURST_MISSED;
+		return BURST_THREAD_ENDED;
 	status[size] = '\0';
 	burst->switches = read_number(status, "voluntary_ctxt_switches") +
 			  read_number(status, "nonvoluntary_ctxt_switches");
@@ -167,6 +170,7 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 	if (sample->tid != request->tid)
 		return;
 	burst->samples++;
+	burst->alive_ns = sample->header.time_ns;
 	burst->line_samples += !sample->in_kernel && shares_a_line(burst, sample->process_addr);
 
 	bool was_near = burst->is_near;
@@ -178,6 +182,15 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 		burst->stays += was_near;
 		burst->near_ns = sample->header.time_ns;
 	}
+}
+
+/* A look costs the daemon's time, and samples show for nothing that the thread lives. */
+bool burst_lost_its_thread(Burst *burst, guint64 now_ns)
+{
+	if (MAX(burst->alive_ns, burst->created_ns) + LONGEST_SILENCE_NS > now_ns)
+		return false;
+	burst->alive_ns = now_ns;
+	return burst_check_thread(burst) == BURST_THREAD_ENDED;
 }
 
 bool burst_is_due(const Burst *burst, guint64 since_ns)
@@ -233,7 +246,7 @@ static BurstOutcome open_and_arm(Burst *burst, const struct ucred *owner)
 
 	if (!breakpoints)
 		return errno == ENOSPC ? BURST_GAVE_WAY
-				       : (errno == ESRCH ? BURST_MISSED : BURST_REFUSED);
+				       : (errno == ESRCH ? BURST_THREAD_ENDED : BURST_REFUSED);
 	if (owner->uid != 0 && !permission_check(owner, burst->request.tid, NULL))
 		return BURST_REFUSED;
 

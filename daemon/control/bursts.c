@@ -320,8 +320,9 @@ static void consider_waiter(BurstAccount *account, guint index, double needed_ns
 	Waiter *waiter = &account->waiters[index];
 	double period_ns = NS_PER_SECOND / account->options->plan.sampling.rate_hz;
 
-	if (!session_has_process(account->session, burst_request(waiter->burst)->pid)) {
-		dismiss(account, index, BURST_MISSED);
+	if (!session_has_process(account->session, burst_request(waiter->burst)->pid) ||
+	    burst_lost_its_thread(waiter->burst, now_ns)) {
+		dismiss(account, index, BURST_THREAD_ENDED);
 	} else if (needed_ns > allowance_of(account) * BURST_SAVINGS_NS) {
 		dismiss(account, index, BURST_TOO_DEAR);
 	} else if (needed_ns <= account->credit_ns) {

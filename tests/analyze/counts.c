@@ -148,7 +148,7 @@ Test(counts, an_uneven_rate_around_a_loop_shows_that_bursts_have_missed_its_quic
 
 static double error_of_mixed_trips(double few, double many)
 {
-	Evidence row = { .key = { EVIDENCE_TRIPS, MEASURE_REGISTERS } };
+	Evidence row = { .key = { .kind = EVIDENCE_TRIPS, .source = MEASURE_REGISTERS } };
 
 	for (guint i = 0; i < 10000; i++) {
 		EvidenceSums one = evidence_observe(1 / (i % 4 ? many : few), 1);

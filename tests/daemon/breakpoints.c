@@ -273,7 +273,7 @@ Test(breakpoints, requests_beyond_the_session_or_the_limits_are_refused)
 		cr_expect_eq(try_request(&worker, bad[i]), BURST_REFUSED, "case %u", i);
 
 	sound.tid = stranger.pid;
-	cr_expect_eq(try_request(&worker, sound), BURST_MISSED);
+	cr_expect_eq(try_request(&worker, sound), BURST_THREAD_ENDED);
 }
 
 Test(breakpoints, memory_is_lent_only_of_the_sessions_own_processes_and_only_to_read)

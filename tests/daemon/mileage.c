@@ -254,3 +254,29 @@ Test(mileage, an_unrolled_triangle_gets_the_trips_of_all_its_rows)
 	cr_expect_float_eq(driven.counts.trips.value, 50.5, 0.2);
 	cr_expect_float_eq(driven.counts.trips_spread, 28.9, 1);
 }
+
+/* gcc does so where it has seen that the callee leaves the register alone. */
+Test(mileage, a_caller_may_keep_its_counter_in_a_scratch_register_across_a_loop_of_calls)
+{
+	g_autoptr(Function) code =
+		assembled_function("xor %r8d, %r8d; 1: nop; 2: call *%rbx; test %eax, %eax; jne "
+				   "2b; inc %r8; cmp $1000, %r8; jne 1b; ret");
+	Odometers *odometers = odometers_create(code);
+	Place call = place_find(code, 0, assembled_address(code, 2));
+	FrameReading readings[2];
+	gint64 iterations = 0;
+
+	for (guint i = 0; i < G_N_ELEMENTS(readings); i++) {
+		FrameState frame = { .known = 0xffff };
+
+		for (guint cell = 0; cell < CELL_REGISTERS; cell++)
+			frame.registers[cell] = 100 + 20 * i;
+		odometers_read(odometers, call, true, &frame, &readings[i]);
+	}
+	odometers_destroy(odometers);
+	cr_assert_eq(readings[0].loop_count, 2);
+	cr_expect(odometers_distance(&readings[0].loops[1], &readings[1].loops[1], &iterations));
+	cr_expect_eq(iterations, 20);
+	cr_expect(odometers_turned(&readings[1].loops[1], &readings[0].loops[1]));
+	cr_expect_not(odometers_turned(&readings[0].loops[1], &readings[1].loops[1]));
+}

@@ -189,3 +189,16 @@ Test(rounds, bursts_that_fall_in_endless_rounds_widen_the_error)
 	cr_expect_lt(error_with_blanks(1, 0), 0.03);
 	cr_expect_lt(error_with_blanks(10, 0.5), 0.03);
 }
+
+Test(rounds, a_thread_that_lasts_does_not_speak_for_those_that_end_too_soon)
+{
+	g_autoptr(Ratio) ratio = ratio_create();
+
+	for (guint i = 0; i < 10; i++) {
+		ratio_add_loss(ratio);
+		ratio_add(ratio, &(Rounds){ 2, 2, false, { 7, 7 } }, 0.9);
+	}
+
+	EvidenceSums sums = ratio_per_round(ratio);
+	cr_expect_gt(evidence_error(&sums), 0.8);
+}

@@ -177,6 +177,19 @@ static LoopPlan plan_loop(const Odometers *odometers, const Equations *equations
 	return plan;
 }
 
+/* A counter that has no other home must have outlived the calls since it was last used. Where it
+ * has one, a caller's equations prefer that. */
+static void trust_counters(const Odometers *odometers, gint loop, Cells *cells)
+{
+	for (; loop != NO_INDEX; loop = function_loop(odometers->code, (guint)loop)->parent) {
+		const GArray *counters = odometers->inductions[loop].counters;
+
+		for (guint i = 0; i < counters->len; i++)
+			cells->doubtful &=
+				~(guint32)cell_bit(g_array_index(counters, Counter, i).cell);
+	}
+}
+
 static Plan make_plan(Odometers *odometers, Place place, bool in_caller)
 {
 	const Function *code = odometers->code;
@@ -187,6 +200,8 @@ static Plan make_plan(Odometers *odometers, Place place, bool in_caller)
 
 	if (!dataflow_find_cells(odometers->dataflow, place.id.block, place.address, &cells))
 		return plan;
+	if (in_caller)
+		trust_counters(odometers, function_block(code, place.id.block)->loop, &cells);
 
 	g_autoptr(Equations) equations =
 		equations_create(machine, &cells, in_caller, odometers->pantry);
@@ -353,6 +368,24 @@ void odometers_read(Odometers *odometers, Place place, bool in_caller, const Fra
 			plan->arguments ? recipe_follow(&plan->arguments[i], frame) : (Number){ 0 };
 }
 
+static gint64 find_move(const CounterReading *from, const CounterReading *to)
+{
+	return number_signed((Number){ true, from->position.narrow || to->position.narrow,
+				       to->position.bits - from->position.bits });
+}
+
+bool odometers_turned(const LoopReading *before, const LoopReading *after)
+{
+	for (guint i = 0; i < READING_COUNTERS; i++) {
+		const CounterReading *from = &before->counters[i];
+		const CounterReading *to = &after->counters[i];
+
+		if (from->position.known && to->position.known && to->step.known)
+			return (double)find_move(from, to) * (double)number_signed(to->step) < 0;
+	}
+	return false;
+}
+
 bool odometers_distance(const LoopReading *before, const LoopReading *after, gint64 *iterations)
 {
 	bool found = false;
@@ -361,9 +394,7 @@ bool odometers_distance(const LoopReading *before, const LoopReading *after, gin
 		const CounterReading *from = &before->counters[i];
 		const CounterReading *to = &after->counters[i];
 		gint64 step = number_signed(to->step);
-		gint64 moved =
-			number_signed((Number){ true, from->position.narrow || to->position.narrow,
-						to->position.bits - from->position.bits });
+		gint64 moved = find_move(from, to);
 
 		if (!from->position.known || !to->position.known || !to->step.known || step == 0)
 			continue;

@@ -78,6 +78,8 @@ void odometers_read(Odometers *odometers, Place place, bool in_caller, const Fra
 /* The iterations between two readings of one run, which is negative if it went backwards. False
  * if they have no counter in common, or it has not moved by whole steps. */
 bool odometers_distance(const LoopReading *before, const LoopReading *after, gint64 *iterations);
+/* Whether a counter is behind where it was, in whatever run. */
+bool odometers_turned(const LoopReading *before, const LoopReading *after);
 
 static inline guint64 odometers_hash(guint64 hash, guint64 word)
 {

@@ -159,6 +159,13 @@ void gauges_add_blank(Gauges *gauges, Gauge *gauge, double outside_share)
 	publish_ratio(gauges, gauge);
 }
 
+void gauges_add_loss(Gauges *gauges, Gauge *gauge)
+{
+	ratio_add_loss(gauge->ratio);
+	if (!ratio_is_empty(gauge->ratio))
+		publish_ratio(gauges, gauge);
+}
+
 /* A method's latest sums replace its earlier ones, even where that withdraws the rate. */
 static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, bool is_paced)
 {

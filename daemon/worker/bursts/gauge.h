@@ -52,6 +52,7 @@ Gauge *gauges_find_rate(Gauges *gauges, const Rung *block);
 
 void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, double time_share);
 void gauges_add_blank(Gauges *gauges, Gauge *gauge, double outside_share);
+void gauges_add_loss(Gauges *gauges, Gauge *gauge);
 void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double hit_weight);
 /* `speed` is that of the odometer whose paces these are. */
 void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed);

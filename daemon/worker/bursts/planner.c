@@ -27,6 +27,7 @@ typedef struct {
 	GArray *space;
 	guint frame_count;
 	ProcessAddr frames[NEST_MAX_FRAMES];
+	bool has_ended;
 } Sighting;
 
 struct Planner {
@@ -95,7 +96,7 @@ void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *s
 				sample->header.time_ns,
 				g_array_ref(space),
 				MIN(stack->count + 1, NEST_MAX_FRAMES),
-				{ { sample->process_addr } } };
+				.frames = { { sample->process_addr } } };
 	memcpy(&sighting->frames[1], stack->callers,
 	       (sighting->frame_count - 1) * sizeof(ProcessAddr));
 	planner->next_sighting = (planner->next_sighting + 1) % SIGHTINGS;
@@ -135,6 +136,8 @@ static Nest *find_nests(const Planner *planner, const GArray *loops)
 
 		if (!sighting->space || sighting->time_ns + FRESH_NS < now_ns)
 			break;
+		if (sighting->has_ended)
+			continue;
 
 		Place place = find_place(planner, sighting, 0);
 		for (guint i = 0; place.code && i < loops->len; i++) {
@@ -278,13 +281,23 @@ static void note_outcome(Planner *planner, const BurstReport *report)
 		planner->paused_until_ns = G_MAXUINT64;
 		return;
 	}
-	if (report->outcome != BURST_DONE && report->outcome != BURST_MISSED)
+	if (report->outcome != BURST_DONE && report->outcome != BURST_MISSED &&
+	    report->outcome != BURST_THREAD_ENDED)
 		planner->paused_until_ns = clock_now_ns() + PAUSE_NS;
 	means->run_scale *= report->outcome == BURST_TOO_DEAR ? 0.5 : 1.5;
 	means->run_scale = CLAMP(means->run_scale, LEAST_RUN_SCALE, 1);
 	means->hit_cost_ns = report->hit_cost_ns;
 	means->credit_ns = report->credit_ns;
 	means->allowance = report->allowance;
+}
+
+/* Threads that live longer may do other work, so the gauge is told. */
+static void note_lost_thread(Planner *planner, const Errand *errand)
+{
+	for (guint i = 0; i < SIGHTINGS; i++)
+		planner->sightings[i].has_ended |= planner->sightings[i].tid == errand->nest.tid;
+	if (errand->kind == ERRAND_ROUNDS)
+		gauges_add_loss(planner->gauges, errand->gauges[0]);
 }
 
 static void take_answer(Planner *planner, const Outing *outing, const BurstReport *report)
@@ -298,6 +311,8 @@ static void take_answer(Planner *planner, const Outing *outing, const BurstRepor
 		errand->gauges[i]->tried_ns = clock_now_ns();
 	if (is_done)
 		outing_take_report(outing, report, planner->gauges, planner->counting);
+	if (report->outcome == BURST_THREAD_ENDED)
+		note_lost_thread(planner, errand);
 	if (errand->kind == ERRAND_WINDOW && is_done)
 		window_take_report(planner->window, report);
 	else if (errand->kind == ERRAND_WINDOW)

@@ -40,6 +40,7 @@ struct Ratio {
 	double leaning; /* How far bursts favour long rounds, from 0 to 1. */
 	guint whole_count;
 	guint cut_count;
+	guint lost_count;
 	guint blank_count;
 	double outside_share;
 };
@@ -166,12 +167,19 @@ void ratio_add_blank(Ratio *ratio, double outside_share)
 	ratio->outside_share = outside_share;
 }
 
-/* The share of the time that seems to be in rounds too long for the bursts. One may be a mishap. */
-static double find_outlasting_share(const Ratio *ratio)
+void ratio_add_loss(Ratio *ratio)
 {
-	double bursts = ratio->blank_count + ratio->cut_count + ratio->whole_count;
+	ratio->lost_count++;
+}
 
-	return MAX((ratio->blank_count - 1.0) / bursts - ratio->outside_share, 0);
+/* The share of the time that bursts can see: not in rounds too long for them, and not in threads
+ * too short-lived. One failure of each kind may be a mishap. */
+static double find_seen_share(const Ratio *ratio)
+{
+	double begun = ratio->blank_count + ratio->cut_count + ratio->whole_count;
+	double outlasting = (ratio->blank_count - 1.0) / begun - ratio->outside_share;
+
+	return (1 - MAX(outlasting, 0)) * begun / (begun + MAX(ratio->lost_count - 1.0, 0));
 }
 
 static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
@@ -183,7 +191,7 @@ static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 	evidence_widen(&sums, UNMET_ERROR * ratio->leaning * pow(ratio_variation(ratio), 2) /
 				      sqrt(sums.count));
 	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
-	evidence_widen(&sums, 1 / (1 - find_outlasting_share(ratio)) - 1);
+	evidence_widen(&sums, 1 / find_seen_share(ratio) - 1);
 	return sums;
 }
 

@@ -21,6 +21,8 @@ void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share);
 /* A burst that saw no whole round. It fell in a very long one, or else outside the rounds, where
  * this share of the time is spent. */
 void ratio_add_blank(Ratio *ratio, double outside_share);
+/* A burst whose thread ended before its turn. */
+void ratio_add_loss(Ratio *ratio);
 
 /* The executions for each round, and for each round that had any. Their scatter is widened by
  * what so few rounds may have missed. Empty while most bursts are cut. */

@@ -300,10 +300,8 @@ static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, cons
 /* Whatever the witnesses say, which may only have been hidden or overwritten. */
 static bool has_turned(const Sighting *before, const Sighting *now)
 {
-	gint64 iterations = 0;
-
-	return now && before->reading.kind != ODOMETER_CHAIN &&
-	       odometers_distance(&before->reading, &now->reading, &iterations) && iterations < 0;
+	return now && now->reading.kind != ODOMETER_CHAIN &&
+	       odometers_turned(&before->reading, &now->reading);
 }
 
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
