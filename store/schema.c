@@ -16,8 +16,8 @@ typedef enum {
 
 typedef struct {
 	const char *name;
-	FieldType type;
 	gsize offset;
+	FieldType type;
 	guint since_version;
 } Field;
 
@@ -30,7 +30,7 @@ typedef struct {
 } TableSchema;
 
 /* clang-format off */
-#define FIELD_SINCE(version, Row, member, type) { #member, FIELD_##type, offsetof(Row, member), version }
+#define FIELD_SINCE(version, Row, member, type) { #member, offsetof(Row, member), FIELD_##type, version }
 #define FIELD(Row, member, type) FIELD_SINCE(1, Row, member, type)
 #define TABLE(name, Row, fields, keys) { name, sizeof(Row), fields, G_N_ELEMENTS(fields), keys }
 
@@ -110,7 +110,7 @@ static const Field history_fields[] = {
 	FIELD(HistoryRow, weights, BYTES),
 };
 
-#define EVIDENCE_FIELD(name, member, type) { name, FIELD_##type, offsetof(Evidence, member), 1 }
+#define EVIDENCE_FIELD(name, member, type) { name, offsetof(Evidence, member), FIELD_##type, 1 }
 static const Field evidence_fields[] = {
 	EVIDENCE_FIELD("kind", key.kind, UINT),
 	EVIDENCE_FIELD("source", key.source, UINT),

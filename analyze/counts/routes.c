@@ -31,13 +31,8 @@ static GArray *list_edges(const Function *code, const GArray *avoided)
 /* For each block, whether a search from the outside finds it. Frees the graph. */
 static bool *find_reached(Graph *graph)
 {
-	GraphSearch *search = graph_search_create(graph);
-	bool *reached = g_new(bool, graph->node_count);
+	bool *reached = graph_find_reached(graph, graph->node_count - 1);
 
-	graph_search_visit(search, graph->node_count - 1);
-	for (guint i = 0; i < graph->node_count; i++)
-		reached[i] = search->number[i] >= 0;
-	graph_search_destroy(search);
 	graph_destroy(graph);
 	return reached;
 }

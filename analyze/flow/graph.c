@@ -204,3 +204,14 @@ gint32 *graph_find_dominators(const Graph *successors, const Graph *predecessors
 	}
 	return dominators;
 }
+
+bool *graph_find_reached(const Graph *graph, guint root)
+{
+	g_autoptr(GraphSearch) search = graph_search_create(graph);
+	bool *is_reached = g_new0(bool, graph->node_count);
+
+	graph_search_visit(search, root);
+	for (guint i = 0; i < search->count; i++)
+		is_reached[search->preorder[i]] = true;
+	return is_reached;
+}

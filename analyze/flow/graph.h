@@ -47,6 +47,9 @@ void graph_search_destroy(GraphSearch *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GraphSearch, graph_search_destroy)
 void graph_search_visit(GraphSearch *search, guint root);
 
+/* For each node, whether a path leads there from the root. The caller frees it. */
+bool *graph_find_reached(const Graph *graph, guint root);
+
 /* For each node, one node that stands for its strongly connected component. The caller frees it. */
 guint32 *graph_find_components(guint node_count, const GArray *edges);
 

@@ -157,18 +157,6 @@ static void settle_headers(Function *function)
 	}
 }
 
-static bool *find_reached(const GArray *edges, guint node_count, guint entry)
-{
-	g_autoptr(Graph) successors = graph_create(node_count, edges);
-	g_autoptr(GraphSearch) search = graph_search_create(successors);
-	bool *is_reached = g_new0(bool, node_count);
-
-	graph_search_visit(search, entry);
-	for (guint i = 0; i < search->count; i++)
-		is_reached[search->preorder[i]] = true;
-	return is_reached;
-}
-
 /* Every cycle has an edge that does not go forward. */
 static bool may_have_cycle(const Function *function)
 {
@@ -194,7 +182,8 @@ void loops_find(Function *function, const gint32 *tables, guint table_count)
 
 	if (forest->loops->len == 0)
 		return;
-	g_autofree bool *is_reached = find_reached(edges, root, MAX(entry, 0));
+	g_autoptr(Graph) from_entry = graph_create(root, edges);
+	g_autofree bool *is_reached = graph_find_reached(from_entry, MAX(entry, 0));
 
 	copy_forest(function, forest, root);
 	mark_entries(function, is_reached);

@@ -28,7 +28,8 @@ Figure format_measure(Measure measure)
 	return figure;
 }
 
-Figure format_measure_with_error(Measure measure)
+/* "31.4 ±0.6" */
+static Figure format_measure_with_error(Measure measure)
 {
 	Figure figure = format_measure(measure);
 	gsize length = strlen(figure.text);

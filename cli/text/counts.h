@@ -8,8 +8,6 @@
 
 /* "3.14", "998", "1.25e+09": no more digits than it deserves. "?" if it is unknown. */
 Figure format_measure(Measure measure);
-/* "31.4 ±0.6" */
-Figure format_measure_with_error(Measure measure);
 /* "±2.1%, from registers"; "exact". */
 Figure format_measure_origin(Measure measure);
 

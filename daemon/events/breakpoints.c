@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "daemon/events/perf_event.h"
 #include "daemon/events/perf_record.h"
 #include "daemon/events/perf_ring.h"
@@ -212,10 +213,7 @@ static void trial_target(void)
 
 static int compare_gaps(const void *left, const void *right)
 {
-	guint64 a = *(const guint64 *)left;
-	guint64 b = *(const guint64 *)right;
-
-	return (a > b) - (a < b);
+	return COMPARE(*(const guint64 *)left, *(const guint64 *)right);
 }
 
 double breakpoints_measure_hit_ns(void)

@@ -1,5 +1,7 @@
 #include "analyze/counts/odometers/machine.h"
 
+#include "analyze/register.h"
+
 #define CELL_RAX 0
 #define CELL_RDX 1
 #define MAX_DERIVATIONS 1024
@@ -126,20 +128,10 @@ void machine_forget(Machine *machine, Run *run, guint cell)
 		   value_of_symbol(symbol_make(run->block, run->position, cell)));
 }
 
-gint cell_of_register(ZydisRegister reg)
-{
-	static const guint8 cells[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
-
-	if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
-		return NO_INDEX;
-	return cells[ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) -
-		     ZYDIS_REGISTER_RAX];
-}
-
 static bool add_register(const Machine *machine, Run *run, Value *sum, ZydisRegister reg,
 			 guint64 factor)
 {
-	gint cell = cell_of_register(reg);
+	gint cell = register_dwarf_number(reg);
 
 	if (cell == NO_INDEX)
 		return reg == ZYDIS_REGISTER_NONE;
@@ -182,7 +174,8 @@ static bool find_in_frame(const Machine *machine, const Run *run,
 	    (memory->base != ZYDIS_REGISTER_RSP && memory->base != ZYDIS_REGISTER_RBP))
 		return false;
 
-	Value base = machine_value(machine, &run->cells, (guint)cell_of_register(memory->base));
+	Value base =
+		machine_value(machine, &run->cells, (guint)register_dwarf_number(memory->base));
 	*place = (Slot){ base.sum.symbols[0], (gint64)(base.sum.constant + memory->disp.value),
 			 operand->size == 64 };
 	return !base.narrow && base.sum.factors[0] == 1 && !base.sum.symbols[1] &&
@@ -216,7 +209,7 @@ static gint find_cell(Machine *machine, const Run *run, const ZydisDecodedOperan
 	if (operand->size != 32 && operand->size != 64)
 		return NO_INDEX;
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-		return cell_of_register(operand->reg.value);
+		return register_dwarf_number(operand->reg.value);
 	return find_in_frame(machine, run, operand, &place) ? find_slot(machine, place) : NO_INDEX;
 }
 
@@ -396,8 +389,9 @@ static void forget_written(Machine *machine, Run *run, const Instruction *instru
 		if (find_in_frame(machine, run, operand, &place))
 			forget_slots(machine, run, place, operand->size / 8);
 		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			 cell_of_register(operand->reg.value) != NO_INDEX)
-			machine_forget(machine, run, (guint)cell_of_register(operand->reg.value));
+			 register_dwarf_number(operand->reg.value) != NO_INDEX)
+			machine_forget(machine, run,
+				       (guint)register_dwarf_number(operand->reg.value));
 	}
 }
 

@@ -39,9 +39,6 @@ static inline guint symbol_position(guint32 symbol)
 	return (symbol - 1) >> 7 & 0x1fff;
 }
 
-/* NO_INDEX for any but a general register. */
-gint cell_of_register(ZydisRegister reg);
-
 /* A shift or a mask by a constant. It is not linear, but is the same wherever it is worked out. */
 typedef struct {
 	ZydisMnemonic operation; /* AND, SAR or SHR. */

@@ -1,6 +1,7 @@
 #include "analyze/counts/odometers/uneven.h"
 
 #include "analyze/counts/odometers/machine.h"
+#include "analyze/register.h"
 
 typedef struct {
 	guint32 small; /* A bit for each register. */
@@ -17,7 +18,7 @@ static gint find_written(const ZydisDecodedOperand *operand)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 			       operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE
-		       ? cell_of_register(operand->reg.value)
+		       ? register_dwarf_number(operand->reg.value)
 		       : NO_INDEX;
 }
 
@@ -52,7 +53,7 @@ static void note_sizes(Writes *writes, const Instruction *instruction)
 
 static bool is_small(const Writes *writes, ZydisRegister reg)
 {
-	gint cell = cell_of_register(reg);
+	gint cell = register_dwarf_number(reg);
 
 	return cell != NO_INDEX && writes->small & ~writes->large & 1U << cell;
 }
@@ -78,7 +79,8 @@ static gint64 find_step(const Writes *writes, const Instruction *instruction)
 	case ZYDIS_MNEMONIC_SUB:
 		return -addend;
 	case ZYDIS_MNEMONIC_LEA:
-		if (cell_of_register(sum->base) != cell_of_register(operands[0].reg.value))
+		if (register_dwarf_number(sum->base) !=
+		    register_dwarf_number(operands[0].reg.value))
 			return 0;
 		return sum->index == ZYDIS_REGISTER_NONE
 			       ? sum->disp.value

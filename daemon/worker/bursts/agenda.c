@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 
 #define LEAST_LOOP_SHARE 0.03
 #define LEAST_BRANCH_SHARE 0.02
@@ -334,7 +335,7 @@ static gint most_urgent_first(gconstpointer a, gconstpointer b, gpointer now_ns)
 	double left = gauge_urgency(((const Want *)a)->gauge, *(const guint64 *)now_ns);
 	double right = gauge_urgency(((const Want *)b)->gauge, *(const guint64 *)now_ns);
 
-	return (left < right) - (left > right);
+	return COMPARE(right, left);
 }
 
 static void add_block(Errand *errand, const Rung *block, Gauge *gauge)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/compare.h"
 
 /* A usual burst spends the allowance of so much of the job's time, or this part of the credit that
  * has been saved, within these numbers of hits. */
@@ -210,8 +211,7 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 static int compare_gaps(const void *left, const void *right)
 {
-	return (*(const double *)left > *(const double *)right) -
-	       (*(const double *)left < *(const double *)right);
+	return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 /* The median time from one hit of a point to the next, without that of the traps; 0 if there are

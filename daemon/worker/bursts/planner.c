@@ -43,6 +43,7 @@ struct Planner {
 	guint next_sighting;
 	double fresh_weight; /* Of the samples since lists last earned their credit. */
 	guint64 earned_ns;
+	double ran_ns; /* All of the job's time that has earned any. */
 
 	Outing outings[BURST_MAX_WAITING]; /* Those that are out. */
 	guint outing_count;
@@ -255,6 +256,7 @@ static void earn_for_lists(Planner *planner, guint64 now_ns)
 		return;
 	lists_earn(counting_lists(planner->counting),
 		   SHARE_FOR_LISTS * planner->means.allowance * ran_ns);
+	planner->ran_ns += ran_ns;
 	planner->fresh_weight = 0;
 	planner->earned_ns = now_ns;
 }
@@ -324,7 +326,10 @@ void planner_take_report(Planner *planner, const Message *message)
 {
 	const BurstReport *report = message->data;
 
-	planner->session->cost = report->session_cost;
+	/* The daemon hears of walks only with the next request. */
+	planner->session->cost = report->session_cost +
+				 (double)lists_untaken_cost_ns(counting_lists(planner->counting)) /
+					 MAX(planner->ran_ns, 1);
 	for (guint i = 0; i < planner->outing_count; i++) {
 		if (planner->outings[i].plan.request.serial != report->serial)
 			continue;

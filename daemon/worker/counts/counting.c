@@ -1,5 +1,7 @@
 #include "daemon/worker/counts/counting.h"
 
+#include "base/compare.h"
+
 /* Sites are looked up once a second, or when this many samples have met one that is unknown. The
  * number grows, since some never become known. */
 #define FIRST_PATIENCE_SAMPLES 4
@@ -212,7 +214,7 @@ static gint hottest_first(gconstpointer a, gconstpointer b)
 	double left = ((const HotLoop *)a)->share;
 	double right = ((const HotLoop *)b)->share;
 
-	return (left < right) - (left > right);
+	return COMPARE(right, left);
 }
 
 /* The caller frees the array. */

@@ -34,6 +34,7 @@ struct Lists {
 
 	double credit_ns;
 	guint64 cost_ns;
+	guint64 untaken_ns;
 };
 
 Lists *lists_create(void)
@@ -214,6 +215,7 @@ ListWalk lists_walk(Lists *lists, const Trail *trail, guint64 most_links)
 	guint64 cost_ns = clock_thread_cpu_ns() - before_ns;
 
 	lists->cost_ns += cost_ns;
+	lists->untaken_ns += cost_ns;
 	lists->credit_ns -= (double)cost_ns;
 	return walked;
 }
@@ -233,5 +235,11 @@ guint64 lists_take_cost_ns(Lists *lists, double most_saved_ns)
 	guint64 cost_ns = MIN(lists->cost_ns, (guint64)(most_saved_ns + MAX(-lists->credit_ns, 0)));
 
 	lists->cost_ns = 0;
+	lists->untaken_ns -= cost_ns;
 	return cost_ns;
+}
+
+guint64 lists_untaken_cost_ns(const Lists *lists)
+{
+	return lists->untaken_ns;
 }

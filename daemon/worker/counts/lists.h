@@ -46,3 +46,5 @@ bool lists_have_credit(const Lists *lists);
 /* The CPU time of the walks since the last call. What their own credit has covered counts only up
  * to `most_saved_ns`: bursts, which share that credit, could not have kept more of it. */
 guint64 lists_take_cost_ns(Lists *lists, double most_saved_ns);
+/* The time of all walks that has not been given out that way. */
+guint64 lists_untaken_cost_ns(const Lists *lists);
