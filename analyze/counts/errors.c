@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define Z_95 1.96
+/* Pairs and samples do not see quite the same of interrupts, switches and stolen time. */
+#define LEAST_RATE_ERROR 0.012
 /* Pairs that cover less of a time than this were caught only in its slowest runs. */
 #define LEAST_COVERED 0.1
 /* What a run of a loop costs beside its iterations, as so many of them. */
@@ -41,7 +43,7 @@ double errors_of_slow_runs(double share, double variation)
  * may have another rate; the more so, the more the rate is seen to vary. */
 double errors_of_unpaired(double share, double variation)
 {
-	return 0.003 + share * share * (0.02 + 0.3 * variation) +
+	return LEAST_RATE_ERROR + share * share * (0.02 + 0.3 * variation) +
 	       errors_of_slow_runs(share, variation) + pow(share, 6);
 }
 

@@ -41,9 +41,8 @@ struct Planner {
 
 	Sighting sightings[SIGHTINGS];
 	guint next_sighting;
-	double fresh_weight; /* Of the samples since lists last earned their credit. */
-	guint64 earned_ns;
-	double ran_ns; /* All of the job's time that has earned any. */
+	guint64 earned_ns; /* Lists have their credit for the time up to this. */
+	double ran_ns;	   /* The job's time that has earned it. */
 
 	Outing outings[BURST_MAX_WAITING]; /* Those that are out. */
 	guint outing_count;
@@ -79,6 +78,27 @@ void planner_destroy(Planner *planner)
 	g_free(planner);
 }
 
+static double find_weight_per_ns(const SessionRow *session)
+{
+	return session->event == EVENT_CYCLES ? session->clock_hz / NS_PER_SECOND : 1;
+}
+
+/* As for bursts, many threads earn no more than one. Credit that came with each batch would all go
+ * on its first samples, which are those that perfd's own processes disturb. */
+static void earn_for_lists(Planner *planner, const SampleRecord *sample)
+{
+	double ran_ns = (double)sample->weight / find_weight_per_ns(planner->session);
+	guint64 time_ns = sample->header.time_ns;
+
+	planner->earned_ns = MAX(planner->earned_ns, time_ns - (guint64)(2 * ran_ns));
+	if (planner->earned_ns > time_ns)
+		return;
+	planner->earned_ns += (guint64)ran_ns;
+	planner->ran_ns += ran_ns;
+	lists_earn(counting_lists(planner->counting),
+		   SHARE_FOR_LISTS * planner->means.allowance * ran_ns);
+}
+
 void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *space,
 			 const Stack *stack)
 {
@@ -86,7 +106,7 @@ void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *s
 
 	if (sample->source == SOURCE_INSTRUCTIONS)
 		return;
-	planner->fresh_weight += (double)sample->weight;
+	earn_for_lists(planner, sample);
 	if (planner->window)
 		window_take_sample(planner->window, sample, stack);
 	if (sample->in_kernel)
@@ -226,11 +246,6 @@ static void ask(Planner *planner)
 		continue;
 }
 
-static double find_weight_per_ns(const SessionRow *session)
-{
-	return session->event == EVENT_CYCLES ? session->clock_hz / NS_PER_SECOND : 1;
-}
-
 static void close_window(Planner *planner)
 {
 	double weight_per_ns = find_weight_per_ns(planner->session);
@@ -246,26 +261,10 @@ static void close_window(Planner *planner)
 	g_clear_pointer(&planner->window, window_destroy);
 }
 
-/* As for bursts, many threads earn no more than one. */
-static void earn_for_lists(Planner *planner, guint64 now_ns)
-{
-	double ran_ns = MIN(planner->fresh_weight / find_weight_per_ns(planner->session),
-			    (double)(now_ns - planner->earned_ns));
-
-	if (planner->fresh_weight == 0)
-		return;
-	lists_earn(counting_lists(planner->counting),
-		   SHARE_FOR_LISTS * planner->means.allowance * ran_ns);
-	planner->ran_ns += ran_ns;
-	planner->fresh_weight = 0;
-	planner->earned_ns = now_ns;
-}
-
 void planner_advance(Planner *planner)
 {
 	guint64 now_ns = clock_now_ns();
 
-	earn_for_lists(planner, now_ns);
 	if (planner->window)
 		close_window(planner);
 	if (planner->outing_count == BURST_MAX_WAITING || now_ns < planner->paused_until_ns ||

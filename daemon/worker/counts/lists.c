@@ -230,6 +230,11 @@ bool lists_have_credit(const Lists *lists)
 	return lists->credit_ns > 0;
 }
 
+bool lists_have_spare_credit(const Lists *lists)
+{
+	return lists->credit_ns > MOST_CREDIT_NS / 2;
+}
+
 guint64 lists_take_cost_ns(Lists *lists, double most_saved_ns)
 {
 	guint64 cost_ns = MIN(lists->cost_ns, (guint64)(most_saved_ns + MAX(-lists->credit_ns, 0)));

@@ -43,6 +43,7 @@ ListWalk lists_walk(Lists *lists, const Trail *trail, guint64 most_links);
 /* Walks use up credit. Without any, those that can be done without should wait. */
 void lists_earn(Lists *lists, double credit_ns);
 bool lists_have_credit(const Lists *lists);
+bool lists_have_spare_credit(const Lists *lists);
 /* The CPU time of the walks since the last call. What their own credit has covered counts only up
  * to `most_saved_ns`: bursts, which share that credit, could not have kept more of it. */
 guint64 lists_take_cost_ns(Lists *lists, double most_saved_ns);

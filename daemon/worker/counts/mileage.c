@@ -252,10 +252,13 @@ static void note_sighting(Meter *meter, const Sighting *sighting)
 
 static bool is_worth_a_walk(const Mileage *mileage, const Meter *meter, guint pid, Gap gap)
 {
-	return lists_can_read(mileage->lists, pid) && lists_have_credit(mileage->lists) &&
-	       (gap.time <= CLOSE_GAP * gap.usual_time ||
-		(meter->samples > SAMPLES_BEFORE_LONG_WALKS &&
-		 gap.time * meter->steps_per_time <= FEW_STEPS));
+	if (!lists_can_read(mileage->lists, pid))
+		return false;
+	if (gap.time <= CLOSE_GAP * gap.usual_time)
+		return lists_have_credit(mileage->lists);
+	return lists_have_spare_credit(mileage->lists) &&
+	       meter->samples > SAMPLES_BEFORE_LONG_WALKS &&
+	       gap.time * meter->steps_per_time <= FEW_STEPS;
 }
 
 typedef enum {
