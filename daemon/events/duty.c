@@ -20,8 +20,18 @@ void duty_take_record(Duty *duty, const struct perf_event_header *record)
 		guint64 paused_ns = perf_record_stamp(record).time_ns - duty->throttled_at_ns;
 
 		duty->throttled_ns += MIN(paused_ns, LONGEST_THROTTLE_NS);
+		duty->resumed_from_ns = duty->throttled_at_ns;
 		duty->throttled_at_ns = 0;
 	}
+}
+
+double duty_scale_tick(Duty *duty, guint64 time_ns, guint64 period_ns)
+{
+	guint64 since_ns = duty->resumed_from_ns ? time_ns - duty->resumed_from_ns : 0;
+
+	duty->resumed_from_ns = 0;
+	return (double)CLAMP(since_ns, period_ns, period_ns + LONGEST_THROTTLE_NS) /
+	       (double)period_ns;
 }
 
 static void add_starvation(Timeline *timeline, guint64 starved_ns)

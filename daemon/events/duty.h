@@ -15,6 +15,7 @@ typedef struct {
 	guint64 throttled_ns; /* Since the last reading. */
 	guint64 throttled_at_ns;
 	double extra; /* The time that it stood still, for each unit in which it counted. */
+	guint64 resumed_from_ns; /* When the throttling began that ended after the last sample. */
 } Duty;
 
 /* Takes a PERF_RECORD_THROTTLE or a PERF_RECORD_UNTHROTTLE, and ignores any other. */
@@ -29,3 +30,7 @@ static inline double duty_scale(const Duty *duty)
 {
 	return 1 + duty->extra;
 }
+
+/* In place of those two for a timer, which may go on with only a part of its period once it is let
+ * run again. Such a tick stands for the time since the one that was throttled. */
+double duty_scale_tick(Duty *duty, guint64 time_ns, guint64 period_ns);

@@ -314,7 +314,10 @@ static void follow_duty(ThreadWay *self, Bank *bank)
 
 static void add_sample(ThreadWay *self, const Event *event, const struct perf_event_header *record)
 {
-	follow_duty(self, event->bank);
+	Duty *duty = &event->bank->duty;
+
+	if (event->source != SOURCE_CPU_CLOCK)
+		follow_duty(self, event->bank);
 
 	Follower *follower = event->follower;
 	bool is_time = event->source != SOURCE_INSTRUCTIONS;
@@ -323,7 +326,9 @@ static void add_sample(ThreadWay *self, const Event *event, const struct perf_ev
 	guint64 period = follower->periods[event->source];
 
 	sample->source = event->source;
-	sample_scale_weight(sample, duty_scale(&event->bank->duty));
+	sample_scale_weight(sample, event->source == SOURCE_CPU_CLOCK
+					    ? duty_scale_tick(duty, sample->header.time_ns, period)
+					    : duty_scale(duty));
 	sample->cpu = event->cpu;
 	sample->on_efficiency_core = event->is_efficiency_core;
 	sample->lost = follower->lost;
