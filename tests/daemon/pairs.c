@@ -4,6 +4,8 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
+#include "daemon/worker/counts/workload.h"
+
 #define USUAL_GAP_NS 1.25e6
 #define SAMPLES 8000
 
@@ -77,4 +79,21 @@ Test(pairs, long_runs_do_not_speak_for_runs_that_no_pair_can_time)
 	}
 	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate));
 	cr_expect_gt(evidence_error(&rate.sums), 0.15);
+}
+
+/* As in OpenBLAS's dgemm: the runs that are long enough for pairs have less work in an iteration.
+ */
+Test(pairs, their_inner_work_is_weighed_by_their_time)
+{
+	Workload workload = { 0 };
+
+	for (guint i = 0; i < 1000; i++) {
+		InnerWork work = { .trips = i % 2 ? 100 : 50 };
+
+		workload_add_sample(&workload, work);
+		workload_add_pair(&workload, work, i % 2 ? 1 : 999);
+	}
+
+	EvidenceSums rate = workload_correct(&workload, evidence_observe(1, 1));
+	cr_expect_float_eq(rate.y, 0.75, 0.001);
 }

@@ -8,6 +8,8 @@
 #define THREAD_SLOTS 1024
 #define MAX_SIGHTINGS 12
 #define WITNESS_BYTES 256
+/* Pairs up to this part of the usual gap stand for the inner work of all close ones. */
+#define CLOSE_WORKLOAD_GAP 0.64
 #define MOST_BETWEEN_RUNS 0.05
 #define ASSUMED_COST ((SampleCost){ 0.01, 0.006 })
 /* How far a sample's cost to one loop may be from that to another, as a part of it. */
@@ -36,6 +38,7 @@ typedef struct {
 	double steps_per_time; /* For a chain, past those that any walk takes. */
 	Pairs pairs[WITNESS_COUNT];
 	Workload workloads[WITNESS_COUNT];
+	Workload close_workloads[WITNESS_COUNT]; /* For a rate that is not of all pairs. */
 	double samples;
 	double steady_samples;
 	bool changed;
@@ -246,8 +249,10 @@ static Sighting *find_sighting(Sightings *sightings, guint meter)
 static void note_sighting(Meter *meter, const Sighting *sighting)
 {
 	meter->samples++;
-	for (guint i = 0; i < WITNESS_COUNT; i++)
+	for (guint i = 0; i < WITNESS_COUNT; i++) {
 		workload_add_sample(&meter->workloads[i], sighting->work);
+		workload_add_sample(&meter->close_workloads[i], sighting->work);
+	}
 }
 
 static bool is_worth_a_walk(const Mileage *mileage, const Meter *meter, guint pid, Gap gap)
@@ -319,7 +324,9 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 		} else if (pairing == PAIRED && before->witnesses[i] == now->witnesses[i]) {
 			now->stretches[i] = before->stretches[i];
 			pairs_add(&meter->pairs[i], &now->stretches[i], gap, iterations);
-			workload_add_pair(&meter->workloads[i], now->work);
+			workload_add_pair(&meter->workloads[i], now->work, gap.time);
+			if (gap.time <= CLOSE_WORKLOAD_GAP * gap.usual_time)
+				workload_add_pair(&meter->close_workloads[i], now->work, gap.time);
 		} else {
 			pairs_end_run(&meter->pairs[i], &before->stretches[i], gap);
 			if (has_turned(before, now))
@@ -380,9 +387,10 @@ static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 
 	if (!is_sound[witness])
 		return (PairRate){ .error = INFINITY };
-	if (rates[witness].is_of_all_pairs)
-		rates[witness].sums =
-			workload_correct(&meter->workloads[witness], rates[witness].sums);
+
+	const Workload *workloads =
+		rates[witness].is_of_all_pairs ? meter->workloads : meter->close_workloads;
+	rates[witness].sums = workload_correct(&workloads[witness], rates[witness].sums);
 	return rates[witness];
 }
 

@@ -4,7 +4,7 @@
 
 #define FEWEST_PAIRS 10
 
-static void add(Workload *workload, InnerWork work, bool paired)
+static void add(Workload *workload, InnerWork work, bool paired, double weight)
 {
 	guint i = 0;
 
@@ -13,7 +13,7 @@ static void add(Workload *workload, InnerWork work, bool paired)
 	if (work.trips <= 0 || i == WORKLOAD_INNER_LOOPS)
 		return;
 
-	EvidenceSums sums = evidence_observe(1, 1 / work.trips);
+	EvidenceSums sums = evidence_observe(weight, weight / work.trips);
 	workload->count = MAX(workload->count, i + 1);
 	workload->inner[i].innermost = work.innermost;
 	evidence_add(paired ? &workload->inner[i].paired : &workload->inner[i].all, &sums);
@@ -21,12 +21,12 @@ static void add(Workload *workload, InnerWork work, bool paired)
 
 void workload_add_sample(Workload *workload, InnerWork work)
 {
-	add(workload, work, false);
+	add(workload, work, false, 1);
 }
 
-void workload_add_pair(Workload *workload, InnerWork work)
+void workload_add_pair(Workload *workload, InnerWork work, double time)
 {
-	add(workload, work, true);
+	add(workload, work, true, time);
 }
 
 EvidenceSums workload_correct(const Workload *workload, EvidenceSums rate)
@@ -42,7 +42,7 @@ EvidenceSums workload_correct(const Workload *workload, EvidenceSums rate)
 			continue;
 
 		double typical = all->y / all->count;
-		double seen = paired->y / paired->count;
+		double seen = paired->y / paired->x;
 		double by_chance = 2 * evidence_spread(all) / sqrt(paired->count);
 		samples += all->count;
 		weighted += all->count * (fabs(typical - seen) > by_chance ? typical / seen : 1);

@@ -26,8 +26,8 @@ typedef struct {
 } Workload;
 
 void workload_add_sample(Workload *workload, InnerWork work);
-/* For a sample that was added, and that ends a pair. */
-void workload_add_pair(Workload *workload, InnerWork work);
+/* For a sample that was added, and that ends a pair. A rate weighs pairs by their time. */
+void workload_add_pair(Workload *workload, InnerWork work, double time);
 
 /* The sums of a rate, scaled if the pairs are clearly not typical. */
 EvidenceSums workload_correct(const Workload *workload, EvidenceSums rate);
