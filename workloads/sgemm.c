@@ -8,7 +8,7 @@
 #define THREADS 2
 #define ROWS 16 /* Of A and C, for each thread. */
 #define DEPTH 256
-#define COLUMNS 4096
+#define COLUMNS 8192
 
 typedef struct {
 	Truth *truth;

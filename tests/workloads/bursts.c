@@ -43,9 +43,30 @@ static void expect_measure(const json_t *loop, const json_t *truth, const char *
 		     off);
 }
 
+static bool is_settled(const json_t *loop, const char *name)
+{
+	const json_t *measure = json_object_get(loop, name);
+
+	return json_is_object(measure) && report_number(measure, "error") < 0.25;
+}
+
+/* A busy machine or a dear interrupt leaves fewer bursts for each second, so the run grows until
+ * there have been enough. Whether the figure is right plays no part in that. */
+static json_t *record_enough(const char *shape, const char *name)
+{
+	for (guint seconds = 2;; seconds *= 3) {
+		g_autofree char *amount = g_strdup_printf("%us", seconds);
+		g_autoptr(json_t) truth = record("", amount, shape);
+		g_autoptr(json_t) loop = report_hottest_loop();
+
+		if ((is_settled(loop, name) && is_settled(loop, "iterations")) || seconds > 10)
+			return g_steal_pointer(&truth);
+	}
+}
+
 static void expect_counts(const char *shape)
 {
-	g_autoptr(json_t) truth = record("", "2s", shape);
+	g_autoptr(json_t) truth = record_enough(shape, "trips");
 	g_autoptr(json_t) loop = report_hottest_loop();
 
 	expect_measure(loop, truth, "trips");
@@ -68,7 +89,7 @@ Test(bursts, a_short_list_is_counted)
 
 static void expect_iterations(const char *shape)
 {
-	g_autoptr(json_t) truth = record("", "2s", shape);
+	g_autoptr(json_t) truth = record_enough(shape, "iterations");
 	g_autoptr(json_t) loop = report_hottest_loop();
 
 	expect_measure(loop, truth, "iterations");

@@ -45,7 +45,8 @@ static const json_t *find_parent(const json_t *loops, const json_t *child)
 }
 
 /* One statement can become several loops, such as a vector loop and its remainder, or two
- * nested ones where two paths lead back to different headers. */
+ * nested ones where two paths lead back to different headers. A workload's clock runs during
+ * interrupts too, so it is the total that compares. */
 static double share_of_statement(const json_t *loops, const json_t *true_loop)
 {
 	const json_t *loop;
@@ -56,7 +57,7 @@ static double share_of_statement(const json_t *loops, const json_t *true_loop)
 		const json_t *parent = find_parent(loops, loop);
 
 		if (same_statement(loop, true_loop) && !same_statement(parent, true_loop))
-			share += number(loop, "nest");
+			share += number(loop, "total");
 	}
 	return share;
 }
