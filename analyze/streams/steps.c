@@ -103,6 +103,21 @@ StepKind steps_find(Symbols *symbols, const Affine *value, Affine *step)
 	return step->symbols[0] ? STEP_INVARIANT : STEP_CONSTANT;
 }
 
+void steps_settle(Symbols *symbols)
+{
+	/* The second round carries it past the back edge, from the results to the registers. */
+	for (guint i = 0, count = symbols->list->len; i < 2 * count; i++) {
+		guint32 symbol = i % count + 1;
+		const Symbol *known = symbols_at(symbols, symbol);
+		Affine step;
+
+		if (known->is_classified && known->step_kind == STEP_UNKNOWN &&
+		    known->kind != SYMBOL_OPAQUE &&
+		    classify(symbols, symbol, &step) == STEP_INDIRECT)
+			symbols_at(symbols, symbol)->step_kind = STEP_INDIRECT;
+	}
+}
+
 Affine steps_normalize(Symbols *symbols, const Affine *value)
 {
 	Affine normal = { .constant = value->constant };

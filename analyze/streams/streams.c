@@ -61,6 +61,9 @@ static void group_accesses(Symbols *symbols, Streams *streams, Position *positio
 	g_autoptr(GHashTable) numbers = g_hash_table_new(affine_hash_terms, affine_equal_terms);
 
 	streams->streams = g_new0(Stream, streams->access_count);
+	for (guint i = 0; i < streams->access_count; i++)
+		steps_find(symbols, &positions[i].address, &positions[i].step);
+	steps_settle(symbols);
 	for (guint i = 0; i < streams->access_count; i++) {
 		MemoryAccess *access = &streams->accesses[i];
 		Position *position = &positions[i];

@@ -63,6 +63,11 @@ Test(streams, a_masked_or_clobbered_address_is_unknown)
 	expect_accesses("mov (%rax), %bl; mov (%rbp), %bl; call *%r12", "a? b0 c0");
 }
 
+Test(streams, a_chain_of_masked_indexes_is_indirect)
+{
+	expect_accesses("and %ebx, %ecx; movzwl (%rdi,%rcx,2), %ecx", "a*");
+}
+
 Test(streams, counters_may_live_on_the_stack)
 {
 	expect_accesses("mov -4(%rbp), %eax; cltq; shl $3, %rax; add -16(%rbp), %rax;"
