@@ -13,6 +13,14 @@ bool instruction_decode(Instruction *instruction, ElfVaddr address, const guint8
 						   instruction->operands));
 }
 
+bool instruction_decode_at(Instruction *instruction, const Function *function, ElfVaddr address)
+{
+	gsize size_bytes = 0;
+	const guint8 *code = function_code(function, address, &size_bytes);
+
+	return code && instruction_decode(instruction, address, code, size_bytes);
+}
+
 void instruction_decode_block(const Function *function, const Block *block, GArray *instructions)
 {
 	gsize size_bytes = 0;

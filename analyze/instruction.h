@@ -18,6 +18,9 @@ typedef struct {
 bool instruction_decode(Instruction *instruction, ElfVaddr address, const guint8 *code,
 			gsize size_bytes);
 
+/* The same, for the function's instruction at an address. */
+bool instruction_decode_at(Instruction *instruction, const Function *function, ElfVaddr address);
+
 /* Appends a block's Instructions to an array. */
 void instruction_decode_block(const Function *function, const Block *block, GArray *instructions);
 

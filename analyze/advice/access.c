@@ -1,6 +1,13 @@
 #include "analyze/advice/access.h"
 
 #include "analyze/advice/cycles.h"
+#include "analyze/model/registers.h"
+
+/* Of an index into a table of at most 16 KiB. */
+#define TABLE_INDEX_BITS 11
+/* How far back an index is followed, in instructions and in steps of its computation. */
+#define MAX_DISTANCE 32
+#define MAX_DEPTH 4
 
 /* Whether a stream uses at most a quarter of the cache lines that it brings in. */
 static bool is_sparse(const Streams *streams, const MemoryAccess *access)
@@ -47,12 +54,82 @@ static bool shares_its_record(const Body *body, const Value *value)
 	return 2 * bytes >= CACHE_LINE_BYTES;
 }
 
+/* Unlike a Value's inputs, this sees copies, which may cut a value short. */
+static const Value *find_writer(const Body *body, const Value *reader, ZydisRegister reg)
+{
+	for (const Value *value = reader; value > body->values && reader - value < MAX_DISTANCE;) {
+		const ZydisDecodedOperand *target = (--value)->instruction->operands;
+
+		if (target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		    (target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+		    registers_renamed(target->reg.value) == registers_renamed(reg))
+			return value;
+	}
+	return NULL;
+}
+
+static guint register_bits(const Body *body, const Value *reader, ZydisRegister reg, guint depth);
+
+/* How many of an operand's low bits can be other than 0. */
+static guint operand_bits(const Body *body, const Value *value, guint index, guint depth)
+{
+	const ZydisDecodedOperand *operand = &value->instruction->operands[index];
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return g_bit_storage(operand->imm.value.u);
+	guint bits = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+			     ? register_bits(body, value, operand->reg.value, depth + 1)
+			     : 64;
+
+	return MIN(bits, operand->size);
+}
+
+static guint register_bits(const Body *body, const Value *reader, ZydisRegister reg, guint depth)
+{
+	const Value *writer = depth < MAX_DEPTH ? find_writer(body, reader, reg) : NULL;
+
+	if (!writer || writer->instruction->operands[0].size < 32)
+		return 64;
+	const ZydisDecodedOperand *source = &writer->instruction->operands[1];
+	guint kept = operand_bits(body, writer, 0, depth);
+	guint given = operand_bits(body, writer, 1, depth);
+
+	switch (writer->instruction->info.mnemonic) {
+	case ZYDIS_MNEMONIC_MOV:
+	case ZYDIS_MNEMONIC_MOVZX:
+	case ZYDIS_MNEMONIC_MOVSXD:
+		return given;
+	case ZYDIS_MNEMONIC_AND:
+		return MIN(kept, given);
+	case ZYDIS_MNEMONIC_XOR:
+		return MAX(kept, given);
+	case ZYDIS_MNEMONIC_SHR:
+		return source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+			       ? kept - (guint)MIN(source->imm.value.u, kept)
+			       : kept;
+	default:
+		return 64;
+	}
+}
+
+static bool indexes_small_table(const Body *body, const Value *value)
+{
+	ZydisRegister index = value->instruction->operands[value->access->operand].mem.index;
+
+	for (guint i = 0; i < value->input_count; i++)
+		if (value->inputs[i].is_address &&
+		    value->inputs[i].reg != registers_renamed(index) &&
+		    !body->values[value->inputs[i].producer].is_invariant)
+			return false;
+	return index && register_bits(body, value, index, 0) <= TABLE_INDEX_BITS;
+}
+
 static bool is_link(const Body *body, const Value *value)
 {
 	const Input *input = NULL;
 
 	return value_moves(value) && value->access->loads && value->stream->kind == STEP_INDIRECT &&
-	       cycles_count_inputs(body, value, &input) && input->is_address;
+	       !value->is_fed && cycles_count_inputs(body, value, &input) && input->is_address;
 }
 
 /* Whichever field of a node is read first takes the miss. */
@@ -78,10 +155,22 @@ Pattern access_pattern(const Body *body, const Value *value)
 	if (value->stream->kind == STEP_INVARIANT)
 		return PATTERN_VARIABLE;
 	if (value->stream->kind != STEP_CONSTANT)
-		return follows_links(body, value) ? PATTERN_CHASE : PATTERN_INDIRECT;
+		return indexes_small_table(body, value) ? PATTERN_TABLE
+		       : follows_links(body, value)	? PATTERN_CHASE
+							: PATTERN_INDIRECT;
 	if (body->strides->classes[value->access->stream] == STRIDE_ONE)
 		return PATTERN_DENSE;
 	return is_sparse(body->streams, value->access) && !shares_its_record(body, value)
 		       ? PATTERN_STRIDED
 		       : PATTERN_GAPPED;
+}
+
+double access_share(const Body *body, Pattern pattern)
+{
+	double share = 0;
+
+	BODY_FOR_EACH (value, body)
+		if (value->share > 0 && access_pattern(body, value) == pattern)
+			share += value->share;
+	return share;
 }

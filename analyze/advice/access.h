@@ -12,6 +12,7 @@ typedef enum {
 	PATTERN_FIXED,	  /* The same address each time, or no access. */
 	PATTERN_DENSE,	  /* Its stream leaves no gaps. */
 	PATTERN_GAPPED,	  /* It leaves some, but stays close. */
+	PATTERN_TABLE,	  /* By an index so narrow that the table fits in L1. */
 	PATTERN_STRIDED,  /* Each element is on a line of its own. */
 	PATTERN_VARIABLE, /* A stride that is known only at run time. */
 	PATTERN_INDIRECT, /* Through an index or pointer from memory, or a computed one. */
@@ -19,3 +20,6 @@ typedef enum {
 } Pattern;
 
 Pattern access_pattern(const Body *body, const Value *value);
+
+/* The share of the loop's time on the path's accesses of one pattern. */
+double access_share(const Body *body, Pattern pattern);

@@ -6,8 +6,9 @@
 
 #define ON(limit) (1U << LIMIT_##limit)
 #define CORE (ON(RECURRENCE) | ON(DIVIDER) | ON(PORTS) | ON(FRONT_END))
-#define SURE (1U << 31)
-#define ANY (~SURE & ~ON(MODEL_WRONG))
+#define MIXED (ON(INNER_LOOPS) | ON(CALLS) | ON(MANY_PATHS) | ON(UNEXPLAINED))
+#define OWN (1U << 31)
+#define ANY (~OWN & ~ON(MODEL_WRONG))
 
 /* Some checks compare each instruction of a path with all the others. */
 #define MAX_INSTRUCTIONS 4000
@@ -40,11 +41,15 @@ static void try_kinds(Case *loop)
 	/* What a compiler would mend by itself is not worth telling. */
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) && !case_has_advice(loop, "optimize"); i++) {
 		guint first = loop->advice->len;
+		bool fits = kinds[i].limits & 1U << loop->limit;
 
-		if (!(kinds[i].limits & 1U << loop->limit) ||
-		    (loop->is_in_doubt && (kinds[i].limits & SURE)))
+		if (!fits && !(kinds[i].limits & OWN && MIXED & 1U << loop->limit &&
+			       case_does_own_work(loop)))
 			continue;
 		case_reset(loop);
+		/* The model has only a part of such a loop. */
+		if (!fits)
+			loop->basis = GAIN_GUESSED;
 		kinds[i].advise(loop);
 		for (guint j = first; j < loop->advice->len; j++)
 			g_array_index(loop->advice, Advice, j).kind = kinds[i].name;

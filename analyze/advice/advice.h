@@ -10,6 +10,11 @@
 
 #include "analyze/metrics/path_analysis.h"
 
+/* With fewer, where they fell says little. */
+#define LEAST_SAMPLES 20
+/* A loop with fewer iterations in a run hardly gets going. */
+#define FEW_TRIPS 8
+
 typedef struct {
 	ElfVaddr address;
 	double share; /* Of the time in the loop's own blocks. */
@@ -31,11 +36,13 @@ typedef struct {
 	const InstructionShare *shares; /* By address. */
 	guint share_count;
 	guint64 samples;
-	double callee_share;	/* Of the time of the loop with all that it holds and calls. */
-	double own_share;	/* Of the time of the loop with those inside it. */
-	double measured_cycles; /* For an iteration. */
-	double measured_error;	/* Relative. */
+	double callee_share;	 /* Of the time of the loop with all that it holds and calls. */
+	ElfVaddr costliest_call; /* A byte of it, among the calls in its own blocks. */
+	double own_share;	 /* Of the time of the loop with those inside it. */
+	double measured_cycles;	 /* For an iteration. */
+	double measured_error;	 /* Relative. */
 	double trips;
+	bool seems_short; /* The loop around it has nearly as many samples for its size. */
 
 	/* The function of the same module that starts at an address, or NULL. */
 	const Function *(*find_function)(ElfVaddr entry, gconstpointer data);
@@ -93,7 +100,7 @@ typedef enum {
 
 typedef struct {
 	Limit limit;
-	char *verdict;			 /* One or two sentences, to follow "Loop 1 ". */
+	char *verdict;			 /* A few sentences, to follow "Loop 1 ". */
 	GArray *advice;			 /* Advice, the greatest gain first. */
 	double potential[REWRITE_COUNT]; /* The loop's speed-up; 1 for none. */
 } Diagnosis;

@@ -38,6 +38,23 @@ bool function_keeps_frame_pointer(const Function *function)
 	return code && memmem(code, MIN(size_bytes, 8), prologue, sizeof(prologue));
 }
 
+static bool soon_fails(const Function *function, guint index)
+{
+	const guint most_jumps = 3;
+	const Block *block = function_block(function, index);
+
+	for (guint i = 0; i < most_jumps && block->successor_count == 1; i++)
+		block = function_block(function, function_successor(function, block, 0));
+	return block->flags & BLOCK_NEVER_RETURNS;
+}
+
+bool function_block_is_check(const Function *function, const Block *block)
+{
+	return block->successor_count == 2 &&
+	       soon_fails(function, function_successor(function, block, 0)) !=
+		       soon_fails(function, function_successor(function, block, 1));
+}
+
 static void attach_accesses(Body *body, const Function *function)
 {
 	bool has_frame = function_keeps_frame_pointer(function);

@@ -58,6 +58,7 @@ typedef struct {
 	bool is_data;	 /* It depends on more than counters and invariants. */
 	guint component; /* Equal for the values of one cycle. */
 	CycleKind cycle;
+	bool is_fed;	     /* Its cycle takes in data from outside, as a checksum does. */
 	guint chain_latency; /* What it adds to the longest recurrence. */
 	bool is_critical;    /* On the longest recurrence. */
 	double share;	     /* Of the loop's time. */
@@ -89,6 +90,9 @@ const Value *body_addend_source(const Body *body, const Value *value);
 
 /* Whether it begins by setting RBP, so that what RBP points at is on the stack. */
 bool function_keeps_frame_pointer(const Function *function);
+
+/* Whether a block ends in a branch of which one way soon leads to an abort, a panic or a throw. */
+bool function_block_is_check(const Function *function, const Block *block);
 
 /* The share of the loop's time that the instruction at an address has. */
 double facts_share_at(const LoopFacts *facts, ElfVaddr address);

@@ -1,5 +1,6 @@
 #include "analyze/advice/case.h"
 
+#include "analyze/advice/access.h"
 #include "analyze/origin.h"
 
 static const Location *find_location(const Case *loop, ElfVaddr address)
@@ -56,6 +57,16 @@ Place case_place(const Case *loop, ElfVaddr address)
 	return place;
 }
 
+Place case_few_trips(const Case *loop)
+{
+	Place phrase = { "seems to run only a few iterations at a time" };
+
+	if (loop->facts->trips > 0)
+		g_snprintf(phrase.text, sizeof(phrase.text), "runs only %.2g iterations at a time",
+			   loop->facts->trips);
+	return phrase;
+}
+
 bool case_is_in_header(const Case *loop, const char *name)
 {
 	const Function *function = loop->facts->function;
@@ -73,19 +84,36 @@ void case_reset(Case *loop)
 		loop->scales[i] = (InstructionScale){ 1, 1 };
 }
 
+void case_drop(Case *loop, const Value *value)
+{
+	*case_scale(loop, value) = (InstructionScale){ 0, 0 };
+	for (guint i = 0; i < value->input_count; i++) {
+		const Value *producer = &loop->body.values[value->inputs[i].producer];
+
+		if (producer < value && producer->user_count == 1 && producer->op != OP_CALL &&
+		    !(producer->access && producer->access->stores) &&
+		    case_scale(loop, producer)->work > 0)
+			case_drop(loop, producer);
+	}
+}
+
+double case_cycles(const Case *loop)
+{
+	return model_bounds(loop->model, &loop->facts->path->code, loop->scales).overall;
+}
+
 double case_gain_between(const Case *loop, double before, double after)
 {
-	/* The cycles that the model does not explain are taken to stay. */
-	double explained = loop->gap > 1 ? 1 / loop->gap : 1;
+	/* The cycles that the model does not explain are taken to stay, as far as they are more
+	 * than noise. Even a tenth that stayed would halve a gain of 10. */
+	double explained = loop->gap > NARROW_GAP ? NARROW_GAP / loop->gap : 1;
 
 	return after > 0 ? gain_of_whole(loop->body.share * explained, before / after) : 1;
 }
 
 double case_gain(const Case *loop)
 {
-	Bounds after = model_bounds(loop->model, &loop->facts->path->code, loop->scales);
-
-	return case_gain_between(loop, loop->bounds->overall, after.overall);
+	return case_gain_between(loop, loop->bounds->overall, case_cycles(loop));
 }
 
 double case_predicted_cycles(const Case *loop)
@@ -98,15 +126,30 @@ double case_waiting_gain(Case *loop)
 {
 	/* Samples cannot tell waiting from the work that goes on meanwhile, so some time stays. */
 	const double most_share = 0.75;
+	const LoopFacts *facts = loop->facts;
 
-	loop->basis = loop->gap > 0 ? GAIN_CEILING : GAIN_GUESSED;
-	return loop->gap > 0 ? loop->gap : 1 / (1 - most_share * loop->waiting_share);
+	if (loop->limit == LIMIT_MEMORY && loop->gap > 0) {
+		/* A ceiling takes the count at its worst, and the changed loop at its bound. */
+		loop->basis = GAIN_CEILING;
+		return loop->gap * (1 + facts->measured_error) * facts->path->prediction->cycles /
+		       case_cycles(loop);
+	}
+	double share =
+		loop->limit == LIMIT_MEMORY
+			? loop->waiting_share
+			: access_share(&loop->body, access_pattern(&loop->body, loop->culprit));
+
+	loop->basis = GAIN_GUESSED;
+	return 1 / (1 - most_share * share);
 }
 
 Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *format, ...)
 {
 	const Location *location = find_own(loop->facts->function, find_location(loop, address));
-	Advice advice = { .gain = gain, .basis = loop->basis, .address = address };
+	bool needs_cache = loop->is_in_doubt && gain > 0 && loop->basis == GAIN_MODELLED;
+	Advice advice = { .gain = gain,
+			  .basis = needs_cache ? GAIN_GUESSED : loop->basis,
+			  .address = address };
 	va_list arguments;
 
 	if (gain > 0 && gain < LEAST_GAIN)
@@ -119,9 +162,7 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	advice.text = g_strconcat(
-		text,
-		loop->is_in_doubt && gain > 0 ? " The gain needs the data to be in the cache." : "",
-		NULL);
+		text, needs_cache ? " The gain needs the data to be in the cache." : "", NULL);
 	g_array_append_val(loop->advice, advice);
 	return &g_array_index(loop->advice, Advice, loop->advice->len - 1);
 }
@@ -134,11 +175,18 @@ bool case_has_advice(const Case *loop, const char *kind)
 	return false;
 }
 
+const Block *case_block_of(const Case *loop, const Value *value)
+{
+	const Function *function = loop->facts->function;
+
+	return function_block(function,
+			      (guint)function_find_block(function, value->instruction->address));
+}
+
 bool case_can_leave(const Case *loop, const Value *branch)
 {
 	const Function *function = loop->facts->function;
-	const Block *block = function_block(
-		function, (guint)function_find_block(function, branch->instruction->address));
+	const Block *block = case_block_of(loop, branch);
 
 	for (guint i = 0; i < block->successor_count; i++)
 		if (!function_loop_contains(
@@ -146,6 +194,31 @@ bool case_can_leave(const Case *loop, const Value *branch)
 			    function_block(function, function_successor(function, block, i))->loop))
 			return true;
 	return false;
+}
+
+bool case_ends_on_data(const Case *loop)
+{
+	BODY_FOR_EACH (value, &loop->body)
+		if (value_is_conditional_branch(value) && value->is_data &&
+		    case_can_leave(loop, value))
+			return true;
+	return false;
+}
+
+bool case_does_own_work(const Case *loop)
+{
+	const LoopFacts *facts = loop->facts;
+
+	if (!facts->enters_inner_loops && !loop->body.has_call)
+		return true;
+	/* Without call stacks, callees seem to take no time. */
+	return facts->own_share * (1 - facts->callee_share) >= 0.5 &&
+	       (!loop->body.has_call || facts->callee_share > 0);
+}
+
+bool case_runs_less_than(const Case *loop, guint trips)
+{
+	return loop->facts->trips > 0 ? loop->facts->trips < trips : loop->facts->seems_short;
 }
 
 bool case_is_nested(const Case *loop)

@@ -9,6 +9,26 @@
 
 /* Less is within the model's error. */
 #define LEAST_GAIN 1.15
+/* Measured over predicted cycles: less is within the errors of the two. */
+#define NARROW_GAP 1.3
+/* Of a loop's time, for a Spot to be worth a word. */
+#define LEAST_SPOT_SHARE 0.15
+
+typedef enum {
+	SPOT_MEMORY, /* Accesses that move. */
+	SPOT_BRANCH, /* Just after a branch on data; its address is the branch's. */
+	SPOT_DIVIDE,
+	SPOT_FLOAT,
+	SPOT_COUNT,
+} SpotKind;
+
+/* The part of a loop's own time that is on one kind of work. */
+typedef struct {
+	double share;
+	guint count; /* For SPOT_BRANCH, the instructions that it is spread over. */
+	ElfVaddr hottest;
+	double hottest_share;
+} Spot;
 
 typedef struct {
 	Model *model;
@@ -18,16 +38,13 @@ typedef struct {
 	Body body;
 
 	Limit limit;
-	double gap;	      /* Measured over predicted cycles; 0 if they cannot be compared. */
-	const Value *culprit; /* For LIMIT_MEMORY and LIMIT_ATOMICS, what waits most. */
-	ElfVaddr branch;      /* For LIMIT_BRANCHES, the one that costs most. */
-	/* A core limit stands, but the culprit may wait on memory: nothing was measured to tell. */
+	Limit core_limit; /* The model's, for the hottest path without inner loops and callees. */
+	double gap;	  /* Measured over predicted cycles; 0 if they cannot be compared. */
+	Spot spots[SPOT_COUNT]; /* Empty with too few samples. */
+	const Value *culprit;	/* The access or atomic update that has the most time, or NULL. */
+	double waiting_share;	/* Of the loop's time, on that and its like. */
+	/* Most of the time is on accesses, and no count tells whether they wait on memory. */
 	bool is_in_doubt;
-	double waiting_share; /* For both, of the loop's time. */
-
-	/* Of the time on accesses that move, and just after branches on data. */
-	double memory_share;
-	double branch_share;
 
 	InstructionScale *scales;
 	GainBasis basis; /* Of the what-if. */
@@ -54,6 +71,9 @@ static inline Place value_place(const Case *loop, const Value *value)
 	return case_place(loop, value->instruction->address);
 }
 
+/* "runs only 5 iterations at a time", or the like for a loop that only seems to. */
+Place case_few_trips(const Case *loop);
+
 /* Starts a what-if in which nothing has changed. */
 void case_reset(Case *loop);
 
@@ -62,11 +82,17 @@ static inline InstructionScale *case_scale(Case *loop, const Value *value)
 	return &loop->scales[value - loop->body.values];
 }
 
+/* Takes a value out of the what-if, with the work that serves nothing else. */
+void case_drop(Case *loop, const Value *value);
+
+/* The path's bound under the what-if. */
+double case_cycles(const Case *loop);
 /* The loop's speed-up under the what-if. */
 double case_gain(const Case *loop);
 /* The same, if the path's bound went from `before` cycles to `after`. */
 double case_gain_between(const Case *loop, double before, double after);
-/* What ending the loop's waits for memory could gain. It sets the what-if's basis. */
+/* What ending the culprit's waits for memory could gain, with the what-if's change besides. It sets
+ * the what-if's basis. */
 double case_waiting_gain(Case *loop);
 /* The cycles that the model gives an iteration. */
 double case_predicted_cycles(const Case *loop);
@@ -77,8 +103,16 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	G_GNUC_PRINTF(4, 5);
 bool case_has_advice(const Case *loop, const char *kind);
 
+const Block *case_block_of(const Case *loop, const Value *value);
 /* Whether one of a branch's ways goes out of the loop. */
 bool case_can_leave(const Case *loop, const Value *branch);
+/* A search or a parser must finish an iteration to know whether there is another. */
+bool case_ends_on_data(const Case *loop);
+/* Whether most of its time is in its own code, rather than in inner loops and callees. */
+bool case_does_own_work(const Case *loop);
+/* Whether its runs are shorter than so many iterations, FEW_TRIPS or more: by its count or, with
+ * none, by the samples. */
+bool case_runs_less_than(const Case *loop, guint trips);
 /* Whether the loop is written in this header of the standard library. */
 bool case_is_in_header(const Case *loop, const char *name);
 bool case_is_nested(const Case *loop);

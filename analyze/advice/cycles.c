@@ -8,6 +8,7 @@ typedef struct {
 	Op op;	       /* OP_OTHER until one is seen. */
 	bool is_mixed; /* No one associative operation describes it. */
 	bool takes_variables;
+	bool takes_data;
 	bool is_used;
 	bool is_float;
 } Cycle;
@@ -54,6 +55,7 @@ static void add_member(const Body *body, const Value *value, Cycle *cycle)
 	cycle->exists = true;
 	cycle->is_float |= value->float_bytes > 0;
 	cycle->takes_variables |= value_moves(value);
+	cycle->takes_data |= value_moves(value) && value->stream->kind <= STEP_INVARIANT;
 	/* What goes through an array is a new element each time, not one variable. */
 	cycle->is_mixed |= count > 1 || input->is_address ||
 			   (value_moves(value) && (input->reg < 0 || value->access->stores));
@@ -80,6 +82,7 @@ static void add_crossings(const Body *body, const Value *value, Cycle *cycles)
 		if (producer->component == value->component)
 			continue;
 		cycles[value->component].takes_variables |= !producer->is_invariant;
+		cycles[value->component].takes_data |= producer->is_data;
 		cycles[producer->component].is_used |= !only_stores_variable(value);
 	}
 }
@@ -111,6 +114,8 @@ void cycles_classify(Body *body)
 		add_member(body, value, &cycles[value->component]);
 		add_crossings(body, value, cycles);
 	}
-	for (guint i = 0; i < body->count; i++)
+	for (guint i = 0; i < body->count; i++) {
 		body->values[i].cycle = kind_of(&cycles[components[i]]);
+		body->values[i].is_fed = cycles[components[i]].takes_data;
+	}
 }

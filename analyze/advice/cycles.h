@@ -7,7 +7,7 @@
 
 #include "analyze/advice/body.h"
 
-/* Sets `component` and `cycle` of each value. */
+/* Sets `component`, `cycle` and `is_fed` of each value. */
 void cycles_classify(Body *body);
 
 /* The inputs that a value takes from its own cycle. *last is the last of them. */

@@ -1,10 +1,10 @@
 #include "analyze/advice/limit.h"
 
 #include "analyze/advice/access.h"
+#include "analyze/advice/spots.h"
 
-/* Measured over predicted cycles. A core that is shared with a busy sibling comes near the wide
- * one by itself. */
-#define NARROW_GAP 1.3
+/* Measured over predicted cycles. A core that is shared with a busy sibling comes near it by
+ * itself. */
 #define WIDE_GAP 2.0
 /* Bad alignment alone can cost a tiny loop a cycle. */
 #define WIDE_GAP_CYCLES 1.5
@@ -12,7 +12,6 @@
 #define LEAST_BYTES_PER_CYCLE 0.25
 /* Of the model's bound. */
 #define BEATEN_FRACTION 0.85
-#define FEW_TRIPS 8
 /* A mispredicted exit and a little work; a cache miss would take longer. */
 #define MOST_SHORT_RUN_CYCLES 60
 #define LEAST_PATH_SHARE 0.5
@@ -43,14 +42,6 @@ static bool beats_model(const Case *loop)
 		       BEATEN_FRACTION * loop->bounds->overall;
 }
 
-/* Samples would gather here even with the data in L1. */
-static bool is_slow_anyway(const Case *loop, const Value *value)
-{
-	return value->op == OP_DIVIDE || value->op == OP_ROOT ||
-	       (value->is_critical && loop->bounds->greatest == BOUND_RECURRENCE &&
-		access_pattern(&loop->body, value) < PATTERN_STRIDED);
-}
-
 /* A load that hits L1 is often the last to finish too, and then has nearly all the samples. So
  * they say which access waits, but it takes a measured gap, or a pattern that can hardly hit, to
  * say that one does. */
@@ -61,7 +52,8 @@ static bool find_memory_wait(Case *loop)
 
 	BODY_FOR_EACH (value, &loop->body) {
 		if (!value_moves(value) || value->share <= 0 ||
-		    (!has_wide_gap(loop) && is_slow_anyway(loop, value)))
+		    access_pattern(&loop->body, value) == PATTERN_TABLE ||
+		    (!has_wide_gap(loop) && spots_is_slow_anyway(loop, value)))
 			continue;
 		moving += value->share;
 		shares[access_pattern(&loop->body, value)] += value->share;
@@ -70,7 +62,7 @@ static bool find_memory_wait(Case *loop)
 	}
 	double hostile = shares[PATTERN_STRIDED] + shares[PATTERN_CHASE];
 
-	loop->waiting_share = loop->memory_share = moving;
+	loop->waiting_share = moving;
 	loop->is_in_doubt = loop->gap <= 0 && moving >= 0.6;
 	if (has_wide_gap(loop))
 		return loop->culprit && moving >= 0.4 && !streams_too_slowly(loop);
@@ -81,92 +73,13 @@ static bool find_memory_wait(Case *loop)
 	return hostile + (loop->gap > 0 ? shares[PATTERN_VARIABLE] : 0) >= 0.5;
 }
 
-/* After a wrong guess, the first instruction of the right way waits for the front end. One that
- * could be slow by itself is no evidence. */
-static double restart_share(const Case *loop, const Block *block)
+static bool waits_on_branches(const Case *loop)
 {
-	const Function *function = loop->facts->function;
-	double share = facts_share_at(loop->facts, block->address);
-	gsize size_bytes = 0;
-	const guint8 *code = function_code(function, block->address, &size_bytes);
-	Instruction first;
+	const Spot *spot = &loop->spots[SPOT_BRANCH];
+	double even_share = (double)spot->count / loop->body.count;
 
-	if (share <= 0 || !code || !instruction_decode(&first, block->address, code, size_bytes))
-		return 0;
-	BODY_FOR_EACH (value, &loop->body)
-		if (value->instruction->address.value == block->address.value)
-			return is_slow_anyway(loop, value) && value->cost->latency > 1 ? 0
-			       : access_pattern(&loop->body, value) >= PATTERN_STRIDED ? 0
-										       : share;
-	return model_cost(loop->model, &first).divider_cycles > 0 ? 0 : share;
-}
-
-/* The time just after a branch, if both its ways stay in the loop. */
-static double branch_share(const Case *loop, const Value *branch, GHashTable *counted)
-{
-	const Function *function = loop->facts->function;
-	const Block *block = function_block(
-		function, (guint)function_find_block(function, branch->instruction->address));
-	double share = 0;
-
-	if (case_can_leave(loop, branch))
-		return 0;
-	for (guint i = 0; i < block->successor_count; i++) {
-		const Block *next =
-			function_block(function, function_successor(function, block, i));
-
-		if (g_hash_table_add(counted, (gpointer)next))
-			share += restart_share(loop, next);
-	}
-	return share;
-}
-
-/* The time just after a block of an inner loop, on the way back into this one. */
-static double exit_share(const Case *loop, const Block *inner, GHashTable *counted)
-{
-	const Function *function = loop->facts->function;
-	double share = 0;
-
-	if (inner->successor_count != 2 || inner->loop == NO_INDEX ||
-	    function_loop(function, (guint)inner->loop)->parent != (gint)loop->facts->loop)
-		return 0;
-	for (guint i = 0; i < inner->successor_count; i++) {
-		const Block *next =
-			function_block(function, function_successor(function, inner, i));
-
-		if (next->loop == (gint)loop->facts->loop &&
-		    g_hash_table_add(counted, (gpointer)next))
-			share += restart_share(loop, next);
-	}
-	return share;
-}
-
-static bool find_branch_wait(Case *loop)
-{
-	g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-	double sum = 0;
-	double most = 0;
-
-	BODY_FOR_EACH (value, &loop->body) {
-		double share = value_is_conditional_branch(value) && value->is_data
-				       ? branch_share(loop, value, counted)
-				       : 0;
-
-		sum += share;
-		if (share > most) {
-			most = share;
-			loop->branch = value->instruction->address;
-		}
-	}
-	/* Inner loops that are too short to have much time, as in a sort, end when they please. */
-	for (guint i = 0; sum > 0 && loop->facts->enters_inner_loops &&
-			  loop->facts->own_share >= 0.5 && i < loop->facts->function->blocks->len;
-	     i++)
-		sum += exit_share(loop, function_block(loop->facts->function, i), counted);
-	double even_share = (double)g_hash_table_size(counted) / loop->body.count;
-
-	loop->waiting_share = loop->branch_share = sum;
-	return has_wide_gap(loop) ? sum >= MAX(0.2, even_share) : sum >= MAX(0.4, 2 * even_share);
+	return spot->share >=
+	       (has_wide_gap(loop) ? MAX(0.2, even_share) : MAX(0.4, 2 * even_share));
 }
 
 static bool find_atomic_wait(Case *loop)
@@ -212,7 +125,7 @@ static Limit find_limit(Case *loop)
 		return LIMIT_CALLS;
 	if (facts->samples >= LEAST_SAMPLES && find_atomic_wait(loop))
 		return LIMIT_ATOMICS;
-	if (may_wait && find_branch_wait(loop))
+	if (may_wait && waits_on_branches(loop))
 		return LIMIT_BRANCHES;
 	if (has_wide_gap(loop) && facts->trips > 0 && facts->trips < FEW_TRIPS &&
 	    facts->measured_cycles * facts->trips < MOST_SHORT_RUN_CYCLES)
@@ -229,7 +142,7 @@ static Limit find_limit(Case *loop)
 		return LIMIT_MODEL_WRONG;
 	if (has_wide_gap(loop))
 		return LIMIT_UNEXPLAINED;
-	return modelled_limit(loop);
+	return loop->core_limit;
 }
 
 void limit_find(Case *loop)
@@ -238,8 +151,11 @@ void limit_find(Case *loop)
 
 	if (!facts->enters_inner_loops && !loop->body.has_call && case_predicted_cycles(loop) > 0)
 		loop->gap = facts->measured_cycles / case_predicted_cycles(loop);
+	if (facts->samples >= LEAST_SAMPLES)
+		spots_find(loop);
+	loop->core_limit = modelled_limit(loop);
 	loop->limit = find_limit(loop);
-	loop->is_in_doubt &= loop->limit <= LIMIT_FRONT_END;
+	loop->is_in_doubt &= loop->limit != LIMIT_MEMORY && case_does_own_work(loop);
 }
 
 const char *limit_name(Limit limit)

@@ -6,9 +6,6 @@
 
 #include "analyze/advice/case.h"
 
-/* With fewer, where they fell says little. */
-#define LEAST_SAMPLES 20
-
 /* Sets the limit, and the members of a Case that go with it. */
 void limit_find(Case *loop);
 

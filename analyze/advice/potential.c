@@ -31,22 +31,12 @@ static void widen(Case *loop, bool everything)
 			*case_scale(loop, value) = (InstructionScale){ factor, factor };
 }
 
-/* A search or a parser must finish an iteration to know whether there is another. */
-static bool ends_on_data(const Case *loop)
-{
-	BODY_FOR_EACH (value, &loop->body)
-		if (value_is_conditional_branch(value) && value->is_data &&
-		    case_can_leave(loop, value))
-			return true;
-	return false;
-}
-
 void potential_find(Case *loop, double *gains)
 {
 	if (loop->limit == LIMIT_UNKNOWN || loop->limit > LIMIT_FRONT_END ||
 	    loop->facts->is_generated)
 		return;
-	bool can_widen = !ends_on_data(loop);
+	bool can_widen = !case_ends_on_data(loop);
 
 	for (Rewrite rewrite = 0; rewrite < REWRITE_COUNT; rewrite++) {
 		case_reset(loop);

@@ -11,6 +11,12 @@
 #define LEAST_LOAD_PART 0.15
 /* Enough to tell by. */
 #define MOST_INSTRUCTIONS 400
+/* Of an unoptimized function that an optimizer would inline. */
+#define MOST_INLINED_INSTRUCTIONS 100
+/* In plain instructions: a call or a return stops the fetch, and no core renames a vector that
+ * goes through the stack. */
+#define CALL_COST 6
+#define VECTOR_RELOAD_COST 3
 
 static bool moves_stack_slot(const Instruction *instruction)
 {
@@ -81,30 +87,74 @@ bool unoptimized_is(const Function *function, const Build *build)
 	       looks_unoptimized(function);
 }
 
-/* Once a function is inlined, its arguments and its result stay in registers. */
-static bool would_stay(const Instruction *instruction, bool is_inlined)
+static bool is_small(const Function *function)
 {
+	return function->loops->len == 0 &&
+	       function_count_instructions(function) <= MOST_INLINED_INSTRUCTIONS;
+}
+
+bool unoptimized_may_be(const Function *function, const Build *build)
+{
+	return !build->has_options && function->producer && is_small(function);
+}
+
+static bool would_be_inlined(const Function *function)
+{
+	return (function->file && origin_is_system(function->file)) || is_small(function);
+}
+
+static guint cost_of(const Instruction *instruction)
+{
+	ZydisInstructionCategory category = instruction->info.meta.category;
+	InstructionClass class = instruction_classify(instruction);
+
+	if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET)
+		return CALL_COST;
+	return class.is_simd && class.bytes_loaded && moves_stack_slot(instruction)
+		       ? VECTOR_RELOAD_COST
+		       : 1;
+}
+
+/* Once a function is inlined, its arguments and its result stay in registers. A branch counts
+ * for its comparison too. */
+static bool would_stay(const Instruction *instruction, bool is_inlined, bool drops_branch)
+{
+	ZydisInstructionCategory category = instruction->info.meta.category;
+	ZydisMnemonic mnemonic = instruction->info.mnemonic;
+	const ZydisDecodedOperand *target = instruction->operands;
 	InstructionClass class = instruction_classify(instruction);
 
 	if (class.work == WORK_CONTROL)
-		return instruction->info.meta.category == ZYDIS_CATEGORY_COND_BR;
+		return category == ZYDIS_CATEGORY_COND_BR
+			       ? !drops_branch
+			       : category == ZYDIS_CATEGORY_RET && !is_inlined;
 	if (class.work == WORK_MOVE)
 		return !is_inlined && (class.bytes_loaded || class.bytes_stored) &&
 		       !moves_stack_slot(instruction);
-	return instruction->info.mnemonic != ZYDIS_MNEMONIC_LEA;
+	return mnemonic != ZYDIS_MNEMONIC_LEA && mnemonic != ZYDIS_MNEMONIC_CMP &&
+	       mnemonic != ZYDIS_MNEMONIC_TEST && category != ZYDIS_CATEGORY_SETCC &&
+	       !(target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		 target->reg.value == ZYDIS_REGISTER_RSP);
 }
 
-double unoptimized_block_gain(const Function *function, const Block *block)
+double unoptimized_remaining_part(const Function *function, const Build *build, const Block *block)
 {
 	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
-	bool is_inlined =
-		function->blocks->len == 1 || (function->file && origin_is_system(function->file));
+	bool is_inlined = would_be_inlined(function);
+	/* Rust checks for overflow, and much else, only in such builds. */
+	bool drops_branch = build->is_rust && function_block_is_check(function, block);
+	guint all = 0;
 	guint kept = 0;
 
 	instruction_decode_block(function, block, instructions);
-	for (guint i = 0; i < instructions->len; i++)
-		kept += would_stay(&g_array_index(instructions, Instruction, i), is_inlined);
-	return MAX(instructions->len / (double)MAX(kept, 1), 1);
+	for (guint i = 0; i < instructions->len; i++) {
+		const Instruction *instruction = &g_array_index(instructions, Instruction, i);
+
+		all += cost_of(instruction);
+		kept += would_stay(instruction, is_inlined, drops_branch) ? cost_of(instruction)
+									  : 0;
+	}
+	return all ? (double)kept / all : 1;
 }
 
 const char *unoptimized_remedy(const Build *build)

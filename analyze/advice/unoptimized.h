@@ -10,8 +10,11 @@
 /* By its options or, where those are not known, by its instructions. */
 bool unoptimized_is(const Function *function, const Build *build);
 
-/* The speed-up that an optimizer would give a block of such code. */
-double unoptimized_block_gain(const Function *function, const Block *block);
+/* Whether it is too small for its instructions to tell, and has no options that would. */
+bool unoptimized_may_be(const Function *function, const Build *build);
+
+/* The part of a block's time, 0 to 1, that would remain once such code is optimized and inlined. */
+double unoptimized_remaining_part(const Function *function, const Build *build, const Block *block);
 
 /* "Build it with -O2 or -O3", or the like for another compiler. */
 const char *unoptimized_remedy(const Build *build);

@@ -1,8 +1,8 @@
-/* What limits a loop, in one or two sentences that follow "Loop N". */
+/* What limits a loop, in a few sentences that follow "Loop N". */
 #include "analyze/advice/access.h"
 #include "analyze/advice/limit.h"
+#include "analyze/advice/spots.h"
 
-#define HOT_SPOT_SHARE 0.3
 /* A limit that explains less of the cycles than this is not the whole story. */
 #define LEAST_EXPLAINED 0.7
 
@@ -121,11 +121,31 @@ static const char *busiest_work(const Case *loop)
 	return names[most];
 }
 
+/* Whether its code would fit in one cache line, and does not lie in one. */
+static bool crosses_line(const Body *body)
+{
+	guint64 first = G_MAXUINT64;
+	guint64 last = 0;
+
+	BODY_FOR_EACH (value, body) {
+		first = MIN(first, value->instruction->address.value);
+		last = MAX(last,
+			   value->instruction->address.value + value->instruction->info.length - 1);
+	}
+	return last - first < CACHE_LINE_BYTES &&
+	       first / CACHE_LINE_BYTES != last / CACHE_LINE_BYTES;
+}
+
 static void describe_front_end(const Case *loop, GString *text)
 {
 	guint width = uarch_issue_width(model_uarch(loop->model));
 
-	if (loop->bounds->front_end <= 1)
+	if (loop->bounds->front_end < 2 && loop->facts->path->prediction->cycles > 1.95 &&
+	    crosses_line(&loop->body))
+		g_string_append(text,
+				"is limited by the fetch of its code, which is short but lies "
+				"across two cache lines; -falign-loops=64 avoids that.");
+	else if (loop->bounds->front_end <= 1)
 		g_string_append(text, "is as short as a loop can usefully be: the core starts at "
 				      "most one iteration in a cycle.");
 	else if (loop->bounds->uops / width < loop->bounds->front_end - 0.01)
@@ -144,7 +164,7 @@ static bool has_long_chains(const Case *loop)
 {
 	const Prediction *prediction = loop->facts->path->prediction;
 
-	return (loop->limit == LIMIT_PORTS || loop->limit == LIMIT_FRONT_END) &&
+	return loop->core_limit >= LIMIT_PORTS &&
 	       loop->bounds->overall < LEAST_EXPLAINED * prediction->cycles &&
 	       prediction->cycles - loop->bounds->overall > 2;
 }
@@ -159,12 +179,14 @@ static void describe_inner_loops(const Case *loop, GString *text)
 	else
 		g_string_append(text, "holds other loops; its own time goes on starting them, and "
 				      "on the code between them.");
+	if (loop->facts->callee_share >= 0.5)
+		g_string_append_printf(text, " Its callees have %.0f%% of its total time.",
+				       percent(loop->facts->callee_share));
 }
 
 static void describe_memory(const Case *loop, GString *text)
 {
 	static const char *const manners[] = {
-		[PATTERN_FIXED] = "",
 		[PATTERN_DENSE] = "streams through an array",
 		[PATTERN_GAPPED] = "skips through an array",
 		[PATTERN_STRIDED] = "touches a new cache line each time",
@@ -181,26 +203,49 @@ static void describe_memory(const Case *loop, GString *text)
 		manners[access_pattern(&loop->body, culprit)], percent(loop->waiting_share));
 }
 
-static void describe_calls(const Case *loop, GString *text)
+/* The one with the most time if that is known, or else the first. */
+static const Value *find_call(const Case *loop, guint *count, bool *is_costliest)
 {
 	const Value *call = NULL;
-	guint count = 0;
 
-	BODY_FOR_EACH (value, &loop->body)
-		if (value->op == OP_CALL && count++ == 0)
+	BODY_FOR_EACH (value, &loop->body) {
+		ElfRange range = { value->instruction->address, value->instruction->info.length };
+
+		if (value->op != OP_CALL)
+			continue;
+		if ((*count)++ == 0)
 			call = value;
+		if (elf_range_contains(range, loop->facts->costliest_call)) {
+			call = value;
+			*is_costliest = true;
+		}
+	}
+	return call;
+}
+
+static void describe_calls(const Case *loop, GString *text)
+{
+	guint count = 0;
+	bool is_costliest = false;
+	const Value *call = find_call(loop, &count, &is_costliest);
+
 	if (!call)
 		return;
 	const char *callee =
 		function_find_callee(loop->facts->function, call->instruction->address);
 
+	if (!callee)
+		callee = call->instruction->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+				 ? "a function"
+				 : "a function through a pointer";
 	if (count > 1)
-		g_string_append_printf(text, "makes %u calls in an iteration, the first", count);
+		g_string_append_printf(text, "makes %u calls in an iteration, the %s to ", count,
+				       is_costliest ? "costliest" : "first");
 	else
-		g_string_append_printf(text, "calls %.*s",
-				       callee ? (int)MIN(strcspn(callee, "@("), 60) : 60,
-				       callee ? callee : "a function");
-	g_string_append_printf(text, " at %s", value_place(loop, call).text);
+		g_string_append(text, "calls ");
+	g_string_append_printf(text, "%.*s at %s",
+			       (int)MIN(strcspn(callee, *callee == '<' ? "@(" : "@(<"), 60), callee,
+			       value_place(loop, call).text);
 	if (loop->facts->callee_share >= 0.01)
 		g_string_append_printf(text, ", and its callees have %.0f%% of its total time.",
 				       percent(loop->facts->callee_share));
@@ -210,14 +255,11 @@ static void describe_calls(const Case *loop, GString *text)
 
 static void describe_unexplained(const Case *loop, GString *text)
 {
+	g_autoptr(GString) spots = g_string_new(NULL);
+
 	g_string_append(text, "is much slower than its instructions explain");
-	if (loop->branch_share >= 0.1 && loop->memory_share >= 0.1)
-		g_string_append_printf(
-			text,
-			", for no one reason: %.0f%% of its time is on loads and stores, most at "
-			"%s, and %.0f%% just after branches that depend on data, most at %s.",
-			percent(loop->memory_share), value_place(loop, loop->culprit).text,
-			percent(loop->branch_share), case_place(loop, loop->branch).text);
+	if (loop->spots[SPOT_BRANCH].share >= LEAST_SPOT_SHARE && spots_describe(loop, spots))
+		g_string_append_printf(text, ", for no one reason: of its time, %s.", spots->str);
 	else
 		g_string_append_printf(text,
 				       ", and its samples do not show why: suspect cache misses, "
@@ -227,21 +269,46 @@ static void describe_unexplained(const Case *loop, GString *text)
 				       loop->facts->path->metrics.flop ? "denormal numbers, " : "");
 }
 
+/* Lifting a limit gains little if another is just behind it. */
+static void describe_next_limit(const Case *loop, GString *text)
+{
+	const Bounds *bounds = loop->bounds;
+	double throughput = MAX(bounds->front_end, bounds->dispatch);
+
+	if (loop->core_limit > LIMIT_DIVIDER || throughput * LEAST_GAIN < bounds->overall)
+		return;
+	g_string_truncate(text, text->len - strlen("."));
+	g_string_append(text, "; the rest of its work would take almost as long.");
+}
+
+static void describe_core(const Case *loop, GString *text)
+{
+	if (has_long_chains(loop))
+		g_string_append_printf(
+			text,
+			"waits on long chains of instructions within each iteration; its %.0f "
+			"micro-operations alone would take %.1f cycles.",
+			loop->bounds->uops, loop->bounds->overall);
+	else if (loop->core_limit == LIMIT_RECURRENCE)
+		describe_recurrence(loop, text);
+	else if (loop->core_limit == LIMIT_DIVIDER)
+		describe_divider(loop, text);
+	else if (loop->core_limit == LIMIT_PORTS)
+		g_string_append_printf(text, "is limited by the core's units for %s.",
+				       busiest_work(loop));
+	else
+		describe_front_end(loop, text);
+	describe_next_limit(loop, text);
+}
+
 static void describe_limit(const Case *loop, GString *text)
 {
 	switch (loop->limit) {
 	case LIMIT_RECURRENCE:
-		describe_recurrence(loop, text);
-		break;
 	case LIMIT_DIVIDER:
-		describe_divider(loop, text);
-		break;
 	case LIMIT_PORTS:
-		g_string_append_printf(text, "is limited by the core's units for %s.",
-				       busiest_work(loop));
-		break;
 	case LIMIT_FRONT_END:
-		describe_front_end(loop, text);
+		describe_core(loop, text);
 		break;
 	case LIMIT_MEMORY:
 		describe_memory(loop, text);
@@ -251,8 +318,8 @@ static void describe_limit(const Case *loop, GString *text)
 				       "%s branches: %.0f%% of its time is just after those that "
 				       "depend on data, most of all the one at %s.",
 				       loop->gap > 0 ? "mispredicts" : "seems to mispredict",
-				       percent(loop->waiting_share),
-				       case_place(loop, loop->branch).text);
+				       percent(loop->spots[SPOT_BRANCH].share),
+				       case_place(loop, loop->spots[SPOT_BRANCH].hottest).text);
 		break;
 	case LIMIT_ATOMICS:
 		g_string_append_printf(text,
@@ -268,11 +335,9 @@ static void describe_limit(const Case *loop, GString *text)
 		describe_inner_loops(loop, text);
 		break;
 	case LIMIT_SHORT_TRIPS:
-		g_string_append_printf(
-			text,
-			"runs only %.1f iterations at a time, so starting and ending "
-			"it cost more than its work.",
-			loop->facts->trips);
+		g_string_append_printf(text,
+				       "%s, so starting and ending it cost more than its work.",
+				       case_few_trips(loop).text);
 		break;
 	case LIMIT_MANY_PATHS:
 		g_string_append_printf(text,
@@ -292,37 +357,48 @@ static void describe_limit(const Case *loop, GString *text)
 	}
 }
 
-/* Lifting a limit gains little if another is just behind it. */
-static void describe_next_limit(const Case *loop, GString *text)
+/* All that is known of the pace of a loop that was not counted. */
+static void describe_model(const Case *loop, GString *text)
 {
-	const Bounds *bounds = loop->bounds;
-	double throughput = MAX(bounds->front_end, bounds->dispatch);
+	bool is_whole = loop->limit <= LIMIT_FRONT_END;
 
-	if (loop->limit > LIMIT_DIVIDER || throughput * LEAST_GAIN < bounds->overall)
+	/* A callee or an inner loop may cut a chain, or be part of it. */
+	if (loop->body.has_call ||
+	    (loop->limit == LIMIT_INNER_LOOPS && loop->core_limit == LIMIT_RECURRENCE))
 		return;
-	g_string_truncate(text, text->len - strlen("."));
-	g_string_append(text, "; the rest of its work would take almost as long.");
+	if (!is_whole) {
+		g_string_append(text,
+				loop->limit == LIMIT_MANY_PATHS ? " That path " : " Its own code ");
+		describe_core(loop, text);
+	}
+	g_string_append_printf(
+		text, " The model gives %s%.1f cycles an iteration%s, with the data in L1.",
+		is_whole ? "" : "it ", loop->facts->path->prediction->cycles,
+		is_whole && loop->facts->has_other_paths ? " on one path" : "");
+	if (is_whole && case_runs_less_than(loop, FEW_TRIPS))
+		g_string_append_printf(
+			text, " It %s, so its runs may overlap, and starting them counts too.",
+			case_few_trips(loop).text);
 }
 
-static void describe_hot_spot(const Case *loop, GString *text)
+static void describe_samples(const Case *loop, GString *text)
 {
-	const Value *hottest = loop->body.values;
+	g_autoptr(GString) spots = g_string_new(NULL);
 
-	BODY_FOR_EACH (value, &loop->body)
-		if (value->share > hottest->share)
-			hottest = value;
-	if (loop->facts->samples < LEAST_SAMPLES || hottest->share < HOT_SPOT_SHARE)
-		return;
-	g_string_append_printf(text, " %.0f%% of its own time is on the %s at %s.",
-			       percent(hottest->share),
-			       ZydisMnemonicGetString(hottest->instruction->info.mnemonic),
-			       value_place(loop, hottest).text);
+	if (spots_describe(loop, spots))
+		g_string_append_printf(
+			text, " Of its own time, %s%s.", spots->str,
+			loop->is_in_doubt ? "; cache misses there would add to the model's cycles"
+					  : "");
 }
 
 char *limit_describe(const Case *loop)
 {
 	GString *text = g_string_new(NULL);
 	double predicted = case_predicted_cycles(loop);
+	/* The other limits rest on the samples, and say so themselves. */
+	bool is_modelled = loop->limit <= LIMIT_FRONT_END || loop->limit == LIMIT_CALLS ||
+			   loop->limit == LIMIT_INNER_LOOPS || loop->limit == LIMIT_MANY_PATHS;
 	bool falls_short = loop->limit <= LIMIT_FRONT_END && loop->gap * LEAST_EXPLAINED > 1;
 
 	if (falls_short)
@@ -331,32 +407,16 @@ char *limit_describe(const Case *loop)
 				       "only %.1f; cache misses, mispredicted branches or a shared "
 				       "core may cost the rest. Without them, it ",
 				       loop->facts->measured_cycles, predicted);
-	if (has_long_chains(loop))
-		g_string_append_printf(
-			text,
-			"waits on long chains of instructions within each iteration; its %.0f "
-			"micro-operations alone would take %.1f cycles.",
-			loop->bounds->uops, loop->bounds->overall);
-	else
-		describe_limit(loop, text);
-	describe_next_limit(loop, text);
-	if (falls_short)
-		return g_string_free(text, FALSE);
-	if (loop->gap > 0)
+	describe_limit(loop, text);
+	if (loop->gap > 0 && !falls_short)
 		g_string_append_printf(text,
 				       " An iteration takes %.1f cycles; the model gives %.1f with "
 				       "the data in L1.",
 				       loop->facts->measured_cycles, predicted);
-	else if (loop->limit <= LIMIT_FRONT_END && !loop->is_in_doubt)
-		g_string_append_printf(
-			text, " The model gives %.1f cycles an iteration%s, with the data in L1.",
-			loop->facts->path->prediction->cycles,
-			loop->facts->has_other_paths ? " on one path" : "");
-	if (loop->gap <= 0 && loop->limit >= LIMIT_CALLS)
-		describe_hot_spot(loop, text);
-	if (loop->is_in_doubt)
-		g_string_append_printf(
-			text, " It was not counted, so it may instead wait on memory, at %s.",
-			value_place(loop, loop->culprit).text);
+	else if (loop->gap <= 0 && is_modelled && case_does_own_work(loop))
+		describe_model(loop, text);
+	if (falls_short || (loop->gap <= 0 && is_modelled &&
+			    (loop->limit <= LIMIT_FRONT_END || loop->facts->callee_share < 0.5)))
+		describe_samples(loop, text);
 	return g_string_free(text, FALSE);
 }

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "analyze/advice/advice.h"
-#include "analyze/advice/build.h"
+#include "analyze/advice/unoptimized.h"
 #include "cli/view/advice/advice.h"
 #include "cli/view/analysis.h"
 #include "cli/view/binary.h"
@@ -56,9 +56,10 @@ static bool advises(const char *kind)
 
 Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
 {
-	static const char *const kinds[] = { "alias",	  "conversion", "fma",	     "optimize",
-					     "precision", "reciprocal", "reduction", "reorder",
-					     "spills",	  "stride",	"vectorize", "wider" };
+	static const char *const kinds[] = { "alias",	 "checks",    "conversion", "fma",
+					     "optimize", "precision", "reciprocal", "reduction",
+					     "reorder",	 "spills",    "stride",	    "vectorize",
+					     "wider" };
 	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
 
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
@@ -194,13 +195,108 @@ Test(advice, follows_the_gap_between_measurement_and_model)
 	expect_diagnosis(0.5, LIMIT_MODEL_WRONG, "");
 }
 
-Test(advice, blames_an_indirect_load_only_if_it_is_slow)
+/* The first advice on k.so's loop at that gap. Its text is gone. */
+static Advice first_advice(double gap)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+
+	cr_assert_gt(diagnosis->advice->len, 0, "%s", diagnosis->verdict);
+	return g_array_index(diagnosis->advice, Advice, 0);
+}
+
+static void expect_verdict(double gap, const char *part)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+
+	expect_text(diagnosis->verdict, part);
+}
+
+/* A step takes 5 cycles in L1, and an iteration 1 once the steps no longer wait for each other. */
+Test(advice, takes_a_broken_chain_for_the_ceiling_of_a_chase)
 {
 	compile("gcc -O2", "long kernel(long *a, long i, long n) {\n"
 			   "  while (n--) i = a[i];\n"
 			   "  return i; }\n");
-	expect_diagnosis(1, LIMIT_RECURRENCE, "");
+	expect_diagnosis(1, LIMIT_RECURRENCE, "indirect");
+	cr_expect_eq(first_advice(1).basis, GAIN_GUESSED);
 	expect_diagnosis(20, LIMIT_MEMORY, "indirect");
+	cr_expect_eq(first_advice(20).basis, GAIN_CEILING);
+	cr_expect_geq(first_advice(20).gain, 99.9);
+}
+
+Test(advice, knows_a_chain_of_masked_indexes_without_a_count)
+{
+	compile("gcc -O2",
+		"long kernel(unsigned short *next, char *text, unsigned i, unsigned mask) {\n"
+		"  while (text[i] != 7) i = next[i & mask];\n"
+		"  return i; }\n");
+	cr_expect_str_eq(first_advice(0).kind, "indirect");
+	cr_expect_gt(first_advice(0).gain, 2);
+}
+
+Test(advice, does_not_take_a_checksum_s_table_for_a_chain_or_a_miss)
+{
+	compile("gcc -O2", "unsigned kernel(unsigned *table, unsigned sum, long n) {\n"
+			   "  while (n--) sum = table[sum & 255] ^ sum >> 8;\n"
+			   "  return sum; }\n");
+	expect_diagnosis(0, LIMIT_RECURRENCE, "");
+}
+
+Test(advice, gives_the_bound_and_the_samples_of_a_loop_with_no_count)
+{
+	compile("gcc -O2", "double kernel(double *a, double x, long n) { double v = 0;\n"
+			   "  for (long i = 0; i < n; i++) { double e = a[i];\n"
+			   "    v = (v * x + e) * x + e; }\n"
+			   "  return v; }\n");
+	expect_verdict(0, "waits on itself");
+	expect_verdict(0, "The model gives 12.0 cycles");
+	expect_verdict(0, "100% is on loads and stores (hottest at k.c:2)");
+	expect_diagnosis(0, LIMIT_RECURRENCE, "fma");
+	cr_expect_eq(first_advice(0).basis, GAIN_GUESSED);
+	cr_expect_eq(first_advice(1).basis, GAIN_MODELLED);
+}
+
+Test(advice, does_not_cut_a_large_gain_for_a_gap_that_is_noise)
+{
+	compile("gcc -O2 -falign-loops=64",
+		"void kernel(float *restrict a, float *b, long n) {\n"
+		"  for (long i = 0; i < n; i++) a[i] = (b[i] + 1) * (b[i] - 2); }\n");
+	cr_expect_geq(first_advice(1).gain, 8);
+	cr_expect_eq(first_advice(1.2).gain, first_advice(1).gain);
+	cr_expect_lt(first_advice(1.8).gain, 3);
+}
+
+Test(advice, leaves_a_check_of_the_data_alone)
+{
+	compile("gcc -O2", "void kernel(char *a, long n) {\n"
+			   "  for (long i = 0; i < n; i++) if (a[i] != 7) __builtin_abort(); }\n");
+	cr_expect_not(advises("checks"));
+}
+
+Test(advice, says_that_a_tiny_loop_lies_across_two_lines)
+{
+	compile("gcc -O1", "void kernel(volatile int *a, long n) {\n"
+			   "  asm volatile(\".p2align 6; .skip 60, 0x90\");\n"
+			   "  do (void)*a; while (--n); }\n");
+	expect_verdict(0, "across two cache lines");
+}
+
+static double remaining_part(const char *name)
+{
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, name, NULL);
+	const Function *code = ((const FunctionView *)view->functions->pdata[0])->code;
+
+	return unoptimized_remaining_part(code, &(Build){ 0 }, function_block(code, 0));
+}
+
+Test(advice, expects_a_small_unoptimized_function_to_be_inlined)
+{
+	compile("gcc -O0",
+		"int least(int *a, int *b) { if (*a < *b) return *a; return *b; }\n"
+		"int looped(int *a, int *b) { if (*a < *b) while (*a) a++; return *b; }\n");
+	cr_expect_lt(remaining_part("least"), 0.15);
+	cr_expect_gt(remaining_part("looped"), 2 * remaining_part("least"));
 }
 
 Test(advice, knows_a_list_by_any_field_of_its_nodes)
@@ -217,10 +313,7 @@ Test(advice, does_not_name_a_limit_that_explains_half_of_the_cycles)
 	compile("gcc -O2", "double kernel(double *a, double x, long n) { double v = 0;\n"
 			   "  for (long i = 0; i < n; i++) v = v * x + a[i];\n"
 			   "  return v; }\n");
-	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(1.8);
-
-	expect_text(diagnosis->verdict,
-		    "takes 10.8 cycles an iteration, and the model explains only 6.0");
+	expect_verdict(1.8, "takes 10.8 cycles an iteration, and the model explains only 6.0");
 }
 
 Test(advice, offers_wider_vectors_to_code_that_was_written_for_sse)

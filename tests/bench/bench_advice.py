@@ -1,5 +1,9 @@
-"""The gain that perfd predicts for each kind of advice, beside the gain of following it."""
+"""The gain that perfd predicts for each kind of advice, beside the gain of following it.
 
+ADVICE_CASES="alias fma" runs only those kinds.
+"""
+
+import os
 from pathlib import Path
 from typing import Iterator, Optional
 
@@ -35,6 +39,8 @@ def find_advice(bench: Bench, program: Path, kind: str) -> Optional[tuple[float,
 def run(bench: Bench) -> Iterator[Figure]:
     for slow in sorted((bench.build / "workloads" / "advice").glob("*-slow")):
         kind = slow.name.removesuffix("-slow")
+        if kind not in os.environ.get("ADVICE_CASES", kind).split():
+            continue
         advice = find_advice(bench, slow, kind)
         measured = repeat_s(bench, slow) / repeat_s(bench, slow.with_name(f"{kind}-fixed"))
         title, truth = f"Gain of advice: {kind}", f"{measured:.2f}x measured"

@@ -259,6 +259,28 @@ Test(diagnosis_live, a_vector_loop_that_is_passed_by_is_noticed)
 	cr_expect_not(is_advised("tail", "fixed"));
 }
 
+Test(diagnosis_live, a_loop_of_few_iterations_should_be_unrolled)
+{
+	cr_expect(is_advised("unroll", "slow"));
+	cr_expect_not(is_advised("unroll", "fixed"));
+}
+
+Test(diagnosis_live, input_and_output_from_many_places_gets_advice)
+{
+	cr_assert(g_file_set_contents("io.c",
+				      "#include <fcntl.h>\n#include <unistd.h>\n"
+				      "#define FOUR(x) x x x x\n"
+				      "#define STEP for (int j = 0; j < n; j++) write(fd, &j, 1);\n"
+				      "int main(int n, char **argv) { int fd = open(\"/dev/null\", "
+				      "O_WRONLY); n *= 50000;\n"
+				      "FOUR(FOUR(STEP)) }\n",
+				      -1, NULL));
+	shell("gcc -O2 -g -w -o io io.c && perfd record --frequency 2000 -o io.perfd -- ./io");
+	g_autoptr(json_t) report = shell_json("perfd report io.perfd --json");
+
+	cr_expect(find_advice(report, "library"));
+}
+
 Test(diagnosis_live, atomic_updates_should_be_private)
 {
 	cr_expect(is_advised("atomic", "slow"));

@@ -6,12 +6,6 @@
 /* A wrong guess costs some 18 cycles, and even a random branch is guessed right half the time. */
 #define MOST_CYCLES_PER_BRANCH 9
 
-static bool starts_block(const Function *function, ElfVaddr address)
-{
-	return function_block(function, (guint)function_find_block(function, address))
-		       ->address.value == address.value;
-}
-
 /* The cost of a wrong guess shows at the starts of blocks, so the other instructions' time is that
  * of plain work. */
 static double gap_by_samples(const Case *loop)
@@ -23,7 +17,7 @@ static double gap_by_samples(const Case *loop)
 
 	BODY_FOR_EACH (value, body) {
 		branches += value_is_conditional_branch(value) && value->is_data;
-		if (starts_block(loop->facts->function, value->instruction->address))
+		if (case_block_of(loop, value)->address.value == value->instruction->address.value)
 			continue;
 		quiet_share += value->share;
 		quiet_count++;
@@ -32,21 +26,32 @@ static double gap_by_samples(const Case *loop)
 		   1 + MOST_CYCLES_PER_BRANCH * branches / MAX(case_predicted_cycles(loop), 1));
 }
 
+static double find_gain(Case *loop)
+{
+	if (loop->limit == LIMIT_BRANCHES && loop->gap > 0)
+		return loop->gap / BOTH_SIDES;
+	loop->basis = GAIN_GUESSED;
+	/* Where branches are one cause among others, only the time just after them goes. */
+	return loop->limit == LIMIT_BRANCHES ? gap_by_samples(loop) / BOTH_SIDES
+					     : 1 / (1 - loop->spots[SPOT_BRANCH].share);
+}
+
 void advise_branch(Case *loop)
 {
-	double gain = (loop->gap > 0 ? loop->gap : gap_by_samples(loop)) / BOTH_SIDES;
+	ElfVaddr branch = loop->spots[SPOT_BRANCH].hottest;
+	double gain = find_gain(loop);
 
-	loop->basis = loop->gap > 0 ? GAIN_MODELLED : GAIN_GUESSED;
 	if (case_is_in_header(loop, "stl_algo.h") || case_is_in_header(loop, "sort.h")) {
-		case_advise(loop, gain, loop->branch,
+		case_advise(loop, gain, branch,
 			    "The comparison at %s, in the standard library's sort or search, is "
 			    "hard to predict. Use a version without branches, such as pdqsort's, "
 			    "or a radix sort for numbers.",
-			    case_place(loop, loop->branch).text);
+			    case_place(loop, branch).text);
 		return;
 	}
-	case_advise(loop, gain, loop->branch,
+	case_advise(loop, gain, branch,
 		    "The condition at %s is hard to predict. Compute both sides and select the "
-		    "result without a branch, or group the data so that like cases come together.",
-		    case_place(loop, loop->branch).text);
+		    "result without a branch, or group the data so that like cases come together: "
+		    "a first loop can list the items that pass, for a second to work on.",
+		    case_place(loop, branch).text);
 }

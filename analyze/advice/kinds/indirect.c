@@ -2,33 +2,86 @@
 #include "analyze/advice/access.h"
 #include "analyze/advice/case.h"
 
-void advise_indirect(Case *loop)
+/* Of the loop's time, on accesses that are not known to miss the cache. */
+#define LEAST_SHARE_IN_DOUBT 0.4
+/* More loads on one chain, even unrolled, are the tables of a state machine rather than links. */
+#define MOST_LINKS 4
+
+/* Sets the what-if in which no load waits for the one before. Gives the load of the longest
+ * recurrence, if that is such a chain. */
+static const Value *break_chains(Case *loop)
 {
-	const Value *value = loop->culprit;
+	const Value *critical = NULL;
+	guint count = 0;
 
-	if (loop->limit != LIMIT_MEMORY && !loop->is_in_doubt)
-		return;
-	Pattern pattern = access_pattern(&loop->body, value);
-	double gain = loop->is_in_doubt ? 0 : case_waiting_gain(loop);
+	BODY_FOR_EACH (link, &loop->body) {
+		if (link->cycle == CYCLE_NONE || access_pattern(&loop->body, link) != PATTERN_CHASE)
+			continue;
+		BODY_FOR_EACH (value, &loop->body)
+			if (value->component == link->component)
+				case_scale(loop, value)->latency = 0;
+		if (link->is_critical && count++ == 0)
+			critical = link;
+	}
+	return count <= MOST_LINKS ? critical : NULL;
+}
 
-	if (pattern == PATTERN_CHASE &&
-	    (case_is_in_header(loop, "stl_tree.h") || case_is_in_header(loop, "__tree")))
-		case_advise(loop, gain, value->instruction->address,
+static void advise_on_chain(Case *loop, const Value *load, double gain)
+{
+	if (case_is_in_header(loop, "stl_tree.h") || case_is_in_header(loop, "__tree"))
+		case_advise(loop, gain, load->instruction->address,
 			    "The search at %s goes down the tree of a std::map or std::set, one "
 			    "node at a time. Use a hash table if the order does not matter, or "
 			    "else a sorted vector or a B-tree.",
-			    value_place(loop, value).text);
-	else if (pattern == PATTERN_CHASE)
-		case_advise(loop, gain, value->instruction->address,
-			    "The load at %s follows a chain of pointers or indexes, one at a time. "
-			    "Keep the items in an array, in the order of their visits, or "
-			    "walk several chains at once.",
-			    value_place(loop, value).text);
-	/* Samples gather on such an access even in a small table, so a doubt is not enough. */
-	else if (pattern == PATTERN_INDIRECT && !loop->is_in_doubt)
-		case_advise(
-			loop, gain, value->instruction->address,
-			"The access at %s jumps about in memory. Order the data so that successive "
-			"accesses lie close, make it smaller, or prefetch some iterations ahead.",
-			value_place(loop, value).text);
+			    value_place(loop, load).text);
+	else
+		case_advise(loop, gain, load->instruction->address,
+			    "The load at %s follows a chain of pointers or indexes, so each step "
+			    "waits for the last. Keep the items in an array, in the order of their "
+			    "visits; walk several chains at once; or, in a search, take fewer "
+			    "steps, as with a larger hash table.",
+			    value_place(loop, load).text);
+}
+
+static void advise_on_jumps(Case *loop, const Value *access)
+{
+	static const char change[] = "what is used together side by side, make the data smaller, "
+				     "or prefetch some iterations ahead";
+
+	/* Samples gather on such an access in L1 too. Only its author knows the data's size. */
+	if (loop->gap <= 0 && loop->limit != LIMIT_MEMORY) {
+		double share = access_share(&loop->body, PATTERN_INDIRECT);
+
+		if (loop->is_in_doubt && share >= LEAST_SHARE_IN_DOUBT)
+			case_advise(loop, 0, access->instruction->address,
+				    "Accesses that jump about in memory, as at %s, have %.0f%% of "
+				    "the loop's time. If they range over more than the cache "
+				    "holds, put %s.",
+				    value_place(loop, access).text, 100 * share, change);
+	} else if (loop->limit == LIMIT_MEMORY || loop->limit == LIMIT_UNEXPLAINED) {
+		double gain = case_waiting_gain(loop);
+
+		case_advise(loop, gain, access->instruction->address,
+			    "The access at %s jumps about in memory. Put %s.",
+			    value_place(loop, access).text, change);
+	}
+}
+
+void advise_indirect(Case *loop)
+{
+	const Value *link = loop->facts->samples >= LEAST_SAMPLES ? break_chains(loop) : NULL;
+	Pattern pattern =
+		loop->culprit ? access_pattern(&loop->body, loop->culprit) : PATTERN_FIXED;
+
+	if (link && loop->limit == LIMIT_RECURRENCE) {
+		/* The chain sets the pace even in L1, but not every chain can be broken. */
+		loop->basis = GAIN_GUESSED;
+		advise_on_chain(loop, link, case_gain(loop));
+	} else if (pattern == PATTERN_CHASE &&
+		   (loop->limit == LIMIT_MEMORY ||
+		    (loop->is_in_doubt && loop->limit != LIMIT_RECURRENCE))) {
+		advise_on_chain(loop, loop->culprit, case_waiting_gain(loop));
+	} else if (pattern == PATTERN_INDIRECT) {
+		advise_on_jumps(loop, loop->culprit);
+	}
 }

@@ -28,12 +28,9 @@ static double find_gain(Case *loop)
 		return case_gain(loop);
 	/* What the bound leaves out here is mostly the wait for values that go through the stack.
 	 */
-	return gain_of_whole(
-		loop->body.share,
-		MAX(loop->facts->measured_cycles, case_predicted_cycles(loop)) /
-			MAX(model_bounds(loop->model, &loop->facts->path->code, loop->scales)
-				    .overall,
-			    1));
+	return gain_of_whole(loop->body.share,
+			     MAX(loop->facts->measured_cycles, case_predicted_cycles(loop)) /
+				     MAX(case_cycles(loop), 1));
 }
 
 void advise_optimize(Case *loop)

@@ -30,8 +30,7 @@ void advise_reduction(Case *loop)
 			sum = value;
 	}
 	/* Each part needs a few iterations to itself. */
-	if (!sum || case_has_advice(loop, "alias") ||
-	    (loop->facts->trips > 0 && loop->facts->trips < 4 * parts))
+	if (!sum || case_has_advice(loop, "alias") || case_runs_less_than(loop, 4 * parts))
 		return;
 	const char *noun = sum->op == OP_MULTIPLY  ? "product"
 			   : sum->op == OP_MIN_MAX ? "extreme"

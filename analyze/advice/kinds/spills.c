@@ -16,7 +16,8 @@ void advise_spills(Case *loop)
 		if (!first || value->is_critical)
 			first = value;
 	}
-	if (count < LEAST_ACCESSES || case_has_advice(loop, "vectorize") ||
+	/* In doubt, the samples are on other accesses than these. */
+	if (count < LEAST_ACCESSES || loop->is_in_doubt || case_has_advice(loop, "vectorize") ||
 	    case_has_advice(loop, "wider") || loop->facts->is_generated)
 		return;
 	/* Several loops repeat some of the work of one. */

@@ -29,6 +29,15 @@ static bool outer_loop_steps_by(const LoopFacts *facts, guint size_bytes)
 	return false;
 }
 
+/* Of two arrays that both go along their elements, neither would have most of the samples. */
+static bool stands_out(const Case *loop, const Value *value)
+{
+	double dense_share = access_share(&loop->body, PATTERN_DENSE);
+
+	return value == loop->culprit && value->share >= 2 * LEAST_SPOT_SHARE &&
+	       value->share >= 4 * dense_share && dense_share > 0;
+}
+
 /* A stride that is set at run time may well be 1, unless it is seen to wait, or it is the outer
  * loop that goes along the elements. */
 static const Value *find_strided(const Case *loop)
@@ -45,8 +54,9 @@ static const Value *find_strided(const Case *loop)
 	BODY_FOR_EACH (value, &loop->body)
 		if (access_pattern(&loop->body, value) == PATTERN_VARIABLE)
 			return case_is_nested(loop) && value->access->size_bytes >= 4 &&
-					       outer_loop_steps_by(loop->facts,
-								   value->access->size_bytes)
+					       (stands_out(loop, value) ||
+						outer_loop_steps_by(loop->facts,
+								    value->access->size_bytes))
 				       ? value
 				       : NULL;
 	return NULL;
@@ -78,7 +88,10 @@ static double find_gain(Case *loop, const Value *strided)
 			case_scale(loop, value)->latency = 0;
 	double gain = case_gain(loop);
 
-	return gain < LEAST_GAIN && (!loop->facts->samples || loop->is_in_doubt) ? 0 : gain;
+	return gain < LEAST_GAIN && (!loop->facts->samples || loop->is_in_doubt ||
+				     (loop->gap <= 0 && stands_out(loop, strided)))
+		       ? 0
+		       : gain;
 }
 
 static const char *describe_change(const Case *loop)

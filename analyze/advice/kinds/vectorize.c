@@ -92,7 +92,7 @@ void advise_vectorize(Case *loop)
 		return;
 	guint lanes = USUAL_VECTOR_BITS / 8 / survey.element_bytes;
 
-	if (facts->trips > 0 && facts->trips < 2 * lanes)
+	if (case_runs_less_than(loop, 2 * lanes))
 		return;
 	widen_scale(loop, lanes, USUAL_VECTOR_BITS);
 	/* AVX's instructions keep their inputs, so nothing has to be copied first. */

@@ -40,7 +40,8 @@ static char *describe_gain(const Tip *tip)
 		return g_string_free(text, FALSE);
 	}
 	g_string_append(text, leads[tip->basis]);
-	if (job_gain > 0)
+	/* "1.00x" would say nothing. */
+	if (job_gain >= 1.005 || (job_gain > 0 && !tip->loop))
 		g_string_append_printf(text, "%s for the job%s", format_gain(job_gain).text,
 				       tip->loop ? ", " : "");
 	if (tip->loop)

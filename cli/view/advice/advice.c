@@ -3,6 +3,7 @@
 #include "base/compare.h"
 #include "cli/view/advice/advice_calls.h"
 #include "cli/view/advice/advice_job.h"
+#include "cli/view/advice/short_runs.h"
 #include "cli/view/analysis.h"
 #include "cli/view/job/category.h"
 #include "cli/view/samples/cores.h"
@@ -55,6 +56,21 @@ static GArray *find_shares(const LoopView *loop)
 			g_array_append_val(shares, share);
 	}
 	return shares;
+}
+
+static ElfVaddr find_costliest_call(const LoopView *loop)
+{
+	const GArray *sites = loop->function->call_sites;
+	Charge most = { 0 };
+
+	for (guint i = 0; sites && i < sites->len; i++) {
+		const Charge *site = &g_array_index(sites, Charge, i);
+
+		if (site->self.weight > most.self.weight &&
+		    function_view_loop_at(loop->function, site->address) == loop)
+			most = *site;
+	}
+	return most.address;
 }
 
 static void add_versions(const View *view, const LoopView *loop, LoopFacts *facts)
@@ -132,6 +148,7 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 		.share_count = shares->len,
 		/* Counted instructions do not show where a loop waits. */
 		.samples = view_is_timed(view) ? loop->self.samples : 0,
+		.seems_short = view_is_timed(view) && short_runs_seen_in(loop),
 		.mean_cycles = find_mean_cycles(body),
 		.is_generated = loop->function->module->row->kind != MODULE_FILE,
 		.find_function = view_share(view, loop->total) >= LEAST_DIAGNOSED_SHARE
@@ -140,8 +157,10 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 		.find_data = scope,
 	};
 
-	if (loop->total.weight > loop->nest.weight)
+	if (loop->total.weight > loop->nest.weight) {
 		facts.callee_share = 1 - (double)loop->nest.weight / (double)loop->total.weight;
+		facts.costliest_call = find_costliest_call(loop);
+	}
 	if (view_is_timed(view) && loop->nest.weight)
 		facts.own_share = (double)loop->self.weight / (double)loop->nest.weight;
 	add_versions(view, loop, &facts);
@@ -163,6 +182,12 @@ static GArray *create_tips(void)
 
 	g_array_set_clear_func(tips, clear_tip);
 	return tips;
+}
+
+void tips_add_for_job(GArray *tips, Tip tip)
+{
+	tip.gain = tip_job_gain(&tip);
+	g_array_append_val(tips, tip);
 }
 
 /* Other tuning should wait until the compiler has done its part. */
@@ -254,6 +279,7 @@ GArray *view_job_tips(const View *view)
 			merge_tip(tips, g_array_index(own, Tip, j));
 	}
 	advise_on_job(view, tips);
+	advise_on_io(view, tips);
 	for (guint i = tips->len; i-- > 0;)
 		if (!is_worthwhile(view, &g_array_index(tips, Tip, i)))
 			g_array_remove_index(tips, i);

@@ -31,6 +31,9 @@ const char *tip_basis_name(const Tip *tip);
 /* The job's speed-up; 0 if it cannot be told. */
 double tip_job_gain(const Tip *tip);
 
+/* Appends advice on no one loop, whose gain follows from its `saved_share`. */
+void tips_add_for_job(GArray *tips, Tip tip);
+
 /* Code that is not the user's to change gets no advice. */
 Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags flags);
 

@@ -31,6 +31,8 @@ static const struct {
 
 /* For any other routine. What these gain cannot be told, so they need more of the job's time. */
 #define LEAST_SHARE_WITHOUT_GAIN 0.10
+/* For the input and output of all loops together. */
+#define LEAST_IO_SHARE 0.2
 
 static const char *const changes_by_category[CATEGORY_COUNT] = {
 	[CATEGORY_PTHREAD] = "Take locks less often: do more work for each, or give each thread "
@@ -176,4 +178,33 @@ void advise_on_calls(const View *view, const LoopView *loop, GArray *tips)
 			advise(view, call, tips);
 	}
 	advise_on_allocations(view, loop, tips);
+}
+
+void advise_on_io(const View *view, GArray *tips)
+{
+	const GPtrArray *calls = view->stacks.library_calls;
+	const LibraryCall *most = NULL;
+	double share = 0;
+
+	for (guint i = 0; calls && i < calls->len; i++) {
+		const LibraryCall *call = g_ptr_array_index(calls, i);
+
+		if (call->category != CATEGORY_IO || !call->callee)
+			continue;
+		most = most ? most : call;
+		share += view_share(view, call->time);
+	}
+	/* A call with more has advice of its own. */
+	if (!most || share < LEAST_IO_SHARE ||
+	    (most->loop && view_share(view, most->time) >= LEAST_SHARE_WITHOUT_GAIN))
+		return;
+	Tip tip = { .kind = "library",
+		    .file = most->file,
+		    .line = most->line,
+		    .text = g_strdup_printf(
+			    "Input and output take %.0f%% of the time, most of all %.60s "
+			    "in %.60s. %s",
+			    100 * share, most->callee, most->caller->name, find_change(most)) };
+
+	g_array_append_val(tips, tip);
 }

@@ -7,5 +7,6 @@
 
 #include "cli/view/advice/advice.h"
 
-/* Appends Tips. */
+/* Both append Tips. The second is for input and output that is spread over the whole job. */
 void advise_on_calls(const View *view, const LoopView *loop, GArray *tips);
+void advise_on_io(const View *view, GArray *tips);
