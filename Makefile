@@ -10,7 +10,8 @@ PKG_CONFIG ?= pkg-config
 BUILD_PACKAGES := gcc libc6-dev make pkg-config clang bpftool libbpf-dev libelf-dev libdw-dev \
 	libzydis-dev libiberty-dev libglib2.0-dev libsqlite3-dev libjansson-dev libzstd-dev \
 	liblzma-dev zlib1g-dev libcap-dev libseccomp-dev libsystemd-dev libdebuginfod-dev libncurses-dev
-TEST_PACKAGES := tmux valgrind libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils
+TEST_PACKAGES := tmux valgrind libcriterion-dev g++ gfortran libomp-dev binutils lld mold dwz llvm-19 xz-utils \
+	golang-go
 GUEST_PACKAGES := qemu-system-arm qemu-system-x86 cpio binutils lld
 CLUSTER_PACKAGES := python3 lammps lammps-examples openmpi-bin slurm-wlm munge libpmix-dev iproute2
 DEB_PACKAGES := build-essential debhelper help2man lintian

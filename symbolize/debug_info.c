@@ -1,19 +1,22 @@
 #include "symbolize/debug_info.h"
 
 #include "symbolize/die.h"
+#include "symbolize/go_frames.h"
 #include "symbolize/image.h"
 
 struct DebugInfo {
 	Units *units;
+	GoFrames *go_frames;
 	GStringChunk *strings;
 	GHashTable *names; /* By the address of the entry that has the name. */
 };
 
-DebugInfo *debug_info_create(const DebugFiles *files)
+DebugInfo *debug_info_create(const DebugFiles *files, const GoTable *go_table)
 {
 	DebugInfo *info = g_new0(DebugInfo, 1);
 
 	info->units = units_create(files);
+	info->go_frames = go_frames_create(go_table);
 	info->strings = g_string_chunk_new(4096);
 	info->names = g_hash_table_new(NULL, NULL);
 	return info;
@@ -22,6 +25,7 @@ DebugInfo *debug_info_create(const DebugFiles *files)
 void debug_info_destroy(DebugInfo *info)
 {
 	units_destroy(info->units);
+	go_frames_destroy(info->go_frames);
 	g_string_chunk_free(info->strings);
 	g_hash_table_unref(info->names);
 	g_free(info);
@@ -144,7 +148,7 @@ void debug_info_find_frames(DebugInfo *info, ElfVaddr address, GArray *frames, u
 	SourceFile file = { 0 };
 
 	if (!unit)
-		return;
+		return go_frames_find(info->go_frames, address, frames, limit);
 	if (unit_find_place(unit, address, &place, limit))
 		file = unit_file(unit, place.file);
 
@@ -177,6 +181,16 @@ static Dwarf_Die *find_function_die(Unit *unit, ElfVaddr address)
 	return scope ? &scope->die : NULL;
 }
 
+static DebugFunction find_go_function(DebugInfo *info, ElfVaddr entry)
+{
+	ImageFrame definition = go_frames_find_definition(info->go_frames, entry);
+
+	return (DebugFunction){ .name = definition.function,
+				.file = definition.file,
+				.line = definition.line,
+				.producer = definition.file ? "Go" : NULL };
+}
+
 DebugFunction debug_info_find_function(DebugInfo *info, ElfVaddr entry)
 {
 	Unit *unit = units_find(info->units, entry, NULL);
@@ -185,7 +199,7 @@ DebugFunction debug_info_find_function(DebugInfo *info, ElfVaddr entry)
 	SourcePlace place;
 
 	if (!unit)
-		return function;
+		return find_go_function(info, entry);
 
 	Dwarf_Die root = unit_root(unit);
 	Dwarf_Die *die = find_function_die(unit, entry);

@@ -1,11 +1,12 @@
 /* symbolize/debug_info.h
  *
  * What DWARF says about an address: its chain of inlined calls, and the function around them.
- * Strings live as long as the DebugInfo.
+ * Where it says nothing, a Go program's own table answers. Strings live as long as the DebugInfo.
  */
 #pragma once
 
 #include "symbolize/demangle.h"
+#include "symbolize/go_table.h"
 #include "symbolize/units.h"
 
 typedef struct DebugInfo DebugInfo;
@@ -18,13 +19,13 @@ typedef struct {
 	const char *producer;
 } DebugFunction;
 
-/* Borrows the files. */
-DebugInfo *debug_info_create(const DebugFiles *files);
+/* Borrows both. */
+DebugInfo *debug_info_create(const DebugFiles *files, const GoTable *go_table);
 void debug_info_destroy(DebugInfo *info);
 
 Units *debug_info_units(const DebugInfo *info);
 
-/* Appends ImageFrames, innermost first; none if DWARF does not know the address. Lowers `*limit`
+/* Appends ImageFrames, innermost first; none if the address is unknown. Lowers `*limit`
  * to where the answer may change. */
 void debug_info_find_frames(DebugInfo *info, ElfVaddr address, GArray *frames, uint64_t *limit);
 

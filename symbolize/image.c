@@ -7,8 +7,10 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/unwind_table.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/functions.h"
+#include "symbolize/go_unwind.h"
 #include "symbolize/root.h"
 #include "symbolize/unwind_rows.h"
 
@@ -24,6 +26,7 @@ struct Image {
 	/* Each is built by the function of its name, when first needed. */
 	DebugFiles *debug_files;
 	Slots *slots;
+	GoTable *go_table;
 	Pieces *pieces;
 	DebugInfo *debug_info;
 	Functions *functions;
@@ -83,6 +86,7 @@ void image_destroy(Image *image)
 	g_clear_pointer(&image->functions, functions_destroy);
 	g_clear_pointer(&image->debug_info, debug_info_destroy);
 	g_clear_pointer(&image->pieces, pieces_destroy);
+	g_clear_pointer(&image->go_table, go_table_destroy);
 	g_clear_pointer(&image->slots, slots_destroy);
 	if (image->debug_files)
 		debug_files_deinit(image->debug_files);
@@ -110,17 +114,25 @@ static const Slots *slots(Image *image)
 	return image->slots;
 }
 
+static const GoTable *go_table(Image *image)
+{
+	if (!image->go_table)
+		image->go_table = go_table_create(image->file);
+	return image->go_table;
+}
+
 static const Pieces *pieces(Image *image)
 {
 	if (!image->pieces)
-		image->pieces = pieces_create(image->file, debug_files(image), slots(image));
+		image->pieces = pieces_create(image->file, debug_files(image), slots(image),
+					      go_table(image));
 	return image->pieces;
 }
 
 static DebugInfo *debug_info(Image *image)
 {
 	if (!image->debug_info)
-		image->debug_info = debug_info_create(debug_files(image));
+		image->debug_info = debug_info_create(debug_files(image), go_table(image));
 	return image->debug_info;
 }
 
@@ -202,6 +214,8 @@ static char *describe_lack(Image *image)
 
 	if (dwarf && elf_file_fault(dwarf))
 		return g_strdup(elf_file_fault(dwarf));
+	if (units_are_empty(units) && go_table_count(go_table(image)) > 0)
+		return NULL;
 	if (!dwarf && files->mismatched_path)
 		return g_strdup_printf("no source lines: %s is from another build; install the "
 				       "debug file that matches",
@@ -254,16 +268,7 @@ bool image_holds_code(const Image *image, ElfVaddr address)
 
 bool image_read_pointer(Image *image, ElfVaddr slot, ElfVaddr *value)
 {
-	const Slot *relocated = slots_find(slots(image), slot);
-
-	if (relocated) {
-		*value = relocated->target;
-		return relocated->has_target && !relocated->is_ifunc;
-	}
-
-	Cursor cursor = cursor_at(elf_file_bytes_at(image->file, slot), 0);
-	value->value = cursor_uint(&cursor, elf_file_pointer_bytes(image->file));
-	return !cursor.failed;
+	return slots_read_pointer(slots(image), image->file, slot, value);
 }
 
 const char *image_find_slot_name(Image *image, ElfVaddr slot)
@@ -289,7 +294,14 @@ const char *image_find_linkage_name(Image *image, ElfVaddr address)
 
 GArray *image_read_unwind_rows(Image *image)
 {
-	return unwind_rows_read(image->file);
+	if (image_machine(image) != EM_X86_64)
+		return unwind_rows_create();
+	if (go_table_count(go_table(image)) == 0)
+		return unwind_rows_read(image->file);
+
+	g_autoptr(GArray) of_go = go_unwind_read(go_table(image), image->file);
+	g_autoptr(GArray) of_c = unwind_rows_read(image->file);
+	return unwind_table_merge(unwind_rows_table(of_go), unwind_rows_table(of_c));
 }
 
 GPtrArray *image_list_functions(Image *image)

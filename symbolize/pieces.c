@@ -63,6 +63,22 @@ static void collect_symbols(Pieces *pieces, const ElfFile *file, guint32 section
 	}
 }
 
+static void collect_go_functions(Pieces *pieces, const GoTable *table)
+{
+	GoFunction function;
+
+	for (guint i = 0; i < go_table_count(table); i++) {
+		if (!go_table_get(table, i, &function))
+			continue;
+		CodeSymbol found = { .symbol = { function.name, function.range.start.value,
+						 function.range.size_bytes, STT_FUNC, STB_GLOBAL,
+						 true } };
+
+		if (names_code(pieces, &found.symbol))
+			g_array_append_val(pieces->symbols, found);
+	}
+}
+
 static int compare_symbols(const void *left, const void *right)
 {
 	const Symbol *a = &((const CodeSymbol *)left)->symbol;
@@ -312,7 +328,8 @@ static void join_parts(Pieces *pieces)
 	}
 }
 
-Pieces *pieces_create(ElfFile *file, const DebugFiles *debug_files, const Slots *slots)
+Pieces *pieces_create(ElfFile *file, const DebugFiles *debug_files, const Slots *slots,
+		      const GoTable *go_table)
 {
 	Pieces *pieces = g_new0(Pieces, 1);
 
@@ -326,6 +343,8 @@ Pieces *pieces_create(ElfFile *file, const DebugFiles *debug_files, const Slots 
 		collect_symbols(pieces, debug_files->separate, SHT_SYMTAB);
 	if (pieces->symbols->len == 0)
 		collect_symbols(pieces, debug_files->mini, SHT_SYMTAB);
+	if (pieces->symbols->len == 0)
+		collect_go_functions(pieces, go_table);
 	/* A full table may have been thinned, so the exported names always join it. */
 	collect_symbols(pieces, file, SHT_DYNSYM);
 	g_array_sort(pieces->symbols, compare_symbols);

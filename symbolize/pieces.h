@@ -7,6 +7,7 @@
 #pragma once
 
 #include "symbolize/debug_files.h"
+#include "symbolize/go_table.h"
 #include "symbolize/slots.h"
 
 typedef struct Pieces Pieces;
@@ -23,7 +24,8 @@ struct Piece {
 	guint symbol_count;
 };
 
-Pieces *pieces_create(ElfFile *file, const DebugFiles *debug_files, const Slots *slots);
+Pieces *pieces_create(ElfFile *file, const DebugFiles *debug_files, const Slots *slots,
+		      const GoTable *go_table);
 void pieces_destroy(Pieces *pieces);
 
 /* By address; NULL past the last one. */

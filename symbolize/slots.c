@@ -129,3 +129,17 @@ const Slot *slots_find_lazy(const Slots *slots, guint number)
 		return NULL;
 	return slots_find(slots, (ElfVaddr){ entry.r_offset });
 }
+
+bool slots_read_pointer(const Slots *slots, const ElfFile *file, ElfVaddr slot, ElfVaddr *value)
+{
+	const Slot *relocated = slots_find(slots, slot);
+
+	if (relocated) {
+		*value = relocated->target;
+		return relocated->has_target && !relocated->is_ifunc;
+	}
+
+	Cursor cursor = cursor_at(elf_file_bytes_at(file, slot), 0);
+	value->value = cursor_uint(&cursor, elf_file_pointer_bytes(file));
+	return !cursor.failed;
+}

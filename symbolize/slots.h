@@ -25,3 +25,6 @@ const Slot *slots_find(const Slots *slots, ElfVaddr address);
 
 /* The slot that a lazy PLT entry names by its number, or NULL. */
 const Slot *slots_find_lazy(const Slots *slots, guint number);
+
+/* The address that a pointer holds once loaded; false if the file alone does not tell. */
+bool slots_read_pointer(const Slots *slots, const ElfFile *file, ElfVaddr slot, ElfVaddr *value);

@@ -258,8 +258,7 @@ static void add_entry(Run *run, const FrameEntry *entry, guint64 start_offset)
 	unwind_rows_add(run->rows, (UnwindRow){ .file_offset = start_offset + run->into_bytes });
 }
 
-/* False unless all of the range is in the file, and within reach of a row's offset. */
-static bool find_offset(const ElfFile *file, ElfRange range, guint64 *offset)
+bool unwind_rows_find_offset(const ElfFile *file, ElfRange range, guint64 *offset)
 {
 	Bytes code = elf_file_bytes_at(file, range.start);
 
@@ -282,7 +281,7 @@ static void mark_start(const ElfFile *file, GArray *rows)
 	ElfRange start = { { elf_file_header(file)->e_entry }, 1 };
 	guint64 offset = 0;
 
-	if (start.start.value == 0 || !find_offset(file, start, &offset))
+	if (start.start.value == 0 || !unwind_rows_find_offset(file, start, &offset))
 		return;
 	for (guint i = rows->len; i-- > 0;) {
 		UnwindRow *row = &g_array_index(rows, UnwindRow, i);
@@ -302,8 +301,6 @@ GArray *unwind_rows_read(ElfFile *file)
 	guint64 done_offset = 0;
 
 	run->rows = unwind_rows_create();
-	if (elf_file_header(file)->e_machine != EM_X86_64)
-		return run->rows;
 
 	g_autoptr(GArray) entries = eh_frame_list_entries(file, true);
 	g_array_sort(entries, compare_entries);
@@ -311,7 +308,7 @@ GArray *unwind_rows_read(ElfFile *file)
 		const FrameEntry *entry = &g_array_index(entries, FrameEntry, i);
 		guint64 offset = 0;
 
-		if (!find_offset(file, entry->range, &offset) || offset < done_offset)
+		if (!unwind_rows_find_offset(file, entry->range, &offset) || offset < done_offset)
 			continue;
 		add_entry(run, entry, offset);
 		done_offset = offset + entry->range.size_bytes;

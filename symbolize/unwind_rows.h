@@ -9,3 +9,6 @@
 #include "symbolize/elf_file.h"
 
 GArray *unwind_rows_read(ElfFile *file);
+
+/* False unless all of the range is in the file, and within reach of a row's offset. */
+bool unwind_rows_find_offset(const ElfFile *file, ElfRange range, guint64 *offset);

@@ -46,8 +46,11 @@ static void read_loops(Outline *outline, const char *path, const char *text, GAr
 	outline->is_fortran = has_extension(path, fixed_form) || has_extension(path, free_form);
 	if (outline->is_fortran)
 		outline_read_fortran(text, has_extension(path, fixed_form), loops);
+	else if (g_str_has_suffix(path, ".rs"))
+		outline_read_braces(text, DIALECT_RUST, loops);
 	else
-		outline_read_braces(text, g_str_has_suffix(path, ".rs"), loops);
+		outline_read_braces(text, g_str_has_suffix(path, ".go") ? DIALECT_GO : DIALECT_C,
+				    loops);
 }
 
 static SourceLoop *loop_at(const Outline *outline, gint index)

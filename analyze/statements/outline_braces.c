@@ -1,8 +1,7 @@
-/* Finds the loops of C, C++ and Rust. */
+/* Finds the loops of C, C++, Rust and Go. */
 #include <string.h>
 
 #include "analyze/statements/outline_languages.h"
-#include "analyze/statements/tokens.h"
 
 #define MAX_UNBRACED_DEPTH 32
 /* Of a statement, a pair of brackets counting as one. It bounds the work on text that is no code.
@@ -181,17 +180,41 @@ static void read_rust_token(Reader *reader, guint at)
 		add_loop(reader, at, body, last_of(reader, body));
 }
 
-void outline_read_braces(const char *text, bool is_rust, GArray *loops)
+/* Braces in the head of a Go loop, as in `range []int{1, 2} {`, have more of it after them. */
+static bool is_go_body(const Reader *reader, guint at)
 {
-	g_autoptr(GArray) tokens = tokens_read(text, is_rust);
+	guint end = last_of(reader, at);
+
+	return is(reader, at, "{") &&
+	       (token_at(reader, end + 1)->line > token_at(reader, end)->line ||
+		is(reader, end + 1, "}"));
+}
+
+static void read_go_token(Reader *reader, guint at)
+{
+	guint body = at + 1;
+
+	if (!is(reader, at, "for"))
+		return;
+	for (; !is_go_body(reader, body); body = last_of(reader, body) + 1)
+		if (!take_step(reader))
+			return;
+	add_loop(reader, at, body, last_of(reader, body));
+}
+
+void outline_read_braces(const char *text, Dialect dialect, GArray *loops)
+{
+	g_autoptr(GArray) tokens = tokens_read(text, dialect);
 	g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree bool *ends_do = g_new0(bool, tokens->len);
 	Reader reader = { tokens, loops, labels, ends_do, 0 };
 
 	for (guint i = 0; i < tokens->len; i++) {
 		reader.steps_left = MAX_STEPS;
-		if (is_rust)
+		if (dialect == DIALECT_RUST)
 			read_rust_token(&reader, i);
+		else if (dialect == DIALECT_GO)
+			read_go_token(&reader, i);
 		else
 			read_c_token(&reader, i);
 	}

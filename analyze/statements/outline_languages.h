@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analyze/statements/outline.h"
+#include "analyze/statements/tokens.h"
 
-void outline_read_braces(const char *text, bool is_rust, GArray *loops);
+void outline_read_braces(const char *text, Dialect dialect, GArray *loops);
 void outline_read_fortran(const char *text, bool is_fixed_form, GArray *loops);

@@ -8,7 +8,7 @@ typedef struct {
 	const char *at;
 	guint line;
 	guint directive_line;
-	bool is_rust;
+	Dialect dialect;
 	GArray *tokens;
 	GArray *open; /* Indexes of the brackets that await their partners. */
 } Lexer;
@@ -49,7 +49,7 @@ static const char *find_string_end(const Lexer *lexer, bool is_raw)
 
 		return find_after(inside, closer);
 	}
-	const char *end = find_unescaped(inside, lexer->is_rust ? "\"" : "\"\n");
+	const char *end = find_unescaped(inside, lexer->dialect == DIALECT_RUST ? "\"" : "\"\n");
 
 	return end + (*end == '"');
 }
@@ -131,7 +131,9 @@ static void read_next(Lexer *lexer, const char *text)
 		advance_to(lexer, find_string_end(lexer, at > text && at[-1] == 'R'));
 	else if (*at == '\'')
 		advance_to(lexer, find_character_end(at));
-	else if (*at == '#' && !lexer->is_rust)
+	else if (*at == '`' && lexer->dialect == DIALECT_GO)
+		advance_to(lexer, find_after(at + 1, "`"));
+	else if (*at == '#' && lexer->dialect == DIALECT_C)
 		skip_preprocessor_line(lexer);
 	else if (strchr("()[]{};:", *at))
 		add_token(lexer, at[0] == ':' && at[1] == ':' ? 2 : 1);
@@ -139,10 +141,10 @@ static void read_next(Lexer *lexer, const char *text)
 		advance_to(lexer, at + 1);
 }
 
-GArray *tokens_read(const char *text, bool is_rust)
+GArray *tokens_read(const char *text, Dialect dialect)
 {
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
-	Lexer lexer = { text, 1, 0, is_rust, g_array_new(FALSE, FALSE, sizeof(Token)), open };
+	Lexer lexer = { text, 1, 0, dialect, g_array_new(FALSE, FALSE, sizeof(Token)), open };
 
 	while (*lexer.at)
 		read_next(&lexer, text);

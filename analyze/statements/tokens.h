@@ -1,12 +1,18 @@
 /* analyze/statements/tokens.h
  *
- * Cuts C, C++ or Rust into words and signs, and pairs its brackets. Comments, literals and
+ * Cuts C, C++, Rust or Go into words and signs, and pairs its brackets. Comments, literals and
  * preprocessor lines leave no token.
  */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
+
+typedef enum {
+	DIALECT_C, /* And C++. */
+	DIALECT_RUST,
+	DIALECT_GO,
+} Dialect;
 
 typedef struct {
 	const char *text; /* Into the source. */
@@ -17,4 +23,4 @@ typedef struct {
 } Token;
 
 /* The Tokens of a text with LF line ends. The last is empty. */
-GArray *tokens_read(const char *text, bool is_rust);
+GArray *tokens_read(const char *text, Dialect dialect);

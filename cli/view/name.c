@@ -85,8 +85,17 @@ static char *drop_noise(const char *name)
 	return g_string_free(result, FALSE);
 }
 
+/* As in `net/http.Serve` and `main.(*Heap).Push`. Their brackets hold no parameters. */
+static bool is_go_name(const char *name)
+{
+	return !strchr(name, ' ') && !strstr(name, OPERATOR "/") &&
+	       (strchr(name, '/') || strstr(name, ".(*"));
+}
+
 static char *drop_parameters(const char *name)
 {
+	if (is_go_name(name))
+		return g_strdup(name);
 	g_autofree char *quiet = drop_noise(name);
 
 	return replace_groups(quiet, '(', ')', "");
@@ -141,6 +150,8 @@ char *name_shorten(const char *name, guint width)
 {
 	if (text_width(name) <= width)
 		return g_strdup(name);
+	if (is_go_name(name))
+		return text_cut_start(name, width);
 	g_autofree char *unparameterized = drop_parameters(name);
 
 	if (*unparameterized && text_width(unparameterized) <= width)

@@ -75,12 +75,21 @@ static bool is_known_not_to_return(const char *name)
 		"_gfortran_error_stop_string",
 		"_gfortran_error_stop_numeric",
 		"g_assertion_message_expr",
+		"runtime.gopanic",
+		"runtime.throw",
 	};
 	gsize length = strcspn(name, "@");
 
 	for (guint i = 0; i < G_N_ELEMENTS(names); i++)
 		if (strncmp(name, names[i], length) == 0 && names[i][length] == '\0')
 			return true;
+	/* A Go function that has grown its stack starts again, which is no loop. A failed check
+	 * of an index goes to runtime.panicIndex or one of its kin. */
+	if (g_str_has_prefix(name, "runtime.morestack") ||
+	    g_str_has_prefix(name, "runtime.panicIndex") ||
+	    g_str_has_prefix(name, "runtime.panicSlice") ||
+	    g_str_has_prefix(name, "runtime.panicBounds"))
+		return true;
 	/* std::__throw_length_error and its kin. */
 	return (g_str_has_prefix(name, "_ZSt") || g_str_has_prefix(name, "_ZNSt3__1")) &&
 	       strstr(name, "__throw_");

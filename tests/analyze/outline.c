@@ -55,13 +55,19 @@ Test(outline, rust_has_lifetimes_and_traits)
 		     "2:2-5 3:3-4");
 }
 
+Test(outline, go_has_literals_in_heads_and_raw_strings)
+{
+	expect_loops("a.go", "{\nformat(`for {`)\nfor _, x := range []int{1,\n2} {\n for {\n }\n}\n}\n",
+		     "3:3-7 5:5-6");
+}
+
 Test(outline, any_text_gives_loops_that_nest)
 {
 	static const char *const words[] = { "for", "do",   "while", "if", "else", "(",	 ")",
 					     "{",   "}",    ";",     "\n", "\n",   "\"", "'",
 					     "\\",  "/*",   "*/",    "#",  "R\"",  "a:", "goto a",
 					     "10 ", "end ", "&",     "!",  " ",	   " ",	 "in" };
-	static const char *const paths[] = { "a.c", "a.rs", "a.f", "a.f90" };
+	static const char *const paths[] = { "a.c", "a.rs", "a.go", "a.f", "a.f90" };
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
 	for (guint round = 0; round < 2000; round++) {
@@ -71,7 +77,7 @@ Test(outline, any_text_gives_loops_that_nest)
 		for (guint i = 0; i < round % 200; i++)
 			g_string_append(text,
 					words[g_rand_int_range(random, 0, G_N_ELEMENTS(words))]);
-		g_autoptr(Outline) outline = outline_create(paths[round % 4], text->str, text->len);
+		g_autoptr(Outline) outline = outline_create(paths[round % G_N_ELEMENTS(paths)], text->str, text->len);
 
 		for (gint i = 0; (loop = outline_get(outline, i)); i++) {
 			const SourceLoop *parent = outline_get(outline, loop->parent);

@@ -38,6 +38,14 @@ Test(name, keeps_operators_lambdas_and_clones_apart)
 	expect_short("<&mut fmt::Out<fn() -> u8> as fmt::Write>::write", 20, "fmt::Out<…>::write");
 }
 
+Test(name, one_of_go_loses_its_package_first)
+{
+	g_autofree char *bare = name_bare("main.(*Heap).Push");
+
+	expect_short("go/printer.(*printer).declList", 21, "….(*printer).declList");
+	cr_expect_str_eq(bare, "main.(*Heap).Push");
+}
+
 Test(name, a_routine_of_the_c_library_goes_by_its_public_name)
 {
 	static const char *const names[][2] = { { "__memcmp_avx2_movbe", "memcmp" },
