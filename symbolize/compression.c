@@ -9,27 +9,109 @@
 #define MAX_SECTION_BYTES (UINT64_C(4) << 30)
 /* Just above what deflate can reach. Debug information shrinks by 10 or so. */
 #define MAX_RATIO 1100
+#define LEAST_SPILLED_BYTES (4 << 20)
 #define MAX_XZ_BYTES (256 << 20)
-#define XZ_CHUNK_BYTES (256 << 10)
+#define CHUNK_BYTES (256 << 10)
 
-static bool unpack_into(uint32_t codec, Bytes packed, guint8 *out, uint64_t size_bytes)
+/* A section that is being unpacked. */
+typedef struct {
+	Codec codec;
+	Bytes packed;
+	gsize read_bytes;
+	z_stream zlib;
+	ZSTD_DCtx *zstd;
+} Stream;
+
+static void stream_init(Stream *stream, Codec codec, Bytes packed)
 {
-	uLongf unpacked_bytes = size_bytes;
-
+	*stream = (Stream){ .codec = codec, .packed = packed };
 	if (codec == CODEC_ZSTD)
-		return ZSTD_decompress(out, size_bytes, packed.data, packed.size_bytes) ==
-		       size_bytes;
-	return uncompress(out, &unpacked_bytes, packed.data, packed.size_bytes) == Z_OK &&
-	       unpacked_bytes == size_bytes;
+		stream->zstd = ZSTD_createDCtx();
+	else
+		inflateInit(&stream->zlib);
 }
 
-GBytes *compression_unpack(uint32_t codec, Bytes packed, uint64_t size_bytes, GError **error)
+static void stream_deinit(Stream *stream)
+{
+	ZSTD_freeDCtx(stream->zstd);
+	inflateEnd(&stream->zlib);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_deinit)
+
+/* A linker that packs on several threads writes several frames. */
+static bool read_zstd(Stream *stream, ZSTD_outBuffer out)
+{
+	ZSTD_inBuffer in = { stream->packed.data, stream->packed.size_bytes, stream->read_bytes };
+
+	for (gsize before = G_MAXSIZE; out.pos < out.size && in.pos + out.pos != before;) {
+		before = in.pos + out.pos;
+		if (!stream->zstd || ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in)))
+			return false;
+	}
+	stream->read_bytes = in.pos;
+	return out.pos == out.size;
+}
+
+/* False unless there are that many more bytes. */
+static bool stream_read(Stream *stream, guint8 *out, gsize size_bytes)
+{
+	z_stream *zlib = &stream->zlib;
+
+	if (stream->codec == CODEC_ZSTD)
+		return read_zstd(stream, (ZSTD_outBuffer){ out, size_bytes, 0 });
+	zlib->next_in = (Bytef *)stream->packed.data + zlib->total_in;
+	zlib->avail_in = MIN(stream->packed.size_bytes - zlib->total_in, G_MAXUINT);
+	zlib->next_out = out;
+	zlib->avail_out = size_bytes;
+	return inflate(zlib, Z_NO_FLUSH) >= Z_OK && zlib->avail_out == 0;
+}
+
+/* NULL if the data is damaged, or there is no room for it. */
+static GBytes *unpack_to_file(Codec codec, Bytes packed, uint64_t size_bytes, Spill *spill)
+{
+	g_autofree guint8 *chunk = g_malloc(CHUNK_BYTES);
+	g_auto(Stream) stream;
+	bool is_sound = true;
+
+	stream_init(&stream, codec, packed);
+	for (uint64_t done = 0; is_sound && done < size_bytes; done += CHUNK_BYTES) {
+		Bytes part = { chunk, MIN(size_bytes - done, CHUNK_BYTES) };
+
+		is_sound =
+			stream_read(&stream, chunk, part.size_bytes) && spill_append(spill, part);
+	}
+
+	g_autoptr(GBytes) written = spill_take(spill);
+	return is_sound ? g_steal_pointer(&written) : NULL;
+}
+
+static GBytes *unpack_to_memory(Codec codec, Bytes packed, uint64_t size_bytes, GError **error)
+{
+	g_autofree guint8 *out = g_try_malloc(MAX(size_bytes, 1));
+	g_auto(Stream) stream;
+
+	stream_init(&stream, codec, packed);
+	if (!out) {
+		error_set(error, "there is no room to unpack it; "
+				 "run objcopy --decompress-debug-sections");
+		return NULL;
+	}
+	if (!stream_read(&stream, out, size_bytes)) {
+		error_set(error, "its compressed data is damaged; rebuild or reinstall the file");
+		return NULL;
+	}
+	return g_bytes_new_take(g_steal_pointer(&out), size_bytes);
+}
+
+GBytes *compression_unpack(uint32_t codec, Bytes packed, uint64_t size_bytes, Spill *spill,
+			   GError **error)
 {
 	if (codec != CODEC_ZLIB && codec != CODEC_ZSTD) {
 		error_set(error, "it is compressed with unknown codec %u; use zlib or zstd", codec);
 		return NULL;
 	}
-	if (size_bytes > MAX_SECTION_BYTES || size_bytes / MAX_RATIO > packed.size_bytes) {
+	if (size_bytes >= MAX_SECTION_BYTES || size_bytes / MAX_RATIO > packed.size_bytes) {
 		error_set(error,
 			  "it claims to unpack past 4 GiB or %d times its size; "
 			  "run objcopy --decompress-debug-sections",
@@ -37,17 +119,10 @@ GBytes *compression_unpack(uint32_t codec, Bytes packed, uint64_t size_bytes, GE
 		return NULL;
 	}
 
-	g_autofree guint8 *out = g_try_malloc(MAX(size_bytes, 1));
-	if (!out) {
-		error_set(error, "there is no memory to unpack it; "
-				 "run objcopy --decompress-debug-sections");
-		return NULL;
-	}
-	if (!unpack_into(codec, packed, out, size_bytes)) {
-		error_set(error, "its compressed data is damaged; rebuild or reinstall the file");
-		return NULL;
-	}
-	return g_bytes_new_take(g_steal_pointer(&out), size_bytes);
+	GBytes *spilled = spill && size_bytes >= LEAST_SPILLED_BYTES
+				  ? unpack_to_file(codec, packed, size_bytes, spill)
+				  : NULL;
+	return spilled ?: unpack_to_memory(codec, packed, size_bytes, error);
 }
 
 GBytes *compression_unpack_xz(Bytes packed)
@@ -57,9 +132,9 @@ GBytes *compression_unpack_xz(Bytes packed)
 	lzma_ret status = lzma_stream_decoder(&stream, MAX_XZ_BYTES, 0);
 
 	while (status == LZMA_OK && stream.total_out < MAX_XZ_BYTES) {
-		g_byte_array_set_size(out, stream.total_out + XZ_CHUNK_BYTES);
+		g_byte_array_set_size(out, stream.total_out + CHUNK_BYTES);
 		stream.next_out = out->data + stream.total_out;
-		stream.avail_out = XZ_CHUNK_BYTES;
+		stream.avail_out = CHUNK_BYTES;
 		status = lzma_code(&stream, LZMA_FINISH);
 	}
 	g_byte_array_set_size(out, stream.total_out);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "symbolize/cursor.h"
+#include "symbolize/spill.h"
 
 /* The values are those of ELF's `ch_type`. */
 typedef enum {
@@ -13,5 +13,7 @@ typedef enum {
 	CODEC_ZSTD = 2,
 } Codec;
 
-GBytes *compression_unpack(uint32_t codec, Bytes packed, uint64_t size_bytes, GError **error);
+/* A large section goes to `spill`, unless that is NULL or has no room. */
+GBytes *compression_unpack(uint32_t codec, Bytes packed, uint64_t size_bytes, Spill *spill,
+			   GError **error);
 GBytes *compression_unpack_xz(Bytes packed);

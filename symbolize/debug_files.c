@@ -199,3 +199,12 @@ char *debug_files_identity(const DebugFiles *files)
 				       others[i] ? elf_file_identity(others[i]) : "");
 	return g_string_free(identity, FALSE);
 }
+
+void debug_files_use_spill(DebugFiles *files, Spill *spill)
+{
+	ElfFile *all[] = { files->file, files->separate, files->shared, files->package };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(all); i++)
+		if (all[i])
+			elf_file_use_spill(all[i], spill);
+}

@@ -38,3 +38,6 @@ bool debug_files_adopt(DebugFiles *files, ElfFile *found);
 
 /* Differs whenever one of the files does. */
 char *debug_files_identity(const DebugFiles *files);
+
+/* Lends it to the image and to the files that have been found. */
+void debug_files_use_spill(DebugFiles *files, Spill *spill);

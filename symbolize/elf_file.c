@@ -1,6 +1,7 @@
 #include "symbolize/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -26,12 +27,14 @@ typedef struct {
 
 struct ElfFile {
 	GBytes *contents;
+	bool is_mapped;
 	Elf *elf;
 	GElf_Ehdr header;
 	GArray *sections;
 	GArray *loads;
 	RangeMap *loads_by_address;
 	RangeMap *code;
+	Spill *spill;
 	char *build_id;
 	char *identity;
 	char *fault;
@@ -196,13 +199,14 @@ ElfFile *elf_file_create(int fd, GError **error)
 
 	g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(mapping);
 	ElfFile *file = elf_file_create_from_bytes(bytes, error);
-	if (file)
-		file->identity = g_strdup_printf(
-			"%jx:%ju:%jd:%jd.%09ld:%jd.%09ld:%s", (uintmax_t)status.st_dev,
-			(uintmax_t)status.st_ino, (intmax_t)status.st_size,
-			(intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-			(intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
-			file->build_id ? file->build_id : "");
+	if (!file)
+		return NULL;
+	file->is_mapped = true;
+	file->identity = g_strdup_printf(
+		"%jx:%ju:%jd:%jd.%09ld:%jd.%09ld:%s", (uintmax_t)status.st_dev,
+		(uintmax_t)status.st_ino, (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec,
+		status.st_mtim.tv_nsec, (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+		file->build_id ? file->build_id : "");
 	return file;
 }
 
@@ -227,6 +231,11 @@ void elf_file_destroy(ElfFile *file)
 	g_free(file->identity);
 	g_free(file->fault);
 	g_free(file);
+}
+
+void elf_file_use_spill(ElfFile *file, Spill *spill)
+{
+	file->spill = spill;
 }
 
 Elf *elf_file_handle(const ElfFile *file)
@@ -292,6 +301,16 @@ const ElfSection *elf_file_find_section(const ElfFile *file, const char *name)
 	return NULL;
 }
 
+/* The pages of a mapped file come back if they are read again. */
+static void drop_pages(const ElfFile *file, Bytes bytes)
+{
+	gsize before_bytes = (uintptr_t)bytes.data % sysconf(_SC_PAGESIZE);
+
+	if (file->is_mapped && bytes.data)
+		madvise((void *)(bytes.data - before_bytes), before_bytes + bytes.size_bytes,
+			MADV_DONTNEED);
+}
+
 static GBytes *unpack(ElfFile *file, const ElfSection *section, Bytes stored)
 {
 	g_autoptr(GError) error = NULL;
@@ -310,7 +329,8 @@ static GBytes *unpack(ElfFile *file, const ElfSection *section, Bytes stored)
 	}
 
 	Bytes packed = cursor_take(&cursor, cursor_left(&cursor));
-	GBytes *unpacked = compression_unpack(codec, packed, size_bytes, &error);
+	GBytes *unpacked = compression_unpack(codec, packed, size_bytes, file->spill, &error);
+	drop_pages(file, packed);
 	if (!unpacked && !file->fault)
 		file->fault = g_strdup_printf("cannot read %s: %s", section->name, error->message);
 	return unpacked ? unpacked : g_bytes_new(NULL, 0);

@@ -8,7 +8,7 @@
 #include <gelf.h>
 
 #include "base/address.h"
-#include "symbolize/cursor.h"
+#include "symbolize/spill.h"
 
 typedef struct ElfFile ElfFile;
 
@@ -25,6 +25,9 @@ ElfFile *elf_file_create_from_bytes(GBytes *bytes, GError **error);
 ElfFile *elf_file_open(int root_fd, const char *path);
 void elf_file_destroy(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_destroy)
+
+/* Borrows it, for the large sections that are unpacked from now on. */
+void elf_file_use_spill(ElfFile *file, Spill *spill);
 
 Elf *elf_file_handle(const ElfFile *file);
 const GElf_Ehdr *elf_file_header(const ElfFile *file);

@@ -22,6 +22,8 @@ struct Image {
 	Fd root_fd;
 	guint64 modified_ns;
 	GStringChunk *strings;
+	Spill *spill;
+	Spill *own_spill; /* Or NULL. */
 
 	/* Each is built by the function of its name, when first needed. */
 	DebugFiles *debug_files;
@@ -39,6 +41,7 @@ Image *image_create(const ImageSource *source, GError **error)
 
 	image->root_fd = -1;
 	image->path = g_strdup(source->path);
+	image->spill = source->spill;
 	image->strings = g_string_chunk_new(256);
 	image->file = elf_file_create(source->fd, error);
 	if (!image->file) {
@@ -70,7 +73,11 @@ Image *image_create_from_path(const char *path, GError **error)
 	}
 
 	Image *image = image_create(&(ImageSource){ .fd = fd, .path = path, .root_fd = -1 }, error);
-	char *real_path = image ? realpath(path, NULL) : NULL;
+	if (!image)
+		return NULL;
+	image->spill = image->own_spill = spill_create();
+
+	char *real_path = realpath(path, NULL);
 	/* Debug files lie beside the file itself, not beside a link to it. */
 	if (real_path) {
 		g_free(image->path);
@@ -92,6 +99,7 @@ void image_destroy(Image *image)
 		debug_files_deinit(image->debug_files);
 	g_free(image->debug_files);
 	g_clear_pointer(&image->file, elf_file_destroy);
+	g_clear_pointer(&image->own_spill, spill_destroy);
 	g_string_chunk_free(image->strings);
 	fd_clear(&image->root_fd);
 	g_free(image->path);
@@ -131,8 +139,10 @@ static const Pieces *pieces(Image *image)
 
 static DebugInfo *debug_info(Image *image)
 {
-	if (!image->debug_info)
+	if (!image->debug_info) {
+		debug_files_use_spill(debug_files(image), image->spill);
 		image->debug_info = debug_info_create(debug_files(image), go_table(image));
+	}
 	return image->debug_info;
 }
 

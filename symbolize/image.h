@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "base/address.h"
+#include "symbolize/spill.h"
 
 typedef struct Image Image;
 
@@ -17,6 +18,7 @@ typedef struct {
 	int fd;		  /* Borrowed; the Image keeps a copy. */
 	const char *path; /* As the target sees it: for messages, and to find debug files. */
 	int root_fd;	  /* The target's root, under which other files are sought; -1 for ours. */
+	Spill *spill;	  /* Borrowed, for large compressed sections; NULL keeps them in memory. */
 } ImageSource;
 
 typedef struct {

@@ -198,18 +198,28 @@ static gsize read_lines(PerfMap *map, char *chunk, gsize size_bytes)
 	return done_bytes;
 }
 
+/* A line may end in CR too. The text has room for a NUL after it. */
+static ssize_t read_text(int fd, char *text, gsize size_bytes, gsize offset)
+{
+	ssize_t count = pread(fd, text, size_bytes, (off_t)offset);
+
+	text[MAX(count, 0)] = '\0';
+	g_strdelimit(text, "\r", '\n');
+	return count;
+}
+
 static bool is_continued(const PerfMap *map, int fd)
 {
-	char tail[TAIL_BYTES];
+	char tail[TAIL_BYTES + 1];
 
-	return pread(fd, tail, map->tail_bytes, (off_t)(map->read_bytes - map->tail_bytes)) ==
+	return read_text(fd, tail, map->tail_bytes, map->read_bytes - map->tail_bytes) ==
 		       (ssize_t)map->tail_bytes &&
 	       memcmp(tail, map->tail, map->tail_bytes) == 0;
 }
 
 bool perf_map_update(PerfMap *map, int fd)
 {
-	g_autofree char *chunk = g_malloc(CHUNK_BYTES);
+	g_autofree char *chunk = g_malloc(CHUNK_BYTES + 1);
 	bool has_news = false;
 
 	if (!is_continued(map, fd)) {
@@ -218,7 +228,7 @@ bool perf_map_update(PerfMap *map, int fd)
 		withdraw_unfinished_line(map);
 	}
 	while (map->read_bytes < MAX_FILE_BYTES) {
-		ssize_t count = pread(fd, chunk, CHUNK_BYTES, (off_t)map->read_bytes);
+		ssize_t count = read_text(fd, chunk, CHUNK_BYTES, map->read_bytes);
 
 		if (count <= 0 ||
 		    ((gsize)count == map->unfinished_bytes && !memchr(chunk, '\n', count)))

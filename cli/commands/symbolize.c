@@ -169,7 +169,7 @@ static bool answer_lines(Symbolizer *symbolizer, GString *input, GError **error)
 {
 	char *line = input->str;
 
-	for (char *end; (end = strchr(line, '\n')); line = end + 1) {
+	for (char *end; (end = strpbrk(line, "\r\n")); line = end + 1) {
 		*end = '\0';
 		if (!answer_line(symbolizer, line, error))
 			return false;

@@ -100,7 +100,8 @@ static Image *open_image(const ReadModule *module, const ModuleSource *source, G
 		source->kind == MODULE_VDSO ? copy_vdso() : mapped_file_open(source->file);
 
 	if (file >= 0)
-		return image_create(&(ImageSource){ file, source->path, module->root }, error);
+		return image_create(
+			&(ImageSource){ file, source->path, module->root, source->spill }, error);
 	error_set_errno(error, "cannot open %s", source->path);
 	return NULL;
 }

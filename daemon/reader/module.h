@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "daemon/reader/fetcher.h"
 #include "store/rows.h"
+#include "symbolize/spill.h"
 
 typedef struct ReadModule ReadModule;
 
@@ -22,6 +23,7 @@ typedef struct {
 	 * is that of the job's start. */
 	guint32 uid;
 	Fetcher *fetcher; /* Or NULL. */
+	Spill *spill;
 } ModuleSource;
 
 /* Never fails: a module that cannot be read has no functions, and a note that says why. */

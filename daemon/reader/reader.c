@@ -61,7 +61,8 @@ static ReadModule *find_module(GArray *open, guint id, const ModuleSource *sourc
 	return found.module;
 }
 
-static void answer(Channel *worker, const Message *message, GArray *open, Fetcher *fetcher)
+static void answer(Channel *worker, const Message *message, GArray *open, Fetcher *fetcher,
+		   Spill *spill)
 {
 	g_autoptr(GVariant) question = g_variant_ref_sink(
 		g_variant_new_from_data(G_VARIANT_TYPE(QUESTION_TYPE), message->data,
@@ -69,7 +70,8 @@ static void answer(Channel *worker, const Message *message, GArray *open, Fetche
 	g_autoptr(GVariant) offset_list = NULL;
 	ModuleSource source = { .root = message->fd_count > 0 ? message->fds[0] : -1,
 				.file = message->fd_count > 1 ? message->fds[1] : -1,
-				.fetcher = message->kind == QUESTION_SITES ? fetcher : NULL };
+				.fetcher = message->kind == QUESTION_SITES ? fetcher : NULL,
+				.spill = spill };
 	guint id = 0;
 	gsize count = 0;
 
@@ -100,6 +102,7 @@ void reader_run(GError **error)
 	g_free(folder_cache());
 
 	Fetcher *fetcher = fetcher_create();
+	g_autoptr(Spill) spill = spill_create();
 	if (!sandbox_enter(error))
 		return;
 
@@ -111,7 +114,7 @@ void reader_run(GError **error)
 		if (message->kind == QUESTION_FORGET)
 			forget(open, message);
 		else
-			answer(worker, message, open, fetcher);
+			answer(worker, message, open, fetcher, spill);
 		if (clock_thread_cpu_ns() - before_ns > LARGE_ANSWER_NS)
 			malloc_trim(0);
 	}

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "daemon/self.h"
+#include "symbolize/spill.h"
 
 #define MEMORY_LIMIT_BYTES (4ULL << 30)
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
@@ -71,6 +72,7 @@ bool sandbox_enter(GError **error)
 	if (!self_keep_only_reading(error))
 		return false;
 	limit(RLIMIT_CORE, 0);
+	limit(RLIMIT_FSIZE, SPILL_MAX_BYTES);
 #ifndef __SANITIZE_ADDRESS__ /* It reserves terabytes. */
 	limit(RLIMIT_DATA, MEMORY_LIMIT_BYTES);
 #endif

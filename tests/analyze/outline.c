@@ -57,7 +57,8 @@ Test(outline, rust_has_lifetimes_and_traits)
 
 Test(outline, go_has_literals_in_heads_and_raw_strings)
 {
-	expect_loops("a.go", "{\nformat(`for {`)\nfor _, x := range []int{1,\n2} {\n for {\n }\n}\n}\n",
+	expect_loops("a.go",
+		     "{\nformat(`for {`)\nfor _, x := range []int{1,\n2} {\n for {\n }\n}\n}\n",
 		     "3:3-7 5:5-6");
 }
 
@@ -77,7 +78,8 @@ Test(outline, any_text_gives_loops_that_nest)
 		for (guint i = 0; i < round % 200; i++)
 			g_string_append(text,
 					words[g_rand_int_range(random, 0, G_N_ELEMENTS(words))]);
-		g_autoptr(Outline) outline = outline_create(paths[round % G_N_ELEMENTS(paths)], text->str, text->len);
+		g_autoptr(Outline) outline =
+			outline_create(paths[round % G_N_ELEMENTS(paths)], text->str, text->len);
 
 		for (gint i = 0; (loop = outline_get(outline, i)); i++) {
 			const SourceLoop *parent = outline_get(outline, loop->parent);

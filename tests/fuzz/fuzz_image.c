@@ -9,7 +9,7 @@
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size_bytes)
 {
 	g_auto(Fd) file = fuzz_file_create(data, size_bytes);
-	g_autoptr(Image) image = image_create(&(ImageSource){ file, "/job", -1 }, NULL);
+	g_autoptr(Image) image = image_create(&(ImageSource){ file, "/job", -1, NULL }, NULL);
 
 	if (!image)
 		return 0;

@@ -13,7 +13,7 @@ TestSuite(symbols_command, .init = enter_with_object, .fini = scratch_leave);
 Test(symbols_command, untidy_input_reads_as_clean_input)
 {
 	g_autofree char *out = shell_output(
-		"printf '\\357\\273\\2770xab\\r\\n\\n  0XAB \\nAb\\n0' | perfd symbolize -e f.o");
+		"printf '\\357\\273\\2770xab\\r\\n\\n  0XAB \\rAb\\n0' | perfd symbolize -e f.o");
 
 	cr_expect_str_eq(out, "f\n??:0:0\n\nf\n??:0:0\n\nf\n??:0:0\n\n??\n??:0:0\n\n");
 }

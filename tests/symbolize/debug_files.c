@@ -17,7 +17,7 @@ static Image *open_beneath(const char *root, const char *path)
 	g_autofree char *outside = g_strconcat(root, path, NULL);
 	g_auto(Fd) root_fd = open(root, O_PATH | O_CLOEXEC);
 	g_auto(Fd) fd = open(outside, O_RDONLY | O_CLOEXEC);
-	Image *image = image_create(&(ImageSource){ fd, path, root_fd }, NULL);
+	Image *image = image_create(&(ImageSource){ fd, path, root_fd, NULL }, NULL);
 
 	cr_assert(image);
 	return image;

@@ -108,6 +108,44 @@ Test(symbols_dwarf, compressed_sections_change_no_answer)
 	}
 }
 
+static guint64 anonymous_bytes(void)
+{
+	g_autofree char *status = NULL;
+
+	cr_assert(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+	return g_ascii_strtoull(strstr(status, "RssAnon:") + strlen("RssAnon:"), NULL, 10) << 10;
+}
+
+/* 32 MB of strings that nothing refers to lie before the program's own. */
+static void build_heavy(const char *codec)
+{
+	shell("seq -f '.skip 3990, 65; .asciz \"%%g\"' 8000 | sed '1i .section .debug_line_str' | "
+	      "as -o heavy.o && gcc -O2 -g heavy.o $SPIN -o plain && "
+	      "objcopy --compress-debug-sections=%s plain app",
+	      codec);
+}
+
+Test(symbols_dwarf, a_large_compressed_section_is_unpacked_into_a_file)
+{
+	g_setenv("TMPDIR", g_getenv("BUILD"), TRUE);
+	for (guint i = 0; i < 2; i++) {
+		build_heavy(i ? "zstd" : "zlib");
+
+		guint64 before_bytes = anonymous_bytes();
+		g_autoptr(Image) image = fixture_open("app");
+		cr_expect(fixture_has_chain(image, "spin", "scramble<step<spin"));
+		cr_expect_lt(anonymous_bytes(), before_bytes + (24 << 20));
+	}
+}
+
+Test(symbols_dwarf, without_room_for_that_file_memory_serves)
+{
+	build_heavy("zstd");
+	shell("at=$(nm app | awk '$3 == \"spin\" { print $1 }') && "
+	      "(ulimit -f 9000 && perfd symbolize -e app $at) | grep spin.c && "
+	      "TMPDIR=/nowhere perfd symbolize -e app $at | grep spin.c");
+}
+
 Test(symbols_dwarf, an_unknown_codec_is_named_and_symbols_remain)
 {
 	shell("gcc -O2 -g -gz $SPIN -o app && "

@@ -167,7 +167,7 @@ Test(symbols_functions, the_vdso_is_read_from_memory)
 		cr_skip_test("this kernel maps no vdso");
 	cr_assert_gt(write(fd, vdso, vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr)), 0);
 
-	g_autoptr(Image) image = image_create(&(ImageSource){ fd, "[vdso]", -1 }, NULL);
+	g_autoptr(Image) image = image_create(&(ImageSource){ fd, "[vdso]", -1, NULL }, NULL);
 	cr_assert(image);
 	cr_expect(fixture_named(image, "clock_gettime") ||
 		  fixture_named(image, "__kernel_clock_gettime"));
@@ -241,7 +241,8 @@ Test(symbols_functions, damaged_files_never_crash_or_stall_a_walk)
 			bytes[g_rand_int(random) % size_bytes] = (char)g_rand_int(random);
 		cr_assert_gt(write(fd, bytes, size_bytes), 0);
 
-		g_autoptr(Image) image = image_create(&(ImageSource){ fd, "damaged", -1 }, NULL);
+		g_autoptr(Image) image =
+			image_create(&(ImageSource){ fd, "damaged", -1, NULL }, NULL);
 		if (!image)
 			continue;
 		opened++;

@@ -4,7 +4,8 @@
 static void enter_with_go(void)
 {
 	fixture_enter();
-	/* The packages that it imports take seconds to compile, so their cache outlives the test. */
+	/* The packages that it imports take seconds to compile, so their cache outlives the test.
+	 */
 	g_autofree char *cache = g_build_filename(g_getenv("BUILD"), "go-cache", NULL);
 	g_setenv("GOCACHE", cache, TRUE);
 }

@@ -72,6 +72,21 @@ Test(perf_map, odd_lines_are_read_and_bad_ones_skipped)
 	cr_expect_str_eq(name_at(map, 0x300), "last");
 }
 
+Test(perf_map, lines_end_in_lf_cr_or_both)
+{
+	guint replaced = 0;
+	g_autoptr(PerfMap) map = perf_map_create(count, &replaced);
+	g_auto(Fd) file = memfd_create("map", MFD_CLOEXEC);
+
+	append(map, file, "100 10 old\r100 10 a\r200 10 b\r");
+	cr_expect_not(append(map, file, ""));
+	append(map, file, "\n300 10 c\r");
+	cr_expect_eq(replaced, 1);
+	cr_expect_str_eq(name_at(map, 0x100), "a");
+	cr_expect_str_eq(name_at(map, 0x200), "b");
+	cr_expect_str_eq(name_at(map, 0x300), "c");
+}
+
 Test(perf_map, a_file_written_afresh_is_read_from_its_start)
 {
 	g_autoptr(PerfMap) map = perf_map_create(count, &(guint){ 0 });
