@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyze/placement.h"
+
 const char *origin_file_name(const char *path)
 {
 	const char *name = strrchr(path, '/');
@@ -35,8 +37,7 @@ const Location *origin_own_location(const Function *function, const Location *lo
 
 guint origin_own_line(const Function *function, ElfVaddr address, const char **file)
 {
-	const Location *own = origin_own_location(
-		function, function_location(function, function_find_location(function, address)));
+	const Location *own = origin_own_location(function, placement_find(function, address));
 
 	*file = own ? function_string(function, own->file) : NULL;
 	return own ? own->line : 0;

@@ -2,14 +2,14 @@
 
 #include "analyze/advice/access.h"
 #include "analyze/origin.h"
+#include "analyze/placement.h"
 
 static const Location *find_location(const Case *loop, ElfVaddr address)
 {
 	const Function *function = loop->facts->function;
 	const Location *statement =
 		function_location(function, function_loop(function, loop->facts->loop)->statement);
-	const Location *innermost =
-		function_location(function, function_find_location(function, address));
+	const Location *innermost = placement_find(function, address);
 
 	for (const Location *frame = innermost; statement && frame;
 	     frame = function_location(function, frame->caller))

@@ -1,6 +1,7 @@
 /* Callgrind's format: each function's time by instruction and line, and that of its calls. */
 #include <inttypes.h>
 
+#include "analyze/placement.h"
 #include "base/text.h"
 #include "cli/export/export.h"
 #include "cli/export/names.h"
@@ -40,7 +41,7 @@ static void put_costs(const Writer *writer, Tally time)
  * once for each file. */
 static guint enter_line(Writer *writer, const Function *code, ElfVaddr address)
 {
-	const Location *place = function_location(code, function_find_location(code, address));
+	const Location *place = placement_find(code, address);
 
 	while (place && place->caller != NO_INDEX)
 		place = function_location(code, place->caller);

@@ -2,6 +2,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "analyze/placement.h"
 #include "base/error.h"
 #include "base/ids.h"
 #include "cli/export/export.h"
@@ -167,7 +168,7 @@ static void put_lines(const Encoder *encoder, GString *location, const FunctionV
 		      ElfVaddr address)
 {
 	const Function *code = function->code;
-	const Location *place = function_location(code, function_find_location(code, address));
+	const Location *place = placement_find(code, address);
 
 	for (; place && place->caller != NO_INDEX; place = function_location(code, place->caller))
 		put_line(location,

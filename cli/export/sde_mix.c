@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyze/placement.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/export/export.h"
@@ -97,8 +98,7 @@ static void write_blocks(const Writing *writing, const MixTables *tables)
 		const CountedBlock *counted = &g_array_index(tables->blocks, CountedBlock, i);
 		const Function *code = counted->function->code;
 		ElfVaddr address = counted->block->address;
-		const Location *source =
-			function_location(code, function_find_location(code, address));
+		const Location *source = placement_find(code, address);
 		g_autofree char *name = name_of(counted->function);
 		g_autofree char *image = text_printable(counted->function->module->row->path);
 		guint64 instructions = counted_block_instructions(counted);

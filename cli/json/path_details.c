@@ -1,4 +1,5 @@
 /* All that a page says of a path, and its timeline, as JSON. */
+#include "analyze/placement.h"
 #include "cli/json/code.h"
 #include "cli/view/source/assembly.h"
 
@@ -56,7 +57,7 @@ static json_t *convert_ports(const Uarch *uarch, const double *loads)
 static json_t *start_instruction(const FunctionView *function, ElfVaddr address)
 {
 	const Function *code = function->code;
-	const Location *location = function_location(code, function_find_location(code, address));
+	const Location *location = placement_find(code, address);
 	AssemblyRow row = { .address = address,
 			    .block = function_block(code, function_find_block(code, address)) };
 	g_autofree char *text = assembly_row_text(function, &row);

@@ -95,6 +95,7 @@ json_t *json_from_report_with(const View *view, json_t *loops)
 	json_put(report, "modules", json_from_list(view, view->modules, convert_module));
 	json_put(report, "functions", json_from_list(view, view->functions, json_from_function));
 	json_put(report, "lines", json_from_list(view, view->lines, convert_line));
+	json_put(report, "on_inferred_lines", json_from_share(view, view->on_inferred_lines));
 	json_put(report, "loops", loops);
 	json_put_stack_sums(report, view);
 	json_put_ranks(report, view);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyze/origin.h"
+#include "analyze/placement.h"
 #include "base/text.h"
 
 #define WARM_SHARE 0.02
@@ -155,8 +156,7 @@ char *format_shorten_loop_place(const char *place, guint width)
 char *format_block_place(const FunctionView *function, const Block *block)
 {
 	const Function *code = function->code;
-	const Location *location =
-		function_location(code, function_find_location(code, block->address));
+	const Location *location = placement_find(code, block->address);
 
 	return location ? format_line(function_string(code, location->file), location->line)
 			: g_strdup("");

@@ -25,7 +25,8 @@ SectionFunc section_loops;
 SectionFunc section_advice;
 SectionFunc section_functions;
 SectionFunc section_lines;
-/* Whether the time of lines and instructions was moved from where samples landed. */
+/* Whether the time of lines and instructions was moved from where samples landed, or
+ * from line 0. */
 SectionFunc section_skid;
 /* The user's lines that cause time in libraries, and those that wait in OpenMP and MPI. */
 SectionFunc section_library_calls;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "analyze/placement.h"
 #include "base/error.h"
 #include "cli/view/name.h"
 
@@ -63,9 +64,8 @@ static bool has_inlined_at(const Function *code, const GArray *charges, const ch
 	for (guint i = 0; i < charges->len; i++) {
 		ElfVaddr address = g_array_index(charges, Charge, i).address;
 
-		for (const Location *frame =
-			     function_location(code, function_find_location(code, address));
-		     frame; frame = function_location(code, frame->caller)) {
+		for (const Location *frame = placement_find(code, address); frame;
+		     frame = function_location(code, frame->caller)) {
 			const char *name = function_string(code, frame->function);
 
 			if (name && selection_name_matches(name, wanted))

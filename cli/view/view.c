@@ -1,5 +1,6 @@
 #include "cli/view/view.h"
 
+#include "analyze/placement.h"
 #include "cli/view/analysis.h"
 #include "cli/view/counts.h"
 #include "cli/view/name.h"
@@ -158,8 +159,7 @@ static void sum_lines(View *view, const FunctionView *function, GHashTable *seen
 
 	for (guint i = 0; i < function->charges->len; i++) {
 		const Charge *charge = &g_array_index(function->charges, Charge, i);
-		const Location *location =
-			function_location(code, function_find_location(code, charge->address));
+		const Location *location = placement_find(code, charge->address);
 		LineView key = { .file = location ? function_string(code, location->file) : NULL };
 
 		key.line = key.file ? location->line : 0;
@@ -171,6 +171,8 @@ static void sum_lines(View *view, const FunctionView *function, GHashTable *seen
 			g_ptr_array_add(view->lines, line);
 		}
 		tally_add(&line->self, charge->self);
+		if (placement_is_inferred(code, charge->address))
+			tally_add(&view->on_inferred_lines, charge->self);
 	}
 }
 

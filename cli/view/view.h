@@ -150,6 +150,8 @@ typedef struct {
 	Tally in_loops;		  /* But for those of OpenMP and MPI, which spin while they wait. */
 	Tally in_innermost_loops; /* Single loops too. */
 
+	Tally on_inferred_lines; /* See analyze/placement.h. */
+
 	GArray *samples; /* SampleView. */
 	StacksView stacks;
 

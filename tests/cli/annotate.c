@@ -26,11 +26,11 @@ Test(annotate, inlined_time_shows_on_the_calling_line_and_in_its_loops)
 			  "                     ┌ loop 2: 78.0%\n"
 			  "   8.0%   8.0%     4 │      for (; i < N; i++) {\n"
 			  "                     │┌ loop 1: 70.0%\n"
-			  "                   5 ││         for (int j = 0; j < N; j++)\n"
+			  "  10.0%  10.0%     5 ││         for (int j = 0; j < N; j++)\n"
 			  "  60.0%  10.0%     6 │└             x = scale(x) + 1;\n"
 			  "                   7 └      }\n"
-			  "                   8        return x; }\n"
-			  "  10.0%  10.0%     -    (code with no line)\n");
+			  "                   8        return x; }\n");
+	expect_output("--asm", "(line inferred)");
 	expect_output("", "  50.0%     2      return x * K;\n");
 }
 

@@ -76,9 +76,8 @@ Test(html, an_instruction_leads_to_each_line_of_its_inline_chain)
 
 	cr_expect_str_eq(json_string_value(at(data, "code/0/instructions/2/0")), "0x1004");
 	cr_expect_eq(json_integer_value(at(data, "code/0/instructions/2/2")), 2);
-	expect_members(at(data, "code/0"),
-		       "{'places': [[0, 3, null], [0, 4, null], [1, 2, 3], "
-		       "[0, 6, null], [0, 0, null], [0, 5, null], [0, 8, null]]}");
+	expect_members(at(data, "code/0"), "{'places': [[0, 3, null], [0, 4, null], [1, 2, 3], "
+					   "[0, 6, null], [0, 5, null], [0, 8, null]]}");
 }
 
 Test(html, an_inner_loop_is_one_node_of_the_graph_around_it)

@@ -29,7 +29,8 @@ Test(report, shows_the_header_and_the_loop_tree)
 	expect_text(text, " └ 1   70.0%  70.0%  heat.c:5-6  relax");
 	expect_text(text, "15.0%  [kernel]");
 	cr_expect(g_regex_match_simple("50.0%  scale.h:2 +heat.c:6\n", text, 0, 0), "%s", text);
-	expect_text(text, "10.0%  heat.c (no line)");
+	expect_text(text, "10.0%  heat.c:5");
+	expect_text(text, "gave no line to 10.0% of the total");
 	expect_text(text, "perfd annotate -i heat.perfd");
 }
 

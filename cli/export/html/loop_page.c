@@ -1,4 +1,5 @@
 /* The data of one loop's page. */
+#include "analyze/placement.h"
 #include "cli/export/html/data.h"
 #include "cli/json/code.h"
 #include "cli/text/code/code_page.h"
@@ -18,8 +19,7 @@ static json_t *convert_bits(guint64 bits)
 static guint find_line(const LoopView *loop, const Block *block)
 {
 	const Function *code = loop->function->code;
-	const Location *location =
-		function_location(code, function_find_location(code, block->address));
+	const Location *location = placement_find(code, block->address);
 
 	while (location && g_strcmp0(function_string(code, location->file), loop->file) != 0)
 		location = function_location(code, location->caller);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/placement.h"
 #include "cli/text/annotate/annotate.h"
 #include "cli/text/annotate/sheet.h"
 
@@ -154,8 +155,10 @@ static void add_instruction(Writer *writer, const AssemblyRow *row)
 	g_autofree char *instruction = assembly_row_text(writer->function, row);
 	bool unresolved = row->block && (row->block->flags & BLOCK_UNRESOLVED_JUMP) &&
 			  strstr(instruction, "jmp");
+	bool inferred = placement_is_inferred(writer->function->code, row->address);
 	g_autofree char *text = g_strconcat("    ", instruction ? instruction : "(not decoded)",
-					    unresolved ? "  (targets unknown)" : "", NULL);
+					    unresolved ? "  (targets unknown)" : "",
+					    inferred ? "  (line inferred)" : "", NULL);
 	g_autofree char *label = g_strdup_printf("0x%" PRIx64, row->address.value);
 
 	add_remarks(writer, row);

@@ -1,5 +1,6 @@
 #include "cli/text/code/code_page.h"
 
+#include "analyze/placement.h"
 #include "base/text.h"
 #include "cli/view/source/assembly.h"
 
@@ -79,7 +80,7 @@ void code_add_time(Table *table, const View *view, Tally time)
 void code_add_line(Table *table, const FunctionView *function, ElfVaddr address, const char *file)
 {
 	const Function *code = function->code;
-	const Location *location = function_location(code, function_find_location(code, address));
+	const Location *location = placement_find(code, address);
 	const char *own_file = location ? function_string(code, location->file) : NULL;
 
 	if (own_file && location->line && g_strcmp0(own_file, file) == 0) {

@@ -1,9 +1,18 @@
+/* How far the time on a line can be trusted. */
 #include "cli/text/page.h"
+
+#define LEAST_INFERRED_SHARE 0.01
 
 void section_skid(const Page *page)
 {
 	const View *view = page->view;
+	double inferred = view_share(view, view->on_inferred_lines);
 
+	if (inferred >= LEAST_INFERRED_SHARE)
+		terminal_paragraph(page->terminal, STYLE_FAINT,
+				   "The compiler gave no line to %s of the total; it counts with "
+				   "the code beside it.",
+				   format_share(inferred).text);
 	if (!view->total.samples || view->session->precise)
 		return;
 	terminal_paragraph(

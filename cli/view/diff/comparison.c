@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/placement.h"
 #include "base/compare.h"
 #include "cli/view/analysis.h"
 #include "cli/view/diff/source_loops.h"
@@ -135,8 +136,7 @@ static void add_function(Comparison *comparison, GHashTable *by_name, const Func
 
 		if (function_view_loop_at(function, charge->address))
 			continue;
-		const Location *location =
-			function_location(code, function_find_location(code, charge->address));
+		const Location *location = placement_find(code, charge->address);
 		const char *name = (location ? function_string(code, location->function) : NULL)
 					   ?: function->name;
 		FunctionComparison *row = g_hash_table_lookup(by_name, name);

@@ -1,5 +1,7 @@
 #include "cli/view/samples/ipc.h"
 
+#include "analyze/placement.h"
+
 #define NEGLIGIBLE_STARVATION 0.01
 
 bool ipc_counts_row(const View *view, const SampleRow *sample)
@@ -42,8 +44,7 @@ static void charge(const View *view, const Index *index, const SiteRow *site, Ta
 {
 	FunctionView *function = view_function_at(view, site);
 	const Function *code = function->code;
-	const Location *location =
-		function_location(code, function_find_location(code, site->address));
+	const Location *location = placement_find(code, site->address);
 	g_autofree char *name =
 		location ? name_line(function_string(code, location->file), location->line)
 			 : name_line(NULL, 0);

@@ -1,6 +1,7 @@
 #include "cli/view/source/assembly.h"
 
 #include "analyze/instruction.h"
+#include "analyze/placement.h"
 
 typedef struct {
 	const FunctionView *function;
@@ -22,8 +23,7 @@ static void add_row(Walk *walk, const Block *block, ElfRange range)
 	const Function *code = walk->function->code;
 	AssemblyRow row = { .address = range.start,
 			    .block = block,
-			    .location = function_location(
-				    code, function_find_location(code, range.start)) };
+			    .location = placement_find(code, range.start) };
 
 	for (const Charge *charge;
 	     (charge = peek_charge(walk)) && elf_range_contains(range, charge->address);

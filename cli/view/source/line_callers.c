@@ -1,6 +1,7 @@
 #include "cli/view/source/line_callers.h"
 
 #include "analyze/origin.h"
+#include "analyze/placement.h"
 
 static void add_caller(GArray *callers, LineView caller)
 {
@@ -21,8 +22,7 @@ static void add_function(GArray *callers, const FunctionView *function, const Li
 
 	for (guint i = 0; code->lines->len && i < function->charges->len; i++) {
 		const Charge *charge = &g_array_index(function->charges, Charge, i);
-		const Location *location =
-			function_location(code, function_find_location(code, charge->address));
+		const Location *location = placement_find(code, charge->address);
 
 		if (!location || location->line != line->line ||
 		    g_strcmp0(function_string(code, location->file), line->file) != 0)

@@ -1,5 +1,6 @@
 #include "cli/view/source/listing.h"
 
+#include "analyze/placement.h"
 #include "base/compare.h"
 
 /* A listing while it is summed. A chain may pass a file or a line twice, and counts once. */
@@ -71,8 +72,7 @@ static void add_charge(GHashTable *files, const FunctionView *function, const Ch
 		       bool is_call)
 {
 	const Function *code = function->code;
-	const Location *innermost =
-		function_location(code, function_find_location(code, charge->address));
+	const Location *innermost = placement_find(code, charge->address);
 
 	for (const Location *frame = innermost; frame;
 	     frame = function_location(code, frame->caller)) {
