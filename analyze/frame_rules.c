@@ -1,7 +1,6 @@
 #include "analyze/frame_rules.h"
 
-#include "analyze/instruction.h"
-#include "analyze/register.h"
+#include "analyze/effects.h"
 #include "base/unwind_table.h"
 
 typedef enum {
@@ -99,6 +98,7 @@ static void execute(Frame *frame, const Instruction *instruction)
 	const ZydisDecodedOperand *operands = instruction->operands;
 	ZydisMnemonic mnemonic = instruction->info.mnemonic;
 	Value *stack = &frame->registers[REGISTER_RSP];
+	gint64 by = 0;
 
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		Value pushed = value_of(frame, &operands[0]);
@@ -116,13 +116,8 @@ static void execute(Frame *frame, const Instruction *instruction)
 		assign(frame, &operands[0], value_of(frame, &operands[1]));
 	} else if (mnemonic == ZYDIS_MNEMONIC_LEA) {
 		assign(frame, &operands[0], address_of(frame, &operands[1]));
-	} else if ((mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
-		   operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		gint64 by = (gint32)operands[1].imm.value.s;
-
-		assign(frame, &operands[0],
-		       shifted(value_of(frame, &operands[0]),
-			       mnemonic == ZYDIS_MNEMONIC_ADD ? by : -by));
+	} else if (instruction_adds_constant(instruction, &by)) {
+		assign(frame, &operands[0], shifted(value_of(frame, &operands[0]), by));
 	} else if (mnemonic != ZYDIS_MNEMONIC_RET) {
 		for (guint i = 0; i < instruction->info.operand_count; i++)
 			if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)

@@ -109,6 +109,13 @@ gint function_find_block(const Function *function, ElfVaddr address)
 	return address.value - block->address.value < block->size_bytes ? index : NO_INDEX;
 }
 
+const Block *function_block_at(const Function *function, ElfVaddr address)
+{
+	gint index = function_find_block(function, address);
+
+	return index == NO_INDEX ? NULL : function_block(function, (guint)index);
+}
+
 gint function_find_location(const Function *function, ElfVaddr address)
 {
 	gint index = find_at_or_before(function->lines, address);

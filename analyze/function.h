@@ -120,6 +120,8 @@ bool function_contains(const Function *function, ElfVaddr address);
 const guint8 *function_code(const Function *function, ElfVaddr address, gsize *size_bytes);
 /* The block that holds an address, or NO_INDEX. */
 gint function_find_block(const Function *function, ElfVaddr address);
+/* The same as a Block, or NULL. */
+const Block *function_block_at(const Function *function, ElfVaddr address);
 /* The innermost Location of an address, or NO_INDEX. */
 gint function_find_location(const Function *function, ElfVaddr address);
 /* The name of what the instruction at this address calls, or NULL. */

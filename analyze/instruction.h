@@ -28,7 +28,3 @@ void instruction_decode_block(const Function *function, const Block *block, GArr
 char *instruction_format(const Instruction *instruction);
 /* In Intel's, as SDE writes it. */
 char *instruction_format_intel(const Instruction *instruction);
-
-/* The general registers that a callee must preserve, a bit each from RAX up: RBX, RSP, RBP and
- * R12 to R15. */
-#define INSTRUCTION_CALLEE_SAVED 0xf038U

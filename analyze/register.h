@@ -6,6 +6,7 @@
 
 #include <Zydis/Zydis.h>
 #include <glib.h>
+#include <stdbool.h>
 
 #define GENERAL_REGISTERS 16
 
@@ -31,6 +32,13 @@ static inline guint register_general_bit(ZydisRegister reg)
 	int index = register_general_index(reg);
 
 	return index < 0 ? 0 : 1U << index;
+}
+
+/* Whether a callee must preserve the register of that index: RBX, RSP, RBP and R12 to R15. False
+ * for any index past the general ones. */
+static inline bool register_survives_call(guint index)
+{
+	return index < GENERAL_REGISTERS && (0xf038U >> index & 1);
 }
 
 /* The number by which DWARF, and so an unwind table, knows it; or -1. */

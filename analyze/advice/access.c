@@ -1,6 +1,7 @@
 #include "analyze/advice/access.h"
 
 #include "analyze/advice/cycles.h"
+#include "analyze/effects.h"
 #include "analyze/model/registers.h"
 
 /* Of an index into a table of at most 16 KiB. */
@@ -57,14 +58,9 @@ static bool shares_its_record(const Body *body, const Value *value)
 /* Unlike a Value's inputs, this sees copies, which may cut a value short. */
 static const Value *find_writer(const Body *body, const Value *reader, ZydisRegister reg)
 {
-	for (const Value *value = reader; value > body->values && reader - value < MAX_DISTANCE;) {
-		const ZydisDecodedOperand *target = (--value)->instruction->operands;
-
-		if (target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    (target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-		    registers_renamed(target->reg.value) == registers_renamed(reg))
+	for (const Value *value = reader; value > body->values && reader - value < MAX_DISTANCE;)
+		if (instruction_writes((--value)->instruction) & register_general_bit(reg))
 			return value;
-	}
 	return NULL;
 }
 
@@ -95,10 +91,6 @@ static guint register_bits(const Body *body, const Value *reader, ZydisRegister 
 	guint given = operand_bits(body, writer, 1, depth);
 
 	switch (writer->instruction->info.mnemonic) {
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-		return given;
 	case ZYDIS_MNEMONIC_AND:
 		return MIN(kept, given);
 	case ZYDIS_MNEMONIC_XOR:
@@ -108,7 +100,7 @@ static guint register_bits(const Body *body, const Value *reader, ZydisRegister 
 			       ? kept - (guint)MIN(source->imm.value.u, kept)
 			       : kept;
 	default:
-		return 64;
+		return instruction_copies(writer->instruction) ? given : 64;
 	}
 }
 

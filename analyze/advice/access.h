@@ -6,8 +6,6 @@
 
 #include "analyze/advice/body.h"
 
-#define CACHE_LINE_BYTES 64
-
 typedef enum {
 	PATTERN_FIXED,	  /* The same address each time, or no access. */
 	PATTERN_DENSE,	  /* Its stream leaves no gaps. */

@@ -2,6 +2,7 @@
 
 #include "analyze/advice/cycles.h"
 #include "analyze/advice/op.h"
+#include "analyze/effects.h"
 #include "analyze/model/registers.h"
 #include "base/compare.h"
 
@@ -68,18 +69,18 @@ static void attach_accesses(Body *body, const Function *function)
 			continue;
 		value->access = access;
 		value->stream = &body->streams->streams[access->stream];
-		value->is_stack_slot = instruction_operand_is_on_stack(operand) &&
+		value->is_stack_slot = operand_is_on_stack(operand) &&
 				       (operand->mem.base == ZYDIS_REGISTER_RSP || has_frame);
 	}
 }
 
 /* As XOR of a register with itself does. */
-static bool ignores_inputs(const Value *value, const RegisterUse *use)
+static bool ignores_inputs(const Instruction *instruction)
 {
-	const char *name = ZydisMnemonicGetString(value->instruction->info.mnemonic);
+	const char *name = ZydisMnemonicGetString(instruction->info.mnemonic);
 
-	return use->inputs.count == 2 && use->inputs.registers[0] == use->inputs.registers[1] &&
-	       !value->access && (strstr(name, "xor") || strstr(name, "sub"));
+	return instruction_repeats_register(instruction) &&
+	       (strstr(name, "xor") || strstr(name, "sub"));
 }
 
 static RegisterUse find_use(const Uarch *uarch, Value *value)
@@ -87,7 +88,7 @@ static RegisterUse find_use(const Uarch *uarch, Value *value)
 	RegisterUse use;
 
 	registers_find(uarch, value->instruction, &use);
-	if (ignores_inputs(value, &use))
+	if (ignores_inputs(value->instruction))
 		use.inputs.count = 0;
 	value->is_copy = value->op == OP_MOVE && !value->access && use.inputs.count > 0 &&
 			 use.inputs.registers[0] == use.inputs.registers[use.inputs.count - 1];
@@ -102,7 +103,7 @@ static void write_outputs(Writer *writers, const Value *value, guint index, cons
 	for (guint i = 0; i < use->outputs.count; i++)
 		writers[use->outputs.registers[i]] = writer;
 	for (guint reg = 0; value->op == OP_CALL && reg < REGISTER_COUNT; reg++)
-		if (reg >= REGISTER_VECTOR || !(INSTRUCTION_CALLEE_SAVED >> reg & 1))
+		if (!register_survives_call(reg))
 			writers[reg] = writer;
 }
 

@@ -175,14 +175,6 @@ bool case_has_advice(const Case *loop, const char *kind)
 	return false;
 }
 
-const Block *case_block_of(const Case *loop, const Value *value)
-{
-	const Function *function = loop->facts->function;
-
-	return function_block(function,
-			      (guint)function_find_block(function, value->instruction->address));
-}
-
 bool case_can_leave(const Case *loop, const Value *branch)
 {
 	const Function *function = loop->facts->function;

@@ -103,7 +103,11 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	G_GNUC_PRINTF(4, 5);
 bool case_has_advice(const Case *loop, const char *kind);
 
-const Block *case_block_of(const Case *loop, const Value *value);
+static inline const Block *case_block_of(const Case *loop, const Value *value)
+{
+	return function_block_at(loop->facts->function, value->instruction->address);
+}
+
 /* Whether one of a branch's ways goes out of the loop. */
 bool case_can_leave(const Case *loop, const Value *branch);
 /* A search or a parser must finish an iteration to know whether there is another. */

@@ -2,6 +2,7 @@
 
 #include "analyze/advice/access.h"
 #include "analyze/advice/spots.h"
+#include "analyze/effects.h"
 
 /* Measured over predicted cycles. A core that is shared with a busy sibling comes near it by
  * itself. */

@@ -1,6 +1,7 @@
 #include "analyze/advice/spots.h"
 
 #include "analyze/advice/access.h"
+#include "analyze/effects.h"
 
 bool spots_is_slow_anyway(const Case *loop, const Value *value)
 {
@@ -87,9 +88,8 @@ static void find_restarts(Case *loop, GHashTable *restarts)
 static bool may_move(const Instruction *instruction)
 {
 	for (guint i = 0; i < instruction->info.operand_count_visible; i++)
-		if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
-			return !instruction_operand_is_on_stack(&instruction->operands[i]) &&
-			       instruction->operands[i].mem.base != ZYDIS_REGISTER_RIP;
+		if (operand_touches_memory(instruction, &instruction->operands[i]))
+			return !operand_is_variable(&instruction->operands[i]);
 	return false;
 }
 
@@ -105,8 +105,7 @@ static SpotKind find_kind(const Case *loop, ElfVaddr address)
 
 	if (class.work == WORK_DIV_SQRT)
 		return SPOT_DIVIDE;
-	if (value ? value_moves(value)
-		  : class.bytes_loaded + class.bytes_stored > 0 && may_move(&instruction))
+	if (value ? value_moves(value) : may_move(&instruction))
 		return SPOT_MEMORY;
 	return class.flop ? SPOT_FLOAT : SPOT_COUNT;
 }

@@ -1,6 +1,7 @@
 #include "analyze/advice/unoptimized.h"
 
 #include "analyze/advice/body.h"
+#include "analyze/effects.h"
 #include "analyze/metrics/classify.h"
 #include "analyze/origin.h"
 #include "analyze/register.h"
@@ -21,7 +22,7 @@
 static bool moves_stack_slot(const Instruction *instruction)
 {
 	for (guint i = 0; i < instruction->info.operand_count_visible; i++)
-		if (instruction_operand_is_on_stack(&instruction->operands[i]))
+		if (operand_is_on_stack(&instruction->operands[i]))
 			return instruction_classify(instruction).work == WORK_MOVE;
 	return false;
 }

@@ -2,6 +2,7 @@
 
 #include "analyze/advice/access.h"
 #include "analyze/advice/op.h"
+#include "analyze/effects.h"
 
 /* The test that a compiler adds to a square root, so that the library can set errno. */
 static bool guards_root(const Body *body, const Value *branch)
@@ -26,7 +27,7 @@ bool widen_is_possible(const Case *loop)
 
 	BODY_FOR_EACH (value, body) {
 		if (value->op == OP_CALL || value->cycle == CYCLE_RECURRENCE ||
-		    (value->instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK))
+		    instruction_is_atomic(value->instruction))
 			return false;
 		has_counter |= value->cycle == CYCLE_COUNTER;
 		if (value_is_conditional_branch(value) && !guards_root(body, value) &&

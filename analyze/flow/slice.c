@@ -1,6 +1,6 @@
 #include "analyze/flow/slice.h"
 
-#include "analyze/register.h"
+#include "analyze/effects.h"
 
 #define MAX_DEPTH 8	      /* Instructions in a chain from the table's address to the jump. */
 #define MAX_DEFINITIONS 16    /* Tried for one value. */
@@ -85,25 +85,14 @@ static Place operand_place(const Instruction *instruction, guint index)
 		return register_place(operand->reg.value);
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
 		return (Place){ 0 };
-	Place place = { operand->mem.base, operand->mem.index, true, operand->mem.disp.value };
-
-	if (place.reg == ZYDIS_REGISTER_RIP)
-		place.displacement =
-			(gint64)(instruction->address.value + instruction->info.length +
-				 (guint64)place.displacement);
-	return place;
+	return (Place){ operand->mem.base, operand->mem.index, true,
+			(gint64)operand_displacement(instruction, operand) };
 }
 
 static bool same_place(Place a, Place b)
 {
 	return a.reg == b.reg && a.index == b.index && a.in_memory == b.in_memory &&
 	       a.displacement == b.displacement;
-}
-
-static bool is_stack_slot(Place place)
-{
-	return place.in_memory && !place.index &&
-	       (place.reg == ZYDIS_REGISTER_RSP || place.reg == ZYDIS_REGISTER_RBP);
 }
 
 static void decode_effect(const Walk *walk, guint node, Effect *effect)
@@ -118,14 +107,12 @@ static void decode_effect(const Walk *walk, guint node, Effect *effect)
 	}
 	if (!walk_decode(walk, node, &instruction))
 		return;
-	for (guint i = 0; i < instruction.info.operand_count; i++) {
-		if (!(instruction.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-			continue;
+	effect->registers = instruction_writes(&instruction);
+	for (guint i = 0; i < instruction.info.operand_count_visible; i++) {
 		Place place = operand_place(&instruction, i);
 
-		if (!place.in_memory) {
-			effect->registers |= register_general_bit(place.reg);
-		} else if (i < instruction.info.operand_count_visible && !place.index) {
+		if (place.in_memory && !place.index &&
+		    (instruction.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
 			effect->store_base = place.reg;
 			effect->store_displacement = (gint32)place.displacement;
 		}
@@ -269,7 +256,7 @@ static Value evaluate_operand(Slicer *slicer, guint node, const Instruction *ins
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		return address_value(operand->imm.value.u);
-	if (!place.in_memory || is_stack_slot(place))
+	if (!place.in_memory || operand_is_on_stack(operand))
 		value = evaluate_place(slicer, node, place, wanted, depth);
 	if (value.kind || !place.in_memory || !(wanted & VALUE_ENTRY))
 		return value;
@@ -280,28 +267,13 @@ static Value evaluate_operand(Slicer *slicer, guint node, const Instruction *ins
 	return value;
 }
 
-/* Whether the instruction copies its second operand to its first. */
-static bool is_copy(const Instruction *instruction)
-{
-	switch (instruction->info.mnemonic) {
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-	case ZYDIS_MNEMONIC_MOVSX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_CDQE:
-		return true;
-	default:
-		return false;
-	}
-}
-
 static Value evaluate_definition(Slicer *slicer, guint node, guint wanted, guint depth)
 {
 	Instruction instruction;
 
 	if (!walk_decode(slicer->walk, node, &instruction) || instruction.info.operand_count < 2)
 		return (Value){ 0 };
-	if (is_copy(&instruction))
+	if (instruction_copies(&instruction))
 		return evaluate_operand(slicer, node, &instruction, 1, wanted, depth);
 	const ZydisDecodedOperand *source = &instruction.operands[1];
 	bool is_immediate = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
@@ -403,7 +375,7 @@ static void find_bound(Slicer *slicer, guint node, Place index, TableShape *tabl
 		if (writes(slicer, node, index)) {
 			if (has_immediate(&instruction, ZYDIS_MNEMONIC_AND))
 				table->max_count = unsigned_immediate(&instruction) + 1;
-			if (!is_copy(&instruction))
+			if (!instruction_copies(&instruction))
 				return;
 			if (instruction.info.mnemonic == ZYDIS_MNEMONIC_MOVZX &&
 			    instruction.operands[1].size == 8)
@@ -411,7 +383,7 @@ static void find_bound(Slicer *slicer, guint node, Place index, TableShape *tabl
 			index = operand_place(&instruction, 1);
 		}
 		if (compared_count && writes(slicer, node, compared)) {
-			compared_count = is_copy(&instruction) ? compared_count : 0;
+			compared_count = instruction_copies(&instruction) ? compared_count : 0;
 			compared = operand_place(&instruction, 1);
 		}
 		if (slack >= 0 && instruction.info.cpu_flags->modified & ZYDIS_CPUFLAG_CF) {
@@ -456,18 +428,11 @@ FrameState slicer_find_frame(Slicer *slicer, guint node)
 		return slicer->budget > 0 ? FRAME_NEVER_MADE : FRAME_LIVE;
 	if (!walk_decode(slicer->walk, definition, &instruction))
 		return FRAME_LIVE;
-	/* gcc writes 128 as -128, which fits a byte. */
-	bool is_negative = instruction.info.raw.imm[0].value.s < 0;
+	ZydisMnemonic mnemonic = instruction.info.mnemonic;
+	/* An ADD of a register releases too. */
+	gint64 change = mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_POP ||
+			mnemonic == ZYDIS_MNEMONIC_LEAVE;
 
-	switch (instruction.info.mnemonic) {
-	case ZYDIS_MNEMONIC_ADD:
-		return is_negative ? FRAME_LIVE : FRAME_RELEASED;
-	case ZYDIS_MNEMONIC_SUB:
-		return is_negative ? FRAME_RELEASED : FRAME_LIVE;
-	case ZYDIS_MNEMONIC_POP:
-	case ZYDIS_MNEMONIC_LEAVE:
-		return FRAME_RELEASED;
-	default:
-		return FRAME_LIVE;
-	}
+	instruction_adds_constant(&instruction, &change);
+	return change > 0 ? FRAME_RELEASED : FRAME_LIVE;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/effects.h"
 #include "base/search.h"
 
 typedef enum {
@@ -277,14 +278,10 @@ static void count_bytes(const Instruction *instruction, InstructionClass *class)
 	guint count = category == ZYDIS_CATEGORY_STRINGOP ? instruction->info.operand_count
 							  : instruction->info.operand_count_visible;
 
-	if (category == ZYDIS_CATEGORY_WIDENOP || category == ZYDIS_CATEGORY_NOP ||
-	    category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1)
-		return;
 	for (guint i = 0; i < count; i++) {
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
-		if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
-		    operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+		if (!operand_touches_memory(instruction, operand))
 			continue;
 		guint bytes = operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB ? class->data_bits / 8
 									 : operand->size / 8;
@@ -319,19 +316,4 @@ InstructionClass instruction_classify(const Instruction *instruction)
 		class.flop = class.lanes * (class.work == WORK_FMA ? 2 : 1);
 	count_bytes(instruction, &class);
 	return class;
-}
-
-bool instruction_operand_is_on_stack(const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-	       operand->mem.index == ZYDIS_REGISTER_NONE &&
-	       (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_RBP);
-}
-
-bool instruction_is_atomic(const Instruction *instruction)
-{
-	return (instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
-	       (instruction->info.mnemonic == ZYDIS_MNEMONIC_XCHG &&
-		(instruction->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY ||
-		 instruction->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY));
 }

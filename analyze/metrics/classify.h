@@ -43,9 +43,3 @@ InstructionClass instruction_classify(const Instruction *instruction);
  * elements of a vector move, and whether a whole-register copy or mask serves scalar code. */
 void instruction_classify_path(const Instruction *instructions, guint count, bool is_loop,
 			       InstructionClass *classes);
-
-/* With a LOCK prefix, or an exchange with memory, which needs none. */
-bool instruction_is_atomic(const Instruction *instruction);
-
-/* Whether an operand is memory at a fixed distance from RSP or RBP. */
-bool instruction_operand_is_on_stack(const ZydisDecodedOperand *operand);

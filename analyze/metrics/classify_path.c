@@ -1,33 +1,24 @@
 /* The part of classification that needs an instruction's neighbours. */
+#include "analyze/effects.h"
 #include "analyze/metrics/classify.h"
-#include "analyze/register.h"
 
 /* Data is what comes from a vector register or from memory other than the stack and globals, and
  * whatever is computed from it. Returns the general registers that hold data afterwards. */
 static guint follow_data(const Instruction *instruction, InstructionClass *class, guint holders)
 {
 	bool has_data = class->is_simd || class->is_float;
-	guint written = 0;
+	guint written = instruction_writes(instruction);
 
 	for (guint i = 0; i < instruction->info.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-			guint bit = register_general_bit(operand->reg.value);
-
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
 			has_data |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) &&
-				    (holders & bit);
-			if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-				written |= bit;
-		} else if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) {
-			continue;
-		} else if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN) {
-			has_data |= (holders & (register_general_bit(operand->mem.base) |
-						register_general_bit(operand->mem.index))) != 0;
-		} else {
-			has_data |= !instruction_operand_is_on_stack(operand) &&
-				    operand->mem.base != ZYDIS_REGISTER_RIP;
-		}
+				    (holders & register_general_bit(operand->reg.value));
+		else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+			has_data |= operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN
+					    ? (holders & operand_address_registers(operand)) != 0
+					    : !operand_is_variable(operand);
 	}
 	if (class->work == WORK_CONTROL)
 		return holders & ~written;
@@ -47,14 +38,9 @@ static bool may_serve_scalars(const Instruction *instruction, const InstructionC
 	if (!moves_memory(class))
 		return class->work == WORK_MOVE || class->work == WORK_LOGIC ||
 		       (class->work == WORK_SHUFFLE && class->data_bits <= 128);
-	for (guint i = 0; i < instruction->info.operand_count_visible; i++) {
-		const ZydisDecodedOperand *operand = &instruction->operands[i];
-
-		if (instruction_operand_is_on_stack(operand) ||
-		    (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-		     operand->mem.base == ZYDIS_REGISTER_RIP))
+	for (guint i = 0; i < instruction->info.operand_count_visible; i++)
+		if (operand_is_variable(&instruction->operands[i]))
 			return class->data_bits <= 128;
-	}
 	return false;
 }
 

@@ -1,38 +1,14 @@
 #include "analyze/metrics/inner_loops.h"
 
-#include "analyze/model/registers.h"
+#include "analyze/effects.h"
 
 /* By then, most registers have been seen. */
 #define MOST_INSTRUCTIONS 256
 
-/* A bit for each general register but RSP, which inner loops leave as they found it. */
-static guint bit_of(ZydisRegister name)
+/* RSP is left out, since inner loops leave it as they found it. */
+static guint written_by(const Instruction *instruction)
 {
-	int index = name == ZYDIS_REGISTER_RSP ? -1 : registers_renamed(name);
-
-	return index >= 0 && index < REGISTER_VECTOR ? 1U << index : 0;
-}
-
-static guint address_bits(const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY
-		       ? bit_of(operand->mem.base) | bit_of(operand->mem.index)
-		       : 0;
-}
-
-static guint find_registers(const Instruction *instruction, ZydisOperandActions actions)
-{
-	guint bits = 0;
-
-	for (guint i = 0; i < instruction->info.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &instruction->operands[i];
-
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && (operand->actions & actions))
-			bits |= bit_of(operand->reg.value);
-		else if (actions == ZYDIS_OPERAND_ACTION_MASK_READ)
-			bits |= address_bits(operand);
-	}
-	return bits;
+	return instruction_writes(instruction) & ~register_general_bit(ZYDIS_REGISTER_RSP);
 }
 
 static guint find_written(const Function *function, gint loop)
@@ -48,8 +24,7 @@ static guint find_written(const Function *function, gint loop)
 			instruction_decode_block(function, block, instructions);
 	}
 	for (guint i = 0; i < instructions->len; i++)
-		bits |= find_registers(&g_array_index(instructions, Instruction, i),
-				       ZYDIS_OPERAND_ACTION_MASK_WRITE);
+		bits |= written_by(&g_array_index(instructions, Instruction, i));
 	return bits;
 }
 
@@ -81,12 +56,10 @@ static guint *follow_results(const Function *function, const Path *path,
 
 		for (at = step == path->block_count ? 0 : at;
 		     at < count && elf_range_contains(range, instructions[at].address); at++) {
-			guint outputs =
-				find_registers(&instructions[at], ZYDIS_OPERAND_ACTION_MASK_WRITE);
+			guint outputs = written_by(&instructions[at]);
 
 			before[at] = results;
-			if (results &
-			    find_registers(&instructions[at], ZYDIS_OPERAND_ACTION_MASK_READ))
+			if (results & instruction_reads(&instructions[at]))
 				results |= outputs;
 			else
 				results &= ~outputs;
@@ -110,7 +83,8 @@ void inner_loops_unsettle(const Function *function, const Path *path,
 
 		if (stream->kind != STEP_INDIRECT &&
 		    (results[access->instruction] &
-		     address_bits(&instructions[access->instruction].operands[access->operand])))
+		     operand_address_registers(
+			     &instructions[access->instruction].operands[access->operand])))
 			*stream = (Stream){ STEP_UNKNOWN, 0 };
 	}
 }

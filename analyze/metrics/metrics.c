@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/effects.h"
 #include "analyze/register.h"
 
 typedef struct {
@@ -27,7 +28,7 @@ static void note_operands(Names *names, const Instruction *instruction)
 			continue;
 		note_register(names, operand->mem.base);
 		note_register(names, operand->mem.index);
-		if (instruction_operand_is_on_stack(operand)) {
+		if (operand_is_on_stack(operand)) {
 			gint64 slot = 2 * operand->mem.disp.value +
 				      (operand->mem.base == ZYDIS_REGISTER_RBP);
 

@@ -5,6 +5,7 @@
 #include "analyze/model/fusion.h"
 #include "analyze/model/machine.h"
 #include "analyze/model/registers.h"
+#include "analyze/register.h"
 #include "analyze/streams/streams.h"
 
 /* A register's writer is a node, or one of these. */
@@ -211,7 +212,7 @@ static void rotate_x87(Builder *builder, guint by)
 static void forget_caller_saved(Builder *builder)
 {
 	for (guint reg = 0; reg < REGISTER_COUNT; reg++)
-		if (reg >= REGISTER_VECTOR || !(INSTRUCTION_CALLEE_SAVED >> reg & 1))
+		if (!register_survives_call(reg))
 			builder->writers[reg] = NO_WRITER;
 }
 

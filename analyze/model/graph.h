@@ -8,8 +8,6 @@
 #include "analyze/model/decoder.h"
 #include "analyze/streams/streams.h"
 
-#define CACHE_LINE_BYTES 64
-
 typedef struct {
 	guint from;	/* a node */
 	guint distance; /* in iterations; if 0, `from` comes earlier in the path */

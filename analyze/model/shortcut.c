@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyze/effects.h"
+
 static bool is_unmasked(const Instruction *instruction)
 {
 	return instruction->info.avx.mask.mode <= ZYDIS_MASK_MODE_DISABLED;
@@ -76,14 +78,7 @@ static Shortcut idiom_of(const Instruction *instruction, Form form)
 	if (idiom == SHORTCUT_NONE || !is_unmasked(instruction) || form.shape[0] == 'b' ||
 	    form.shape[0] == 'w')
 		return SHORTCUT_NONE;
-
-	const ZydisDecodedOperand *last =
-		&instruction->operands[instruction->info.operand_count_visible - 1];
-	bool is_same = last->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		       last[-1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		       last->reg.value == last[-1].reg.value;
-
-	return is_same ? idiom : SHORTCUT_NONE;
+	return instruction_repeats_register(instruction) ? idiom : SHORTCUT_NONE;
 }
 
 /* For a push or pop, the stack engine moves RSP. */

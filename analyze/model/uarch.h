@@ -9,6 +9,8 @@
 
 /* No core has more; a set of ports is a guint32 with bit N for port N. */
 #define UARCH_MAX_PORTS 24
+/* On every core. */
+#define CACHE_LINE_BYTES 64
 
 typedef struct Uarch Uarch;
 

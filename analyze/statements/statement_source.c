@@ -240,8 +240,7 @@ static bool is_in_dispatcher(const Fitter *fitter)
 				 g_str_has_prefix(name, "__kmpc_dispatch");
 
 		if (is_openmp && strstr(name, "_next") &&
-		    function_block(function, function_find_block(function, call->address))->loop ==
-			    parent)
+		    function_block_at(function, call->address)->loop == parent)
 			return true;
 	}
 	return false;

@@ -1,5 +1,7 @@
 #include "analyze/streams/evaluate.h"
 
+#include "analyze/effects.h"
+
 /* NULL unless it is a general register. */
 static __attribute__((nonnull)) Affine *register_at(Symbols *symbols, ZydisRegister reg)
 {
@@ -33,9 +35,7 @@ Affine evaluate_address(Symbols *symbols, const Instruction *instruction,
 			symbols, address,
 			symbols_result(symbols, ZYDIS_MNEMONIC_RDFSBASE, segment, segment), 1);
 	}
-	address.constant += mem->disp.value;
-	if (mem->base == ZYDIS_REGISTER_RIP)
-		address.constant += instruction->address.value + instruction->info.length;
+	address.constant += operand_displacement(instruction, memory);
 	if (memory->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && pushes(instruction))
 		address.constant -= memory->size / 8;
 	return address;
@@ -116,9 +116,7 @@ static bool run_linear(Symbols *symbols, const Instruction *instruction, Affine 
 		return true;
 	case ZYDIS_MNEMONIC_XOR:
 		*result = (Affine){ 0 };
-		return operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		       operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		       operands[0].reg.value == operands[1].reg.value;
+		return instruction_repeats_register(instruction);
 	case ZYDIS_MNEMONIC_SHL:
 		if (operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			return false;
@@ -188,7 +186,7 @@ static void run_other(Symbols *symbols, const Instruction *instruction)
 static void run_call(Symbols *symbols)
 {
 	for (guint reg = 0; reg < GENERAL_REGISTERS; reg++)
-		if (!(INSTRUCTION_CALLEE_SAVED >> reg & 1))
+		if (!register_survives_call(reg))
 			symbols->registers[reg] = symbols_opaque(symbols, STEP_UNKNOWN);
 }
 

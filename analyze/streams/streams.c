@@ -1,5 +1,6 @@
 #include "analyze/streams/streams.h"
 
+#include "analyze/effects.h"
 #include "analyze/streams/evaluate.h"
 #include "analyze/streams/steps.h"
 
@@ -14,16 +15,6 @@ typedef struct {
 	Affine step;
 } Position;
 
-static bool touches_memory(const Instruction *instruction, const ZydisDecodedOperand *operand)
-{
-	ZydisInstructionCategory category = instruction->info.meta.category;
-
-	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-	       operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN && operand->actions &&
-	       category != ZYDIS_CATEGORY_WIDENOP && category != ZYDIS_CATEGORY_NOP &&
-	       category != ZYDIS_CATEGORY_PREFETCH;
-}
-
 static void find_accesses(Symbols *symbols, const Instruction *instructions, guint count,
 			  GArray *accesses, GArray *positions)
 {
@@ -33,7 +24,7 @@ static void find_accesses(Symbols *symbols, const Instruction *instructions, gui
 		for (guint j = 0; j < instruction->info.operand_count; j++) {
 			const ZydisDecodedOperand *operand = &instruction->operands[j];
 
-			if (!touches_memory(instruction, operand))
+			if (!operand_touches_memory(instruction, operand))
 				continue;
 
 			Position position = { .address = evaluate_address(symbols, instruction,

@@ -58,8 +58,7 @@ static json_t *start_instruction(const FunctionView *function, ElfVaddr address)
 {
 	const Function *code = function->code;
 	const Location *location = placement_find(code, address);
-	AssemblyRow row = { .address = address,
-			    .block = function_block(code, function_find_block(code, address)) };
+	AssemblyRow row = { .address = address, .block = function_block_at(code, address) };
 	g_autofree char *text = assembly_row_text(function, &row);
 	json_t *object = json_object();
 

@@ -370,10 +370,9 @@ const LoopView *function_view_loop_of(const FunctionView *function, const Block 
 
 LoopView *function_view_loop_at(const FunctionView *function, ElfVaddr address)
 {
-	gint block = function_find_block(function->code, address);
-	gint loop = block == NO_INDEX ? NO_INDEX : function_block(function->code, block)->loop;
+	const Block *block = function_block_at(function->code, address);
 
-	return loop == NO_INDEX ? NULL : &function->loops[loop];
+	return block && block->loop != NO_INDEX ? &function->loops[block->loop] : NULL;
 }
 
 const char *loop_level_name(LoopLevel level)

@@ -1,12 +1,13 @@
 /* A value that is stored and loaded again on its way to the next iteration. */
 #include "analyze/advice/case.h"
 #include "analyze/advice/op.h"
+#include "analyze/effects.h"
 
 static bool reloads(const Value *value)
 {
 	return value->access && !value->is_stack_slot && value->access->source >= 0 &&
 	       value->access->source_distance <= 1 && value->cycle != CYCLE_NONE &&
-	       !(value->instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK);
+	       !instruction_is_atomic(value->instruction);
 }
 
 static float latency_without_load(const Case *loop, const Value *value)

@@ -17,12 +17,10 @@ static const Function *find_small_callee(const Case *loop, const Value *call)
 						   instruction->address.value, &target.value)))
 		return NULL;
 	const Function *callee = loop->facts->find_function(target, loop->facts->find_data);
-	gint entry = callee ? function_find_block(callee, target) : NO_INDEX;
+	const Block *block = callee ? function_block_at(callee, target) : NULL;
 
-	if (entry == NO_INDEX || callee->callees->len > 0)
+	if (!block || callee->callees->len > 0)
 		return NULL;
-	const Block *block = function_block(callee, (guint)entry);
-
 	return (block->flags & BLOCK_RETURNS) && block->instruction_count <= MAX_CALLEE_INSTRUCTIONS
 		       ? callee
 		       : NULL;
@@ -54,11 +52,8 @@ static double gain_of_inlining(const Case *loop, const Value *call, const Functi
 
 		g_array_append_vals(called, value->instruction, 1);
 		if (value == call)
-			instruction_decode_block(
-				callee,
-				function_block(callee,
-					       (guint)function_find_block(callee, callee->entry)),
-				called);
+			instruction_decode_block(callee, function_block_at(callee, callee->entry),
+						 called);
 		if (value->is_copy || (value->is_stack_slot && value->op == OP_MOVE))
 			continue;
 		for (guint i = first; i < called->len; i++)

@@ -1,6 +1,7 @@
 /* An access that uses one element of each cache line. */
 #include "analyze/advice/access.h"
 #include "analyze/advice/case.h"
+#include "analyze/effects.h"
 
 #define NEARBY_BLOCKS 4
 /* From beyond the near caches, even in order. */
@@ -20,10 +21,10 @@ static bool outer_loop_steps_by(const LoopFacts *facts, guint size_bytes)
 						 instructions);
 	for (guint i = 0; i < instructions->len; i++) {
 		const Instruction *add = &g_array_index(instructions, Instruction, i);
+		gint64 step = 0;
 
-		if (add->info.mnemonic == ZYDIS_MNEMONIC_ADD && add->info.operand_width == 64 &&
-		    add->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
-		    add->operands[1].imm.value.u == size_bytes)
+		if (instruction_adds_constant(add, &step) && add->info.operand_width == 64 &&
+		    step == size_bytes)
 			return true;
 	}
 	return false;

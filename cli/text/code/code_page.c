@@ -95,10 +95,8 @@ void code_add_line(Table *table, const FunctionView *function, ElfVaddr address,
 
 void code_add_instruction(Table *table, const FunctionView *function, ElfVaddr address)
 {
-	gint block = function_find_block(function->code, address);
 	AssemblyRow row = { .address = address,
-			    .block = block == NO_INDEX ? NULL
-						       : function_block(function->code, block) };
+			    .block = function_block_at(function->code, address) };
 	g_autofree char *text = assembly_row_text(function, &row);
 
 	table_add(table, "%s", text ? text : "(not decoded)");

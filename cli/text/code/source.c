@@ -12,10 +12,8 @@ static GArray *find_own_charges(const Subject *subject, const GArray *charges)
 
 	for (guint i = 0; i < charges->len; i++) {
 		const Charge *charge = &g_array_index(charges, Charge, i);
-		gint block = function_find_block(code, charge->address);
 
-		if (subject_has_block(subject,
-				      block == NO_INDEX ? NULL : function_block(code, block)))
+		if (subject_has_block(subject, function_block_at(code, charge->address)))
 			g_array_append_val(own, *charge);
 	}
 	return own;

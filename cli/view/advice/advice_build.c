@@ -41,9 +41,7 @@ static double sum_block_savings(const View *view, const FunctionView *function, 
 
 	for (guint i = 0; i < function->charges->len; i++) {
 		const Charge *charge = &g_array_index(function->charges, Charge, i);
-		gint index = function_find_block(function->code, charge->address);
-		const Block *block =
-			index == NO_INDEX ? NULL : function_block(function->code, (guint)index);
+		const Block *block = function_block_at(function->code, charge->address);
 
 		if (!block)
 			continue;

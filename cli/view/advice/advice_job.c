@@ -1,5 +1,6 @@
 #include "cli/view/advice/advice_job.h"
 
+#include "analyze/effects.h"
 #include "analyze/metrics/classify.h"
 #include "analyze/origin.h"
 #include "cli/view/advice/advice_build.h"
@@ -93,7 +94,7 @@ static const char *describe_spot(const Instruction *instruction, const char **ki
 	    (instruction->info.attributes & ZYDIS_ATTRIB_HAS_REP))
 		return NULL;
 	for (guint i = 0; i < instruction->info.operand_count_visible; i++)
-		if (instruction_operand_is_on_stack(&instruction->operands[i]))
+		if (operand_is_on_stack(&instruction->operands[i]))
 			return NULL;
 	return "It is a load, which seems to miss the cache: make that data smaller, keep what is "
 	       "used together side by side, or prefetch it.";

@@ -106,12 +106,11 @@ bool subject_parse_address(const char *text, ElfVaddr *address)
 static const LoopView *find_loop_at(const View *view, ElfVaddr address)
 {
 	for (guint i = 0; i < view->functions->len; i++) {
-		const FunctionView *function = g_ptr_array_index(view->functions, i);
-		gint index = function_find_block(function->code, address);
+		const LoopView *loop =
+			function_view_loop_at(g_ptr_array_index(view->functions, i), address);
 
-		if (index != NO_INDEX && function_block(function->code, index)->loop != NO_INDEX)
-			return function_view_loop_of(function,
-						     function_block(function->code, index));
+		if (loop)
+			return loop;
 	}
 	return NULL;
 }

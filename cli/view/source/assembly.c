@@ -91,15 +91,13 @@ GArray *assembly_create(const FunctionView *function)
 
 char *assembly_row_text(const FunctionView *function, const AssemblyRow *row)
 {
-	gsize size_bytes = 0;
-	const guint8 *code = function_code(function->code, row->address, &size_bytes);
 	const char *callee = function_find_callee(function->code, row->address);
 	Instruction instruction;
 
 	if (!row->block)
 		return NULL;
 	if ((row->block->flags & BLOCK_UNDECODABLE) ||
-	    !instruction_decode(&instruction, row->address, code, size_bytes))
+	    !instruction_decode_at(&instruction, function->code, row->address))
 		return g_strdup("(undecodable bytes)");
 	g_autofree char *text = instruction_format(&instruction);
 
