@@ -1,5 +1,9 @@
 #include "base/parallel.h"
 
+#include <sched.h>
+
+#include "base/heap.h"
+
 typedef struct {
 	guint count;
 	ParallelFunc *work;
@@ -13,9 +17,18 @@ static void *take_part(void *context)
 	Team *team = context;
 	guint thread = (guint)g_atomic_int_add(&team->next_thread, 1);
 
+	heap_expect_bulk();
 	for (guint index; (index = (guint)g_atomic_int_add(&team->next_index, 1)) < team->count;)
 		team->work(index, thread, team->context);
 	return NULL;
+}
+
+guint parallel_count_cpus(void)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? (guint)CPU_COUNT(&allowed)
+								    : g_get_num_processors();
 }
 
 void parallel_for(guint count, guint least_per_thread, ParallelFunc *work, void *context)
@@ -25,7 +38,7 @@ void parallel_for(guint count, guint least_per_thread, ParallelFunc *work, void 
 	guint wanted = MIN(count / least_per_thread, PARALLEL_MAX_THREADS);
 
 	if (wanted > 1)
-		wanted = MIN(wanted, g_get_num_processors());
+		wanted = MIN(wanted, parallel_count_cpus());
 	/* One that cannot be started, as under a limit on processes, leaves its part to the rest.
 	 */
 	for (guint i = 1; i < wanted; i++)

@@ -15,3 +15,6 @@ typedef void ParallelFunc(guint index, guint thread, void *context);
 /* Returns once `work` has been called for each index below `count`. A thread is started only for
  * each `least_per_thread` of them, and the caller's is one. */
 void parallel_for(guint count, guint least_per_thread, ParallelFunc *work, void *context);
+
+/* Those that this process may run on, which in a batch job are few of the machine's. */
+guint parallel_count_cpus(void);

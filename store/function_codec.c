@@ -5,10 +5,8 @@
 #include "base/error.h"
 #include "store/function_check.h"
 
-/* A GVariant in one zstd frame. Arrays of structs are fixed arrays, laid out as in memory, and a
- * list of strings is their bytes with a NUL after each. */
-#define FUNCTION_TYPE "((uut)ayayayayayaya(tt)aya(tuuuuiu)aua(iuiuuu)a(iiuui)a(tx)a(tx))"
-
+/* A GVariant tuple of these parts, in one zstd frame. Arrays of structs are fixed arrays, laid out
+ * as in memory, and a list of strings is their bytes with a NUL after each. */
 enum {
 	PART_NUMBERS,
 	PART_NAME,
@@ -27,6 +25,12 @@ enum {
 	PART_CALLEES,
 	PART_COUNT,
 };
+
+typedef struct {
+	guint32 line;
+	guint32 machine;
+	ElfVaddr entry;
+} Numbers;
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 G_STATIC_ASSERT(sizeof(ElfRange) == 16 && sizeof(Block) == 32 && sizeof(Loop) == 24 &&
@@ -102,69 +106,108 @@ GBytes *function_encode(const Function *function)
 	return compress(g_variant_get_data(whole), g_variant_get_size(whole));
 }
 
-/* The result lives as long as `whole`, whose serialized bytes it points into. */
-static const void *unpack(GVariant *whole, guint part, gsize element_bytes, gsize *count)
-{
-	g_autoptr(GVariant) child = g_variant_get_child_value(whole, part);
+typedef struct {
+	const char *data;
+	gsize size_bytes;
+} Part;
 
-	return g_variant_get_fixed_array(child, count, element_bytes);
+static gsize alignment_of(guint part)
+{
+	switch (part) {
+	case PART_RANGES:
+	case PART_BLOCKS:
+	case PART_LINES:
+	case PART_CALLEES:
+		return 8;
+	case PART_SUCCESSORS:
+	case PART_LOOPS:
+	case PART_LOCATIONS:
+		return 4;
+	default:
+		return 1;
+	}
 }
 
-static char *unpack_string(GVariant *whole, guint part)
+/* GLib would take longer over this than zstd does to unpack the bytes. A tuple ends with where
+ * each of its arrays but the last ends, backwards, in numbers as wide as its own size needs. */
+static bool split(const char *data, gsize size_bytes, Part parts[PART_COUNT])
 {
-	gsize size_bytes;
-	const char *bytes = unpack(whole, part, 1, &size_bytes);
+	gsize width = size_bytes <= G_MAXUINT8 ? 1 : size_bytes <= G_MAXUINT16 ? 2 : 4;
+	gsize index_bytes = width * (PART_COUNT - 2);
+	gsize end = sizeof(Numbers);
 
-	return size_bytes ? g_strndup(bytes, size_bytes) : NULL;
+	if (size_bytes < end + index_bytes)
+		return false;
+	parts[PART_NUMBERS] = (Part){ data, end };
+	for (guint i = PART_NUMBERS + 1; i < PART_COUNT; i++) {
+		gsize start = (end + alignment_of(i) - 1) & ~(alignment_of(i) - 1);
+
+		end = i + 1 < PART_COUNT ? 0 : size_bytes - index_bytes;
+		if (i + 1 < PART_COUNT)
+			memcpy(&end, data + size_bytes - width * i, width);
+		if (end < start || end > size_bytes - index_bytes)
+			return false;
+		parts[i] = (Part){ data + start, end - start };
+	}
+	return true;
 }
 
-static void unpack_strings(GVariant *whole, guint part, GPtrArray *strings)
+static char *unpack_string(Part part)
 {
-	gsize size_bytes;
-	const char *bytes = unpack(whole, part, 1, &size_bytes);
+	return part.size_bytes ? g_strndup(part.data, part.size_bytes) : NULL;
+}
 
-	for (gsize at = 0; at < size_bytes;) {
-		gsize length = strnlen(bytes + at, size_bytes - at);
+static void unpack_strings(Part part, GPtrArray *strings)
+{
+	for (gsize at = 0; at < part.size_bytes;) {
+		gsize length = strnlen(part.data + at, part.size_bytes - at);
 
-		g_ptr_array_add(strings, g_strndup(bytes + at, length));
+		g_ptr_array_add(strings, g_strndup(part.data + at, length));
 		at += length + 1;
 	}
 }
 
-static void unpack_array(GVariant *whole, guint part, GArray *array)
+static void unpack_aliases(Part part, Function *function)
 {
-	gsize count;
-	const void *elements = unpack(whole, part, g_array_get_element_size(array), &count);
+	if (part.size_bytes == 0)
+		return;
 
-	g_array_append_vals(array, elements, count);
-}
-
-static Function *unpack_function(GVariant *whole)
-{
-	Function *function = function_create();
 	GPtrArray *aliases = g_ptr_array_new();
-	gsize code_bytes;
-	const guint8 *code = unpack(whole, PART_CODE, 1, &code_bytes);
-
-	g_variant_get_child(whole, PART_NUMBERS, "(uut)", &function->line, &function->machine,
-			    &function->entry.value);
-	function->name = unpack_string(whole, PART_NAME);
-	function->linkage_name = unpack_string(whole, PART_LINKAGE_NAME);
-	function->file = unpack_string(whole, PART_FILE);
-	function->producer = unpack_string(whole, PART_PRODUCER);
-	unpack_strings(whole, PART_ALIASES, aliases);
+	unpack_strings(part, aliases);
 	g_ptr_array_add(aliases, NULL);
 	g_strfreev(function->aliases);
 	function->aliases = (GStrv)g_ptr_array_free(aliases, FALSE);
-	unpack_strings(whole, PART_STRINGS, function->strings);
-	unpack_array(whole, PART_RANGES, function->ranges);
-	g_byte_array_append(function->code, code, code_bytes);
-	unpack_array(whole, PART_BLOCKS, function->blocks);
-	unpack_array(whole, PART_SUCCESSORS, function->successors);
-	unpack_array(whole, PART_LOOPS, function->loops);
-	unpack_array(whole, PART_LOCATIONS, function->locations);
-	unpack_array(whole, PART_LINES, function->lines);
-	unpack_array(whole, PART_CALLEES, function->callees);
+}
+
+static void unpack_array(Part part, GArray *array)
+{
+	g_array_append_vals(array, part.data, part.size_bytes / g_array_get_element_size(array));
+}
+
+static Function *unpack_function(const Part parts[PART_COUNT])
+{
+	Function *function = function_create();
+	Numbers numbers;
+
+	memcpy(&numbers, parts[PART_NUMBERS].data, sizeof(numbers));
+	function->line = numbers.line;
+	function->machine = numbers.machine;
+	function->entry = numbers.entry;
+	function->name = unpack_string(parts[PART_NAME]);
+	function->linkage_name = unpack_string(parts[PART_LINKAGE_NAME]);
+	function->file = unpack_string(parts[PART_FILE]);
+	function->producer = unpack_string(parts[PART_PRODUCER]);
+	unpack_aliases(parts[PART_ALIASES], function);
+	unpack_strings(parts[PART_STRINGS], function->strings);
+	unpack_array(parts[PART_RANGES], function->ranges);
+	g_byte_array_append(function->code, (const guint8 *)parts[PART_CODE].data,
+			    parts[PART_CODE].size_bytes);
+	unpack_array(parts[PART_BLOCKS], function->blocks);
+	unpack_array(parts[PART_SUCCESSORS], function->successors);
+	unpack_array(parts[PART_LOOPS], function->loops);
+	unpack_array(parts[PART_LOCATIONS], function->locations);
+	unpack_array(parts[PART_LINES], function->lines);
+	unpack_array(parts[PART_CALLEES], function->callees);
 	return function;
 }
 
@@ -176,38 +219,58 @@ gsize function_unpacked_size(GBytes *bytes)
 	return size_bytes >= ZSTD_CONTENTSIZE_ERROR ? 0 : size_bytes;
 }
 
-static GBytes *decompress(GBytes *bytes, GError **error)
+/* To make a context, zstd asks the CPU what it can do, which a virtual machine is slow to answer.
+ */
+struct FunctionDecoder {
+	ZSTD_DCtx *context;
+};
+
+FunctionDecoder *function_decoder_create(void)
+{
+	FunctionDecoder decoder = { ZSTD_createDCtx() };
+
+	if (!decoder.context)
+		g_error("cannot unpack functions: out of memory");
+	return g_memdup2(&decoder, sizeof(decoder));
+}
+
+void function_decoder_destroy(FunctionDecoder *decoder)
+{
+	ZSTD_freeDCtx(decoder->context);
+	g_free(decoder);
+}
+
+Function *function_decoder_decode(FunctionDecoder *decoder, GBytes *bytes, GError **error)
 {
 	gsize size_bytes = function_unpacked_size(bytes);
+	Part parts[PART_COUNT];
 
 	if (size_bytes > FUNCTION_MAX_UNPACKED_BYTES) {
 		error_set(error, "a function is larger than %zu MiB",
 			  FUNCTION_MAX_UNPACKED_BYTES >> 20);
 		return NULL;
 	}
-	g_autofree void *data = g_malloc(size_bytes);
 
-	if (size_bytes == 0 || ZSTD_decompress(data, size_bytes, g_bytes_get_data(bytes, NULL),
-					       g_bytes_get_size(bytes)) != size_bytes) {
+	g_autofree char *data = g_malloc(size_bytes);
+	if (size_bytes == 0 ||
+	    ZSTD_decompressDCtx(decoder->context, data, size_bytes, g_bytes_get_data(bytes, NULL),
+				g_bytes_get_size(bytes)) != size_bytes ||
+	    !split(data, size_bytes, parts)) {
 		error_set(error, "a function cannot be unpacked");
 		return NULL;
 	}
-	return g_bytes_new_take(g_steal_pointer(&data), size_bytes);
-}
 
-Function *function_decode(GBytes *bytes, GError **error)
-{
-	g_autoptr(GBytes) unpacked = decompress(bytes, error);
-
-	if (!unpacked)
-		return NULL;
-	g_autoptr(GVariant) whole = g_variant_ref_sink(
-		g_variant_new_from_bytes(G_VARIANT_TYPE(FUNCTION_TYPE), unpacked, FALSE));
-	g_autoptr(Function) function = unpack_function(whole);
-
+	g_autoptr(Function) function = unpack_function(parts);
 	if (!function->name) {
 		error_set(error, "a function has no name");
 		return NULL;
 	}
 	return function_check(function, error) ? g_steal_pointer(&function) : NULL;
+}
+
+Function *function_decode(GBytes *bytes, GError **error)
+{
+	g_autoptr(FunctionDecoder) decoder = function_decoder_create();
+
+	return function_decoder_decode(decoder, bytes, error);
 }

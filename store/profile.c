@@ -203,6 +203,7 @@ static GHashTable *index_functions(const Profile *profile)
 typedef struct {
 	Profile *profile;
 	GHashTable *known;
+	FunctionDecoder *decoders[PARALLEL_MAX_THREADS];
 	GError *failures[PARALLEL_MAX_THREADS];
 } Decoding;
 
@@ -215,10 +216,13 @@ static void decode_function(guint index, guint thread, void *context)
 				 ? g_hash_table_lookup(decoding->known, encoded)
 				 : NULL;
 
+	if (!decoding->decoders[thread])
+		decoding->decoders[thread] = function_decoder_create();
 	if (!decoding->failures[thread])
 		decoding->profile->functions->pdata[index] =
 			same ? function_share(same)
-			     : function_decode(encoded, &decoding->failures[thread]);
+			     : function_decoder_decode(decoding->decoders[thread], encoded,
+						       &decoding->failures[thread]);
 }
 
 static bool decode_functions(Profile *profile, const Profile *before, guint64 file_bytes,
@@ -237,7 +241,7 @@ static bool decode_functions(Profile *profile, const Profile *before, guint64 fi
 		allowed_bytes -= size_bytes;
 	}
 
-	Decoding decoding = { profile, known, { 0 } };
+	Decoding decoding = { .profile = profile, .known = known };
 	bool done = true;
 
 	g_ptr_array_set_size(profile->functions, (gint)rows->len);
@@ -245,6 +249,7 @@ static bool decode_functions(Profile *profile, const Profile *before, guint64 fi
 	for (guint i = 0; i < PARALLEL_MAX_THREADS; i++) {
 		g_autoptr(GError) cause = decoding.failures[i];
 
+		g_clear_pointer(&decoding.decoders[i], function_decoder_destroy);
 		done = done && (!cause || snapshot_error_damaged(error, cause->message));
 	}
 	return done;

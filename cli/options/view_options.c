@@ -1,6 +1,7 @@
 #include "cli/options/view_options.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "cli/session/quantity.h"
 #include "cli/view/analysis.h"
@@ -161,6 +162,7 @@ View *view_options_open(const ViewOptions *options, GError **error)
 	if (!path)
 		return NULL;
 
+	heap_expect_bulk();
 	/* Asked first: a session that ends in between then reads as complete, not as killed. */
 	bool running = folder_profile_is_running(path);
 	g_autoptr(Profile) profile = options->since_seconds > 0

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "cli/view/loop/subject.h"
 #include "cli/view/name.h"
 #include "cli/view/selection.h"
@@ -226,7 +227,7 @@ void binary_scan(Binary *binary, const BinaryScan *scan)
 	g_autoptr(GAsyncQueue) models = g_async_queue_new_full((GDestroyNotify)model_destroy);
 	g_autoptr(GAsyncQueue) done = g_async_queue_new();
 	Scanner scanner = { .binary = binary, .scan = scan, .models = models, .done = done };
-	gint threads = (gint)MIN(g_get_num_processors(), MAX_THREADS);
+	gint threads = (gint)MIN(parallel_count_cpus(), MAX_THREADS);
 	GThreadPool *pool = g_thread_pool_new(run_job, &scanner, threads, TRUE, NULL);
 	guint loop_id = 1;
 

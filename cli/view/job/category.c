@@ -33,15 +33,24 @@ static const Rule runtime_rules[] = {
 	{ CATEGORY_MATH, "gfortran_@(matmul|pow|random)*" },
 };
 
-/* Names that give a runtime away where it is linked statically. */
+/* Names that give a runtime away where it is linked statically. Every function of a program
+ * meets these, so each starts with plain text. */
 static const Rule linked_rules[] = {
-	{ CATEGORY_MPI, "@(MPI_|PMPI_|MPID|MPIR_|ompi_|opal_)*" },
-	{ CATEGORY_OPENMP, "@(GOMP_|gomp_|__kmp)*" },
-	{ CATEGORY_PTHREAD, "@(*(_)pthread_|__lll_|__futex_)*" },
+	{ CATEGORY_MPI, "MPI@(_|D|R_)*" },
+	{ CATEGORY_MPI, "PMPI_*" },
+	{ CATEGORY_MPI, "ompi_*" },
+	{ CATEGORY_MPI, "opal_*" },
+	{ CATEGORY_OPENMP, "GOMP_*" },
+	{ CATEGORY_OPENMP, "gomp_*" },
+	{ CATEGORY_OPENMP, "__kmp*" },
+	{ CATEGORY_PTHREAD, "pthread_*" },
+	{ CATEGORY_PTHREAD, "_@(*(_)pthread_|_lll_|_futex_)*" },
 	{ CATEGORY_MATH, "__@(ieee754_*|*_fma|*_fma4)" },
-	{ CATEGORY_MEMORY, "@(_int_@(malloc|free|realloc)|malloc|free|malloc_consolidate)" },
+	{ CATEGORY_MEMORY, "_int_@(malloc|free|realloc)" },
+	{ CATEGORY_MEMORY, "malloc?(_consolidate)" },
+	{ CATEGORY_MEMORY, "free" },
 	{ CATEGORY_STRING, "__@(mem|str|stp|wcs|wmem)*_@(sse|ssse|avx|evex|erms)*" },
-	{ CATEGORY_IO, "@(_IO_|__vfprintf|__printf_|__vfscanf)*" },
+	{ CATEGORY_IO, "_@(IO_|_vfprintf|_printf_|_vfscanf)*" },
 };
 
 static const struct {
@@ -62,7 +71,9 @@ static const struct {
 
 static bool matches(const char *pattern, const char *name)
 {
-	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+	/* This turns most names away at a fraction of the cost. */
+	return strncmp(pattern, name, strcspn(pattern, "*?@[")) == 0 &&
+	       fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
 static TimeCategory apply(const Rule *rules, gsize count, const char *name, TimeCategory otherwise)

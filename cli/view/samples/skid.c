@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/flow/graph.h"
+#include "analyze/flow/step.h"
 #include "analyze/instruction.h"
 
 /* Where blocks join, how likely each kind of instruction is to be the one that was waited for. */
@@ -17,7 +18,7 @@ typedef struct {
 	const Function *function;
 	guint64 *block_samples;
 	Graph *predecessors; /* Made when first needed. */
-	GArray *instructions;
+	GArray *starts;
 	GArray *caused;
 } Correction;
 
@@ -42,14 +43,20 @@ static bool sets_up_dividend(const Instruction *instruction)
 		instruction->operands[0].reg.value == ZYDIS_REGISTER_EDX);
 }
 
-static bool is_slow_itself(const Instruction *instruction, const Instruction *previous)
+static bool is_slow_itself(const Function *function, const ElfVaddr *starts, guint index)
 {
+	Instruction instruction;
+
+	if (!instruction_decode_at(&instruction, function, starts[index]))
+		return false;
 	/* A repeated string instruction is interrupted part of the way through. */
-	if (instruction->info.attributes &
+	if (instruction.info.attributes &
 	    (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
 		return true;
 	/* Zen fuses these two, and is interrupted between them. */
-	return previous && is_integer_divide(instruction) && sets_up_dividend(previous);
+	return index > 0 && is_integer_divide(&instruction) &&
+	       instruction_decode_at(&instruction, function, starts[index - 1]) &&
+	       sets_up_dividend(&instruction);
 }
 
 static bool fuses_with_branch(const Instruction *instruction)
@@ -85,15 +92,30 @@ static double odds_of(const Instruction *instruction)
 		       : ODDS_ARITHMETIC;
 }
 
-static const Instruction *decode(Correction *correction, guint block, guint *count)
+/* The addresses of a block's instructions, up to the first that is not before `last`. Few of them
+ * matter, so only their lengths are decoded. */
+static const ElfVaddr *list_starts(Correction *correction, guint index, ElfVaddr last, guint *count)
 {
-	const Block *bytes = function_block(correction->function, block);
+	const Block *block = function_block(correction->function, index);
+	gsize size_bytes = 0;
+	const guint8 *code = function_code(correction->function, block->address, &size_bytes);
 
-	g_array_set_size(correction->instructions, 0);
-	if (!(bytes->flags & (BLOCK_UNDECODABLE | BLOCK_PADDING)))
-		instruction_decode_block(correction->function, bytes, correction->instructions);
-	*count = correction->instructions->len;
-	return (const Instruction *)correction->instructions->data;
+	size_bytes = block->flags & (BLOCK_UNDECODABLE | BLOCK_PADDING)
+			     ? 0
+			     : MIN(size_bytes, block->size_bytes);
+	g_array_set_size(correction->starts, 0);
+	for (gsize at = 0; at < size_bytes;) {
+		Step step = step_decode(block->address.value + at, code + at, size_bytes - at);
+
+		if (step.kind == STEP_UNDECODABLE)
+			break;
+		g_array_append_val(correction->starts, step.address);
+		if (step.address >= last.value)
+			break;
+		at += step.size_bytes;
+	}
+	*count = correction->starts->len;
+	return (const ElfVaddr *)correction->starts->data;
 }
 
 static void charge(Correction *correction, ElfVaddr landed, ElfVaddr address, Tally tally)
@@ -143,15 +165,18 @@ static GArray *find_suspects(Correction *correction, guint block)
 
 	for (guint i = graph->first[block]; i < graph->first[block + 1]; i++) {
 		guint count;
-		const Instruction *instructions = decode(correction, graph->targets[i], &count);
+		const ElfVaddr *starts = list_starts(correction, graph->targets[i],
+						     (ElfVaddr){ G_MAXUINT64 }, &count);
+		Instruction ends[2];
+		const Instruction *last = &ends[1];
 
-		if (count == 0)
+		if (count == 0 ||
+		    !instruction_decode_at(&ends[1], correction->function, starts[count - 1]))
 			continue;
-		const Instruction *last = &instructions[count - 1];
-
 		/* A compare and its branch retire as one, and it is the compare that waits. */
 		if (count > 1 && last->info.meta.category == ZYDIS_CATEGORY_COND_BR &&
-		    fuses_with_branch(last - 1))
+		    instruction_decode_at(&ends[0], correction->function, starts[count - 2]) &&
+		    fuses_with_branch(&ends[0]))
 			last--;
 		Suspect suspect = { last->address,
 				    odds_of(last) *
@@ -192,20 +217,19 @@ static void charge_predecessors(Correction *correction, guint block, Charge land
 static void correct_block(Correction *correction, guint block, const Charge *landed, guint count)
 {
 	guint instruction_count;
-	const Instruction *instructions = decode(correction, block, &instruction_count);
+	const ElfVaddr *starts =
+		list_starts(correction, block, landed[count - 1].address, &instruction_count);
 	const Charge *at_start = NULL;
 	guint at = 0;
 
 	for (const Charge *next = landed; next < landed + count; next++) {
-		while (at < instruction_count &&
-		       instructions[at].address.value < next->address.value)
+		while (at < instruction_count && starts[at].value < next->address.value)
 			at++;
-		if (at == instruction_count ||
-		    instructions[at].address.value != next->address.value ||
-		    is_slow_itself(&instructions[at], at ? &instructions[at - 1] : NULL))
+		if (at == instruction_count || starts[at].value != next->address.value ||
+		    is_slow_itself(correction->function, starts, at))
 			charge(correction, next->address, next->address, next->self);
 		else if (at > 0)
-			charge(correction, next->address, instructions[at - 1].address, next->self);
+			charge(correction, next->address, starts[at - 1], next->self);
 		else
 			at_start = next;
 	}
@@ -218,10 +242,10 @@ GArray *skid_correct(const Function *function, const GArray *landed)
 	const Charge *charges = (const Charge *)landed->data;
 	g_autofree gint *blocks = g_new(gint, landed->len);
 	g_autofree guint64 *block_samples = g_new0(guint64, function->blocks->len);
-	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(ElfVaddr));
 	Correction correction = { .function = function,
 				  .block_samples = block_samples,
-				  .instructions = instructions,
+				  .starts = starts,
 				  .caused = g_array_new(FALSE, FALSE, sizeof(SkidMove)) };
 
 	for (guint i = 0; i < landed->len; i++) {
