@@ -18,7 +18,8 @@ typedef struct {
 
 struct RangeMap {
 	GArray *ranges;
-	GArray *steps; /* NULL when out of date. */
+	GArray *steps;	 /* NULL when out of date. */
+	guint last_step; /* The next question is mostly about the same one. */
 };
 
 /* The open ranges of a sweep, the highest priority on top. */
@@ -118,7 +119,13 @@ guint range_map_find(RangeMap *map, uint64_t address, uint64_t *limit)
 		map->steps = flatten(map->ranges);
 
 	const Step *steps = (const Step *)map->steps->data;
-	guint low = SEARCH_LAST_AT_MOST(steps, map->steps->len, start, address), high = low + 1;
+	guint low = map->last_step;
+
+	if (low + 1 >= map->steps->len || address < steps[low].start ||
+	    address >= steps[low + 1].start)
+		low = map->last_step = SEARCH_LAST_AT_MOST(steps, map->steps->len, start, address);
+
+	guint high = low + 1;
 	if (limit && high < map->steps->len)
 		*limit = MIN(*limit, steps[high].start);
 	return steps[low].value;

@@ -63,3 +63,16 @@ Step step_decode(guint64 address, const guint8 *code, gsize size_bytes)
 		step.kind = STEP_JUMP;
 	return step;
 }
+
+bool step_decode_in_block(Step *step, const Function *function, const Block *block,
+			  ElfVaddr address)
+{
+	guint64 into_bytes = address.value - block->address.value;
+	gsize size_bytes = 0;
+	const guint8 *code = function_code(function, address, &size_bytes);
+
+	if (!code || into_bytes >= block->size_bytes || (block->flags & BLOCK_UNDECODABLE))
+		return false;
+	*step = step_decode(address.value, code, MIN(size_bytes, block->size_bytes - into_bytes));
+	return step->kind != STEP_UNDECODABLE;
+}

@@ -33,6 +33,10 @@ typedef struct {
 /* There must be a byte at least. One that starts no instruction is a Step by itself. */
 Step step_decode(guint64 address, const guint8 *code, gsize size_bytes);
 
+/* The Step at an address in a block. False at its end, and at bytes that are no instruction. */
+bool step_decode_in_block(Step *step, const Function *function, const Block *block,
+			  ElfVaddr address);
+
 static inline guint64 step_end(const Step *step)
 {
 	return step->address + step->size_bytes;

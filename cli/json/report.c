@@ -105,6 +105,6 @@ json_t *json_from_report_with(const View *view, json_t *loops)
 json_t *json_from_report(const View *view)
 {
 	/* The summary needs these too. */
-	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE);
+	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE, LEAST_SAVED_SHARE);
 	return json_from_report_with(view, json_from_loops(view, view->loops));
 }

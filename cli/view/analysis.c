@@ -220,14 +220,16 @@ static void *create_modelled_body(const View *view, const LoopView *loop,
 	return body_create_of_loop(view, loop, view_model(view));
 }
 
-void view_prepare_loops(const View *view, double least_share)
+void view_prepare_loops(const View *view, double least_self_share, double least_total_share)
 {
 	g_autoptr(GPtrArray) loops = g_ptr_array_new();
 
 	for (guint i = 0; i < view->loops->len; i++) {
 		LoopView *loop = view->loops->pdata[i];
 
-		if (view_share(view, loop->self) >= least_share && !find_body(view, loop))
+		if ((view_share(view, loop->self) >= least_self_share ||
+		     view_share(view, loop->total) >= least_total_share) &&
+		    !find_body(view, loop))
 			g_ptr_array_add(loops, loop);
 	}
 
@@ -330,30 +332,35 @@ const VersionView *view_loop_version(const View *view, const LoopView *loop)
 }
 
 /* Most loops have a sample or two, and are never shown, so they are not modelled for this. */
-static double find_vectorization(const View *view, const LoopView *loop)
+static void *find_vectorization(const View *view, const LoopView *loop,
+				G_GNUC_UNUSED const void *context)
 {
 	const BodyView *known = find_body(view, loop);
+	Body *own = known ? NULL : body_create_of_loop(view, loop, NULL);
+	double vectorization = (known ?: &own->view)->vectorization;
 
-	if (known)
-		return known->vectorization;
-
-	Body *body = body_create_of_loop(view, loop, NULL);
-	double vectorization = body->view.vectorization;
-
-	body_destroy(body);
-	return vectorization;
+	g_clear_pointer(&own, body_destroy);
+	return g_memdup2(&vectorization, sizeof(vectorization));
 }
 
 double view_vectorized_share(const View *view)
 {
+	g_autoptr(GPtrArray) loops = g_ptr_array_new();
 	double weight = 0;
 
 	for (guint i = 0; i < view->loops->len; i++) {
-		const LoopView *loop = g_ptr_array_index(view->loops, i);
+		LoopView *loop = g_ptr_array_index(view->loops, i);
 
 		if (loop->self.samples && loop_view_is_innermost(loop) &&
 		    !library_is_waiting(category_of(loop->function)))
-			weight += (double)loop->self.weight * find_vectorization(view, loop);
+			g_ptr_array_add(loops, loop);
+	}
+
+	g_autoptr(GPtrArray) ratios = view_map_loops(view, loops, find_vectorization, NULL);
+	for (guint i = 0; i < loops->len; i++) {
+		g_autofree double *ratio = ratios->pdata[i];
+
+		weight += (double)((const LoopView *)loops->pdata[i])->self.weight * *ratio;
 	}
 	return weight > 0 ? MIN(weight / (double)view->in_innermost_loops.weight, 1) : 0;
 }

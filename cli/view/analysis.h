@@ -33,8 +33,8 @@ typedef struct {
 const BodyView *view_loop_body(const View *view, const LoopView *loop);
 const BodyView *view_outside_loops(const View *view, const FunctionView *function);
 
-/* Works out the bodies of the loops with this share of the time, on several threads. */
-void view_prepare_loops(const View *view, double least_share);
+/* Works out the bodies of the loops with either share of the time, on several threads. */
+void view_prepare_loops(const View *view, double least_self_share, double least_total_share);
 
 /* It runs on any thread, with a copy of the View, and must change nothing that the copies share.
  * The bodies that it asks for are gone when it returns. */

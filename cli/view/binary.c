@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/parallel.h"
 #include "cli/view/loop/subject.h"
 #include "cli/view/name.h"
@@ -13,7 +14,8 @@
 
 /* One thread reads functions, and it cannot feed more than these. */
 #define MAX_THREADS 4
-#define MAX_WAITING_JOBS 64
+/* Enough that the others have work while one is on a huge function. */
+#define MAX_WAITING_JOBS 1024
 
 struct Binary {
 	char *path;
@@ -231,6 +233,7 @@ void binary_scan(Binary *binary, const BinaryScan *scan)
 	GThreadPool *pool = g_thread_pool_new(run_job, &scanner, threads, TRUE, NULL);
 	guint loop_id = 1;
 
+	heap_expect_bulk();
 	for (gint i = 0; i < threads; i++)
 		g_async_queue_push(models, model_create(binary->empty_view->uarch));
 	for (guint i = 0; i < listed->len && !scanner.is_ended; i++) {

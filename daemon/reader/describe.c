@@ -96,9 +96,41 @@ static gint intern_location(Interner *interner, const ImageFrame *frame, gint ca
 	return number - 1;
 }
 
+static bool is_same_frame(const ImageFrame *a, const ImageFrame *b)
+{
+	return a->function == b->function && a->file == b->file && a->line == b->line &&
+	       a->column == b->column;
+}
+
+typedef struct {
+	ImageFrame frame;
+	gint location;
+} Link;
+
+/* `chain` holds the Links of the last call, outermost first, most of which the next one shares. */
+static gint intern_chain(Interner *interner, const GArray *frames, GArray *chain)
+{
+	gint location = NO_INDEX;
+
+	for (guint depth = 0; depth < frames->len; depth++) {
+		const ImageFrame *frame =
+			&g_array_index(frames, ImageFrame, frames->len - 1 - depth);
+
+		if (depth >= chain->len ||
+		    !is_same_frame(frame, &g_array_index(chain, Link, depth).frame)) {
+			g_array_set_size(chain, depth + 1);
+			g_array_index(chain, Link, depth) =
+				(Link){ *frame, intern_location(interner, frame, location) };
+		}
+		location = g_array_index(chain, Link, depth).location;
+	}
+	return location;
+}
+
 static void add_lines(Describer *describer, Interner *interner, ElfRange range)
 {
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(ImageFrame));
+	g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(Link));
 	GArray *lines = interner->function->lines;
 	gint64 last = G_MININT64;
 
@@ -107,10 +139,7 @@ static void add_lines(Describer *describer, Interner *interner, ElfRange range)
 		Mark mark = { address, NO_INDEX };
 
 		if (frames->len > 1 || g_array_index(frames, ImageFrame, 0).file)
-			for (guint i = frames->len; i-- > 0;)
-				mark.index = intern_location(interner,
-							     &g_array_index(frames, ImageFrame, i),
-							     (gint)mark.index);
+			mark.index = intern_chain(interner, frames, chain);
 		if (mark.index != last)
 			g_array_append_val(lines, mark);
 		last = mark.index;

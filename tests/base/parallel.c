@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <criterion/criterion.h>
+#include <sched.h>
 
 #define COUNT 10000
 
@@ -31,4 +32,16 @@ Test(parallel, each_index_comes_once_and_a_thread_keeps_its_own_slot)
 		sum += tally->sums[i];
 	cr_expect_eq(once, COUNT);
 	cr_expect_eq(sum, (guint64)COUNT * (COUNT - 1) / 2);
+}
+
+Test(parallel, a_process_that_is_bound_to_one_cpu_starts_no_thread)
+{
+	g_autofree Tally *tally = g_new0(Tally, 1);
+	cpu_set_t one = { 0 };
+
+	CPU_SET(sched_getcpu(), &one);
+	cr_assert_eq(sched_setaffinity(0, sizeof(one), &one), 0);
+	parallel_for(COUNT, 1, visit, tally);
+	cr_expect_eq(parallel_count_cpus(), 1);
+	cr_expect_eq(tally->sums[0], (guint64)COUNT * (COUNT - 1) / 2);
 }

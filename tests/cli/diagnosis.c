@@ -46,7 +46,7 @@ Test(diagnosis, imprecise_samples_move_back_and_stay_in_their_loop)
 
 	cr_expect_float_eq(share_of_line(report, "scale.h", 2), 0.1, 1e-9);
 	cr_expect_float_eq(share_of_line(report, "heat.c", 6), 0.1, 1e-9);
-	cr_expect_float_eq(share_of_line(report, "heat.c", 0), 0.5, 0.005);
+	cr_expect_float_eq(share_of_line(report, "heat.c", 5), 0.5, 0.005);
 	cr_expect_float_eq(number(inner, "self"), 0.7, 0.005);
 	expect_members(json_array_get(json_object_get(report, "functions"), 0), "{'samples': 800}");
 	expect_text(text, "each sample was moved back");

@@ -46,6 +46,22 @@ Test(function_codec, keeps_every_member)
 	cr_expect_str_eq(function_find_callee(after, (ElfVaddr){ 0x1008 }), "scale");
 }
 
+/* The width of the numbers that end a GVariant changes at 256 bytes and at 64 KiB. */
+Test(function_codec, keeps_functions_of_every_size_around_a_change_of_framing)
+{
+	for (guint length = 1; length < 65600; length = length == 300 ? 65400 : length + 1) {
+		g_autoptr(Function) before = function_create();
+
+		before->name = g_strnfill(length, 'f');
+		g_ptr_array_add(before->strings, g_strdup("callee"));
+		g_array_append_vals(before->callees, &(Mark){ { 1 }, 0 }, 1);
+		g_autoptr(Function) after = round_trip(before, NULL);
+
+		cr_assert(after && g_str_equal(after->name, before->name), "%u", length);
+		cr_assert(arrays_are_equal(after->callees, before->callees), "%u", length);
+	}
+}
+
 Test(function_codec, keeps_a_function_that_is_only_a_name)
 {
 	g_autoptr(Function) before = function_create();

@@ -162,7 +162,7 @@ static json_t *convert_report(const Gathering *gathering)
 		if (is_wanted(gathering->request, loop->self, loop->total, &count))
 			g_hash_table_add(gathering->loops_with_pages, loop);
 	}
-	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE);
+	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE, LEAST_SAVED_SHARE);
 	return json_from_report_with(
 		view, json_from_values(view_map_loops(view, view->loops, convert_loop, gathering)));
 }

@@ -195,8 +195,8 @@ Comparison *comparison_create(const View *before, const View *after)
 	comparison->loops = g_array_new(FALSE, FALSE, sizeof(LoopComparison));
 	if (comparison->are_whole_runs)
 		comparison->total = compare_tallies(comparison, before->total, after->total);
-	view_prepare_loops(before, LEAST_SHARE_TO_MODEL);
-	view_prepare_loops(after, LEAST_SHARE_TO_MODEL);
+	view_prepare_loops(before, LEAST_SHARE_TO_MODEL, INFINITY);
+	view_prepare_loops(after, LEAST_SHARE_TO_MODEL, INFINITY);
 	source_loops_match(old_loops, new_loops);
 	add_loops(comparison, old_loops, false);
 	add_loops(comparison, new_loops, true);

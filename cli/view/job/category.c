@@ -4,53 +4,62 @@
 
 typedef struct {
 	TimeCategory category;
-	const char *pattern; /* An extended glob. */
+	const char *pattern;	  /* An extended glob, or NULL. */
+	const char *const *words; /* Or any of these, anywhere, which a glob is slow to find. */
 } Rule;
 
 static const Rule module_rules[] = {
-	{ CATEGORY_MPI, "@(libmpi|libopen-pal|libopen-rte|libpmix|libuc[mpst].|libfabric|libpsm|"
-			"libibverbs|mca_)*" },
-	{ CATEGORY_OPENMP, "lib@(gomp|omp|iomp5|nvomp)[-.]*" },
-	{ CATEGORY_PTHREAD, "lib@(pthread|tbb)[-.]*" },
-	{ CATEGORY_MATH, "lib@(@(m|mvec|imf|svml|amdlibm|quadmath)[-.]|openblas|?(c)blas|blis|"
-			 "flexiblas|?(sca)lapack|mkl_|?(s|t)atlas|fftw|gsl)*" },
-	{ CATEGORY_MEMORY, "lib@(je|tc|mi|tbb)malloc*" },
-	{ CATEGORY_IO, "lib@(hdf5|netcdf|aio.|uring.)*" },
+	{ CATEGORY_MPI,
+	  .pattern = "@(libmpi|libopen-pal|libopen-rte|libpmix|libuc[mpst].|libfabric|libpsm|"
+		     "libibverbs|mca_)*" },
+	{ CATEGORY_OPENMP, .pattern = "lib@(gomp|omp|iomp5|nvomp)[-.]*" },
+	{ CATEGORY_PTHREAD, .pattern = "lib@(pthread|tbb)[-.]*" },
+	{ CATEGORY_MATH,
+	  .pattern = "lib@(@(m|mvec|imf|svml|amdlibm|quadmath)[-.]|openblas|?(c)blas|blis|"
+		     "flexiblas|?(sca)lapack|mkl_|?(s|t)atlas|fftw|gsl)*" },
+	{ CATEGORY_MEMORY, .pattern = "lib@(je|tc|mi|tbb)malloc*" },
+	{ CATEGORY_IO, .pattern = "lib@(hdf5|netcdf|aio.|uring.)*" },
 };
 
 /* The libraries that come with the system or the compiler, and hold a little of everything. */
 static const char runtime_modules[] =
 	"@(ld-*|lib@(c|dl|rt|stdc++|c++|c++abi|gcc_s|gfortran|atomic)[-.]*)";
 
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 /* For names without their leading underscores, in those libraries. */
 static const Rule runtime_rules[] = {
-	{ CATEGORY_PTHREAD, "*@(pthread_|lll_|futex|sem_wait|sem_post|sched_yield)*" },
-	{ CATEGORY_MEMORY,
-	  "*@(alloc|free|memalign|unlink_chunk|tcache|operator new|operator delete)*" },
-	{ CATEGORY_IO, "*@(IO_|printf|scanf|read|write|puts|putc|getc|fopen|fflush|basic_filebuf|"
-		       "send|recv|poll|select|stream|gfortran_transfer|gfortran_st_)*" },
-	{ CATEGORY_STRING, "?(GI_*(_))@(mem|str|stp|wcs|wmem|rawmem|bcmp|bzero|*basic_string)*" },
-	{ CATEGORY_MATH, "gfortran_@(matmul|pow|random)*" },
+	{ CATEGORY_PTHREAD,
+	  .words = WORDS("pthread_", "lll_", "futex", "sem_wait", "sem_post", "sched_yield") },
+	{ CATEGORY_MEMORY, .words = WORDS("alloc", "free", "memalign", "unlink_chunk", "tcache",
+					  "operator new", "operator delete") },
+	{ CATEGORY_IO,
+	  .words = WORDS("IO_", "printf", "scanf", "read", "write", "puts", "putc", "getc", "fopen",
+			 "fflush", "basic_filebuf", "send", "recv", "poll", "select", "stream",
+			 "gfortran_transfer", "gfortran_st_") },
+	{ CATEGORY_STRING, .pattern = "?(GI_*(_))@(mem|str|stp|wcs|wmem|rawmem|bcmp|bzero)*",
+	  .words = WORDS("basic_string") },
+	{ CATEGORY_MATH, .pattern = "gfortran_@(matmul|pow|random)*" },
 };
 
 /* Names that give a runtime away where it is linked statically. Every function of a program
  * meets these, so each starts with plain text. */
 static const Rule linked_rules[] = {
-	{ CATEGORY_MPI, "MPI@(_|D|R_)*" },
-	{ CATEGORY_MPI, "PMPI_*" },
-	{ CATEGORY_MPI, "ompi_*" },
-	{ CATEGORY_MPI, "opal_*" },
-	{ CATEGORY_OPENMP, "GOMP_*" },
-	{ CATEGORY_OPENMP, "gomp_*" },
-	{ CATEGORY_OPENMP, "__kmp*" },
-	{ CATEGORY_PTHREAD, "pthread_*" },
-	{ CATEGORY_PTHREAD, "_@(*(_)pthread_|_lll_|_futex_)*" },
-	{ CATEGORY_MATH, "__@(ieee754_*|*_fma|*_fma4)" },
-	{ CATEGORY_MEMORY, "_int_@(malloc|free|realloc)" },
-	{ CATEGORY_MEMORY, "malloc?(_consolidate)" },
-	{ CATEGORY_MEMORY, "free" },
-	{ CATEGORY_STRING, "__@(mem|str|stp|wcs|wmem)*_@(sse|ssse|avx|evex|erms)*" },
-	{ CATEGORY_IO, "_@(IO_|_vfprintf|_printf_|_vfscanf)*" },
+	{ CATEGORY_MPI, .pattern = "MPI@(_|D|R_)*" },
+	{ CATEGORY_MPI, .pattern = "PMPI_*" },
+	{ CATEGORY_MPI, .pattern = "ompi_*" },
+	{ CATEGORY_MPI, .pattern = "opal_*" },
+	{ CATEGORY_OPENMP, .pattern = "GOMP_*" },
+	{ CATEGORY_OPENMP, .pattern = "gomp_*" },
+	{ CATEGORY_OPENMP, .pattern = "__kmp*" },
+	{ CATEGORY_PTHREAD, .pattern = "pthread_*" },
+	{ CATEGORY_PTHREAD, .pattern = "_@(*(_)pthread_|_lll_|_futex_)*" },
+	{ CATEGORY_MATH, .pattern = "__@(ieee754_*|*_fma|*_fma4)" },
+	{ CATEGORY_MEMORY, .pattern = "_int_@(malloc|free|realloc)" },
+	{ CATEGORY_MEMORY, .pattern = "malloc?(_consolidate)" },
+	{ CATEGORY_MEMORY, .pattern = "free" },
+	{ CATEGORY_STRING, .pattern = "__@(mem|str|stp|wcs|wmem)*_@(sse|ssse|avx|evex|erms)*" },
+	{ CATEGORY_IO, .pattern = "_@(IO_|_vfprintf|_printf_|_vfscanf)*" },
 };
 
 static const struct {
@@ -76,6 +85,14 @@ static bool matches(const char *pattern, const char *name)
 	       fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
+static bool applies(const Rule *rule, const char *name)
+{
+	for (const char *const *word = rule->words; word && *word; word++)
+		if (strstr(name, *word))
+			return true;
+	return rule->pattern && matches(rule->pattern, name);
+}
+
 static TimeCategory apply(const Rule *rules, gsize count, const char *name, TimeCategory otherwise)
 {
 	/* Extended globs backtrack, and the start of a name is enough. */
@@ -83,7 +100,7 @@ static TimeCategory apply(const Rule *rules, gsize count, const char *name, Time
 
 	g_strlcpy(start, name, sizeof(start));
 	for (gsize i = 0; i < count; i++)
-		if (matches(rules[i].pattern, start))
+		if (applies(&rules[i], start))
 			return rules[i].category;
 	return otherwise;
 }

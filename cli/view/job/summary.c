@@ -132,7 +132,7 @@ Summary summary_of(const View *view)
 	Summary summary = { .balance = balance_of(view) };
 	LoopSums sums = { 0 };
 
-	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE);
+	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE, LEAST_SAVED_SHARE);
 	add_functions(&summary, view);
 	for (Rewrite rewrite = 0; rewrite < REWRITE_COUNT; rewrite++)
 		sums.savings[rewrite] = g_array_new(FALSE, FALSE, sizeof(double));

@@ -92,28 +92,18 @@ static double odds_of(const Instruction *instruction)
 		       : ODDS_ARITHMETIC;
 }
 
-/* The addresses of a block's instructions, up to the first that is not before `last`. Few of them
+/* The addresses of a block's instructions, up to `last`. Few of them
  * matter, so only their lengths are decoded. */
 static const ElfVaddr *list_starts(Correction *correction, guint index, ElfVaddr last, guint *count)
 {
 	const Block *block = function_block(correction->function, index);
-	gsize size_bytes = 0;
-	const guint8 *code = function_code(correction->function, block->address, &size_bytes);
+	ElfVaddr at = block->address;
 
-	size_bytes = block->flags & (BLOCK_UNDECODABLE | BLOCK_PADDING)
-			     ? 0
-			     : MIN(size_bytes, block->size_bytes);
 	g_array_set_size(correction->starts, 0);
-	for (gsize at = 0; at < size_bytes;) {
-		Step step = step_decode(block->address.value + at, code + at, size_bytes - at);
-
-		if (step.kind == STEP_UNDECODABLE)
-			break;
-		g_array_append_val(correction->starts, step.address);
-		if (step.address >= last.value)
-			break;
-		at += step.size_bytes;
-	}
+	for (Step step; !(block->flags & BLOCK_PADDING) && at.value <= last.value &&
+			step_decode_in_block(&step, correction->function, block, at);
+	     at.value = step_end(&step))
+		g_array_append_val(correction->starts, at);
 	*count = correction->starts->len;
 	return (const ElfVaddr *)correction->starts->data;
 }

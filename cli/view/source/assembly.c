@@ -1,5 +1,6 @@
 #include "cli/view/source/assembly.h"
 
+#include "analyze/flow/step.h"
 #include "analyze/instruction.h"
 #include "analyze/placement.h"
 
@@ -40,19 +41,14 @@ static void add_strays(Walk *walk, const Block *next)
 		add_row(walk, NULL, (ElfRange){ charge->address, 1 });
 }
 
-static void add_block(Walk *walk, const Block *block, GArray *instructions)
+static void add_block(Walk *walk, const Block *block)
 {
 	ElfRange rest = { block->address, block->size_bytes };
 
-	g_array_set_size(instructions, 0);
-	if (!(block->flags & BLOCK_UNDECODABLE))
-		instruction_decode_block(walk->function->code, block, instructions);
-	for (guint i = 0; i < instructions->len; i++) {
-		guint length = g_array_index(instructions, Instruction, i).info.length;
-
-		add_row(walk, block, (ElfRange){ rest.start, length });
-		rest.start.value += length;
-		rest.size_bytes -= length;
+	for (Step step; step_decode_in_block(&step, walk->function->code, block, rest.start);) {
+		add_row(walk, block, (ElfRange){ rest.start, step.size_bytes });
+		rest.start.value += step.size_bytes;
+		rest.size_bytes -= step.size_bytes;
 	}
 	if (rest.size_bytes > 0)
 		add_row(walk, block, rest);
@@ -78,11 +74,10 @@ static void add_calls(GArray *rows, const GArray *calls)
 GArray *assembly_create(const FunctionView *function)
 {
 	Walk walk = { function, g_array_new(FALSE, FALSE, sizeof(AssemblyRow)), 0 };
-	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
 
 	for (guint i = 0; i < function->code->blocks->len; i++) {
 		add_strays(&walk, function_block(function->code, i));
-		add_block(&walk, function_block(function->code, i), instructions);
+		add_block(&walk, function_block(function->code, i));
 	}
 	add_strays(&walk, NULL);
 	add_calls(walk.rows, function->call_sites);
