@@ -281,6 +281,20 @@ Test(advice, says_that_a_tiny_loop_lies_across_two_lines)
 	expect_verdict(0, "across two cache lines");
 }
 
+Test(advice, leaves_open_how_a_function_too_small_to_tell_was_built)
+{
+	compile("clang -O0", "int kernel(int a) { return a; }");
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+	const Function *code = ((const FunctionView *)view->functions->pdata[0])->code;
+	Build unknown = build_parse(code->producer);
+	Build optimized = build_parse("GNU C17 12.2.0 -O2");
+
+	cr_expect_not(unoptimized_is(code, &unknown));
+	cr_expect(unoptimized_may_be(code, &unknown));
+	cr_expect_not(unoptimized_may_be(code, &optimized));
+}
+
 static double remaining_part(const char *name)
 {
 	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);

@@ -281,6 +281,21 @@ Test(diagnosis_live, input_and_output_from_many_places_gets_advice)
 	cr_expect(find_advice(report, "library"));
 }
 
+Test(diagnosis_live, a_verdict_names_the_costliest_call)
+{
+	cr_assert(g_file_set_contents(
+		"calls.c",
+		"volatile long sum = 1;\n"
+		"void light(void) { sum++; }\n"
+		"void heavy(void) { for (int i = 0; i < 2000; i++) sum = sum * 3 + 1; }\n"
+		"int main(void) { for (int i = 0; i < 50000; i++) { light(); heavy(); } }\n",
+		-1, NULL));
+	shell("gcc -O1 -fno-inline -g -o calls calls.c && perfd record -o calls.perfd -- ./calls");
+	g_autofree char *report = shell_output("perfd report calls.perfd --json");
+
+	expect_text(report, "the costliest to heavy at calls.c:4");
+}
+
 Test(diagnosis_live, atomic_updates_should_be_private)
 {
 	cr_expect(is_advised("atomic", "slow"));
