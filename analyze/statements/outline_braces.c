@@ -187,7 +187,7 @@ static bool is_go_body(const Reader *reader, guint at)
 
 	return is(reader, at, "{") &&
 	       (token_at(reader, end + 1)->line > token_at(reader, end)->line ||
-		is(reader, end + 1, "}"));
+		is(reader, end + 1, "}") || is(reader, end + 1, ";"));
 }
 
 static void read_go_token(Reader *reader, guint at)

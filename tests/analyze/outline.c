@@ -60,6 +60,7 @@ Test(outline, go_has_literals_in_heads_and_raw_strings)
 	expect_loops("a.go",
 		     "{\nformat(`for {`)\nfor _, x := range []int{1,\n2} {\n for {\n }\n}\n}\n",
 		     "3:3-7 5:5-6");
+	expect_loops("a.go", "{ for x { y }; return }\nfunc f() {\n}\n", "1:1-1");
 }
 
 Test(outline, any_text_gives_loops_that_nest)

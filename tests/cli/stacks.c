@@ -160,6 +160,18 @@ Test(real_stacks, a_time_step_loop_shows_with_clang)
 	expect_time_step_loop("clang");
 }
 
+Test(real_stacks, a_system_call_without_a_library_is_told_from_a_page_fault)
+{
+	shell("gcc -O2 -g -o enters $ROOT/tests/programs/enters.c && "
+	      "perfd record --frequency 2000 -o p -- ./enters");
+	g_autoptr(json_t) report = shell_json("perfd report p --json");
+
+	expect_members(report_find(report, "library_calls", "function", "reads"),
+		       "{'callee': '[system call]'}");
+	expect_members(report_find(report, "library_calls", "function", "touches"),
+		       "{'callee': '[kernel]'}");
+}
+
 Test(real_stacks, a_barrier_is_waiting_in_its_region_and_no_hot_loop)
 {
 	if (g_get_num_processors() < 2)

@@ -1,4 +1,6 @@
 /* Go programs, whose own table names their code after stripping. */
+#include "base/unwind_table.h"
+#include "symbolize/elf_file.h"
 #include "tests/symbolize/fixture.h"
 
 static void enter_with_go(void)
@@ -46,6 +48,46 @@ Test(symbols_go, so_has_one_that_is_position_independent)
 Test(symbols_go, so_has_one_from_a_linker_that_leaves_pointers_to_relocations)
 {
 	expect_named_code("-buildmode=pie -ldflags='-linkmode=external -extldflags=-fuse-ld=lld'");
+}
+
+static void read_all(const char *path)
+{
+	g_autoptr(Image) image = fixture_open(path);
+	g_autoptr(GPtrArray) functions = image_list_functions(image);
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(ImageFrame));
+	g_autoptr(GArray) rows = image_read_unwind_rows(image);
+
+	cr_assert(unwind_table_is_sound(unwind_rows_table(rows)));
+	for (guint i = 0; i < functions->len; i += 8) {
+		const ImageFunction *function = functions->pdata[i];
+
+		for (ElfVaddr at = function->entry, next;
+		     elf_range_contains(function->ranges[0], at); at = next) {
+			next = image_find_frames(image, at, frames);
+			cr_assert_gt(next.value, at.value);
+		}
+	}
+}
+
+Test(symbols_go, a_damaged_table_gives_answers_that_end)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	build("");
+
+	g_autoptr(ElfFile) file = elf_file_open(-1, "app");
+	const GElf_Shdr *table = &elf_file_find_section(file, ".gopclntab")->header;
+	Bytes whole = elf_file_contents(file);
+	for (guint round = 0; round < 20; round++) {
+		g_autofree char *copy = g_memdup2(whole.data, whole.size_bytes);
+
+		for (guint i = 0; i < 200 * round; i++)
+			copy[table->sh_offset + g_rand_int(random) % table->sh_size] =
+				(char)g_rand_int(random);
+		cr_assert(g_file_set_contents_full("damaged", copy, (gssize)whole.size_bytes,
+						   G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+		read_all("damaged");
+	}
 }
 
 Test(symbols_go, growing_the_stack_is_no_loop)

@@ -66,6 +66,8 @@ static const char *find_change(const LibraryCall *call)
 	for (guint i = 0; i < G_N_ELEMENTS(changes_by_name); i++)
 		if (fnmatch(changes_by_name[i].callees, call->callee, FNM_EXTMATCH) == 0)
 			return changes_by_name[i].change;
+	if (g_str_equal(call->callee, LIBRARY_SYSTEM_CALL))
+		return "Enter the kernel less often, and move less data through it.";
 	if (g_str_equal(call->callee, "[kernel]"))
 		return "That is mostly page faults: use memory again rather than touch fresh "
 		       "pages, or use huge pages.";

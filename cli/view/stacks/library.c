@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analyze/flow/step.h"
 #include "analyze/origin.h"
 #include "cli/view/name.h"
 
@@ -112,12 +113,35 @@ static const char *find_called_name(const FunctionView *caller, const Path *path
 	return NULL;
 }
 
+/* Go, and programs that are linked statically, enter the kernel with no library in between. */
+static bool follows_system_call(const Function *code, ElfVaddr address)
+{
+	static const guint8 system_call[] = { 0x0f, 0x05 };
+	ElfVaddr start = { address.value - sizeof(system_call) };
+	gsize size_bytes = 0;
+	const guint8 *bytes = function_code(code, start, &size_bytes);
+	gint index = function_find_block(code, start);
+
+	if (index == NO_INDEX || size_bytes < sizeof(system_call) ||
+	    memcmp(bytes, system_call, sizeof(system_call)) != 0)
+		return false;
+
+	/* Another instruction may end in those bytes. */
+	const Block *block = function_block(code, index);
+	ElfVaddr at = block->address;
+	for (Step step; at.value < start.value && step_decode_in_block(&step, code, block, at);)
+		at.value = step_end(&step);
+	return at.value == start.value;
+}
+
 static char *name_callee(const FunctionView *caller, const Path *path)
 {
 	const FunctionView *entry = path->entry;
 
 	if (entry->module->row->kind == MODULE_KERNEL)
-		return g_strdup(entry->module->name);
+		return g_strdup(follows_system_call(caller->code, path->owner->address)
+					? LIBRARY_SYSTEM_CALL
+					: entry->module->name);
 	const char *name = find_called_name(caller, path)
 				   ?: entry->known ? entry->name
 						   : entry->module->name;

@@ -10,6 +10,9 @@
 
 #include "cli/view/job/category.h"
 
+/* The callee where the caller entered the kernel itself. */
+#define LIBRARY_SYSTEM_CALL "[system call]"
+
 typedef struct {
 	/* As the caller names it; the kernel's module if it stepped in, as for a page fault. */
 	char *callee;
