@@ -314,19 +314,27 @@ GArray *image_read_unwind_rows(Image *image)
 	return unwind_table_merge(unwind_rows_table(of_go), unwind_rows_table(of_c));
 }
 
-GPtrArray *image_list_functions(Image *image)
+const ImageFunction *image_next_function(Image *image, guint *position)
 {
-	GPtrArray *list = g_ptr_array_new();
-	const Piece *piece;
-
-	for (guint i = 0; (piece = pieces_get(pieces(image), i)); i++) {
+	for (const Piece *piece; (piece = pieces_get(pieces(image), *position));) {
 		const ImageFunction *function = functions_get(functions(image), piece);
 
+		++*position;
 		/* An object file's imaginary stubs have no code. */
 		if (function->entry.value == piece->range.start.value &&
 		    elf_file_code_end(image->file, function->entry.value) != 0)
-			g_ptr_array_add(list, (gpointer)function);
+			return function;
 	}
+	return NULL;
+}
+
+GPtrArray *image_list_functions(Image *image)
+{
+	GPtrArray *list = g_ptr_array_new();
+	guint position = 0;
+
+	for (const ImageFunction *function; (function = image_next_function(image, &position));)
+		g_ptr_array_add(list, (gpointer)function);
 	return list;
 }
 

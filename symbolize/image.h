@@ -103,6 +103,8 @@ GArray *image_read_unwind_rows(Image *image);
 
 /* Every function, by address, as `const ImageFunction *`. The caller frees the array only. */
 GPtrArray *image_list_functions(Image *image);
+/* The same one at a time, from a position of 0; NULL after the last. */
+const ImageFunction *image_next_function(Image *image, guint *position);
 
 /* Replaces the contents of `frames` with the ImageFrames of an address, innermost first: always
  * one at least. Returns the next address at which the answer may differ. */

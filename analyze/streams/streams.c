@@ -177,9 +177,9 @@ static void find_sources(Streams *streams, const Position *positions)
 
 Streams *streams_create(const Instruction *instructions, guint count)
 {
-	g_autoptr(Symbols) symbols = symbols_create();
-	g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(Position));
-	GArray *accesses = g_array_new(FALSE, FALSE, sizeof(MemoryAccess));
+	g_autoptr(Symbols) symbols = symbols_create(count);
+	g_autoptr(GArray) positions = g_array_sized_new(FALSE, FALSE, sizeof(Position), count);
+	GArray *accesses = g_array_sized_new(FALSE, FALSE, sizeof(MemoryAccess), count / 2);
 	Streams *streams = g_new0(Streams, 1);
 
 	find_accesses(symbols, instructions, count, accesses, positions);

@@ -31,11 +31,12 @@ static Affine add_symbol(Symbols *symbols, Symbol symbol)
 	return affine_of_symbol(symbols->list->len);
 }
 
-Symbols *symbols_create(void)
+Symbols *symbols_create(guint instruction_count)
 {
 	Symbols *symbols = g_new0(Symbols, 1);
 
-	symbols->list = g_array_sized_new(FALSE, FALSE, sizeof(Symbol), 2 * GENERAL_REGISTERS);
+	symbols->list = g_array_sized_new(FALSE, FALSE, sizeof(Symbol),
+					  GENERAL_REGISTERS + 2 * instruction_count);
 	symbols->cells = g_hash_table_new_full(hash_whole, equal_whole, g_free, NULL);
 	for (guint i = 0; i < GENERAL_REGISTERS; i++)
 		symbols->registers[i] = add_symbol(symbols, (Symbol){ .kind = SYMBOL_REGISTER });

@@ -32,7 +32,8 @@ typedef struct {
 	guint depth; /* of the classification that is under way */
 } Symbols;
 
-Symbols *symbols_create(void);
+/* With room for a path of this length. */
+Symbols *symbols_create(guint instruction_count);
 void symbols_destroy(Symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_destroy)
 

@@ -225,19 +225,20 @@ static void take_results(Scanner *scanner, guint most_left)
 
 void binary_scan(Binary *binary, const BinaryScan *scan)
 {
-	g_autoptr(GPtrArray) listed = image_list_functions(binary->image);
 	g_autoptr(GAsyncQueue) models = g_async_queue_new_full((GDestroyNotify)model_destroy);
 	g_autoptr(GAsyncQueue) done = g_async_queue_new();
 	Scanner scanner = { .binary = binary, .scan = scan, .models = models, .done = done };
 	gint threads = (gint)MIN(parallel_count_cpus(), MAX_THREADS);
 	GThreadPool *pool = g_thread_pool_new(run_job, &scanner, threads, TRUE, NULL);
 	guint loop_id = 1;
+	guint position = 0;
 
 	heap_expect_bulk();
 	for (gint i = 0; i < threads; i++)
 		g_async_queue_push(models, model_create(binary->empty_view->uarch));
-	for (guint i = 0; i < listed->len && !scanner.is_ended; i++) {
-		ElfVaddr entry = ((const ImageFunction *)listed->pdata[i])->entry;
+	for (const ImageFunction *next;
+	     !scanner.is_ended && (next = image_next_function(binary->image, &position));) {
+		ElfVaddr entry = next->entry;
 		g_autoptr(Function) function = describer_describe(binary->describer, entry);
 
 		/* A cold part gives the function that it belongs to, which has its own turn. */

@@ -24,8 +24,9 @@ struct Describer {
 /* Keeps a Function's strings and Locations distinct. */
 typedef struct {
 	Function *function;
-	GHashTable *strings;   /* -> index + 1 */
-	GHashTable *locations; /* -> index + 1 */
+	GHashTable *strings;	   /* -> index + 1 */
+	GHashTable *image_strings; /* The same, by address. */
+	GHashTable *locations;	   /* -> index + 1 */
 } Interner;
 
 Describer *describer_create(Image *image, const char *module)
@@ -79,12 +80,25 @@ static gint intern_string(Interner *interner, const char *text)
 	return number - 1;
 }
 
+/* The image's strings stay where they are, which spares hashing their long text. */
+static gint intern_image_string(Interner *interner, const char *text)
+{
+	gint number = GPOINTER_TO_INT(g_hash_table_lookup(interner->image_strings, text));
+
+	if (!number) {
+		number = intern_string(interner, text) + 1;
+		g_hash_table_insert(interner->image_strings, (gpointer)text,
+				    GINT_TO_POINTER(number));
+	}
+	return number - 1;
+}
+
 static gint intern_location(Interner *interner, const ImageFrame *frame, gint caller)
 {
 	GArray *locations = interner->function->locations;
-	Location location = { intern_string(interner, frame->function),
-			      intern_string(interner, frame->file), frame->line, frame->column,
-			      caller };
+	Location location = { intern_image_string(interner, frame->function),
+			      intern_image_string(interner, frame->file), frame->line,
+			      frame->column, caller };
 	gint number = GPOINTER_TO_INT(g_hash_table_lookup(interner->locations, &location));
 
 	if (!number) {
@@ -173,7 +187,8 @@ static void add_names(Describer *describer, Function *function, const GArray *ca
 	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) locations =
 		g_hash_table_new_full(hash_location, equal_locations, g_free, NULL);
-	Interner interner = { function, strings, locations };
+	g_autoptr(GHashTable) image_strings = g_hash_table_new(NULL, NULL);
+	Interner interner = { function, strings, image_strings, locations };
 
 	for (guint i = 0; i < function->ranges->len; i++)
 		add_lines(describer, &interner, g_array_index(function->ranges, ElfRange, i));
