@@ -3,6 +3,8 @@
 PAGE_SCRIPT := cli/export/html/script
 
 $(BUILD)/obj/cli/export/html/assets.o: $(wildcard $(PAGE_SCRIPT)/*.js cli/export/html/style/*.css)
+# Link-time optimization does not see symbols that are defined in assembly.
+$(BUILD)/obj/cli/export/html/assets.o: private override CFLAGS += -fno-lto
 
 # Debian's eslint keeps its modules where only Debian's own Node.js looks by itself.
 .PHONY: lint-script
