@@ -77,6 +77,7 @@ typedef struct {
 	__u8 has_registers : 1;	 /* Only for time samples of x86-64 code. */
 	__u8 lacks_red_zone : 1; /* That part of each copy is only zeros. */
 	__u8 has_waits : 1;	 /* `waited_ns` and `sleeps` are set. */
+	__u8 is_echo : 1; /* It stands for no time, and only shows how far loops have come. */
 	__u8 stack_end;
 	__u16 top_bytes;
 	__u16 frame_count;

@@ -22,8 +22,9 @@ char program_license[] SEC("license") = "Dual BSD/GPL";
 const volatile __u32 pid_namespace_inode;
 const volatile __u64 ring_bytes;
 
-/* The most time that one tick of the timer may stand for. */
-__u64 longest_tick_ns;
+/* The mean time between two ticks, and since when it has been that. */
+__u64 timer_period_ns;
+__u64 timer_set_ns;
 
 /* Of the last sample that needed a table. */
 __u64 unknown_code_ns;
@@ -50,6 +51,7 @@ typedef struct {
 /* What an event knows of its sample. */
 typedef struct {
 	__u8 source;
+	bool is_echo;
 	__u64 weight;
 	__u64 time_ns; /* 0 if the clock has not been read. */
 	__u64 missed_ns;
@@ -171,7 +173,10 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context,
 		.cpu = bpf_get_smp_processor_id(),
 		.source = cause.source,
 		.in_kernel = in_kernel,
-		.lost = process->lost ? __sync_lock_test_and_set(&process->lost, 0) : 0,
+		.is_echo = cause.is_echo,
+		.lost = process->lost && !cause.is_echo
+				? __sync_lock_test_and_set(&process->lost, 0)
+				: 0,
 		.missed_us = cause.missed_ns / 1000,
 		.weight = cause.weight,
 		.kernel_addr = in_kernel ? address : 0,
@@ -185,7 +190,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context,
 		sample->has_registers ? take_stack(draft, process, used_bytes < ring_bytes / 2) : 0;
 	if (!submit_sample(sample, sizeof(*sample) + AT_MOST(extra_bytes, MAX_SAMPLE_EXTRA_BYTES),
 			   used_bytes))
-		__sync_fetch_and_add(&process->lost, sample->lost + 1);
+		__sync_fetch_and_add(&process->lost, sample->lost + !cause.is_echo);
 }
 
 /* The daemon restarts a timer whenever it varies the period, so a tick stands for a measured time,
@@ -202,11 +207,23 @@ int on_cpu_clock(struct bpf_perf_event_data *context)
 
 	Tick now = { bpf_ktime_get_ns(), last->time_ns, task->pid };
 	__u64 gap_ns = (now.time_ns - last->earlier_ns) / 2;
+	/* A restart can put two periods between ticks, and each may be a long one. */
+	__u64 longest_tick_ns = timer_period_ns * 5 / 2;
 	__u64 weight = gap_ns <= longest_tick_ns ? gap_ns : longest_tick_ns / 2;
-	__u64 missed_ns = now.thread == last->thread ? gap_ns - weight : 0;
+	__u64 missed_ns =
+		now.thread == last->thread && last->earlier_ns > timer_set_ns ? gap_ns - weight : 0;
 
 	*last = now;
-	take_sample(context, task, (Cause){ SOURCE_CPU_CLOCK, weight, now.time_ns, missed_ns });
+	take_sample(context, task,
+		    (Cause){ SOURCE_CPU_CLOCK, false, weight, now.time_ns, missed_ns });
+	return 0;
+}
+
+SEC("perf_event")
+int on_echo(struct bpf_perf_event_data *context)
+{
+	take_sample(context, bpf_get_current_task_btf(),
+		    (Cause){ SOURCE_CPU_CLOCK, true, .weight = timer_period_ns });
 	return 0;
 }
 

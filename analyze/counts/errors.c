@@ -64,6 +64,16 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 	return measure;
 }
 
+/* The registers weigh each run by its time, which may well depend on the ratio. */
+Measure errors_judge_ratio(const Evidence *ratio)
+{
+	Measure measure = evidence_ratio(ratio);
+
+	if (measure.source == MEASURE_REGISTERS && measure.value > 0)
+		measure.error += 2 * pow(evidence_variation(&ratio->sums), 2);
+	return measure;
+}
+
 /* From 0 to 1, and a half where the value is `half`. */
 static double saturate(double value, double half)
 {
@@ -75,7 +85,7 @@ static double error_of_caches(const EvidenceSums *trips, double variation)
 {
 	return OTHER_CACHE_ERROR * saturate(variation * variation, 1) *
 	       saturate(pow(evidence_variation(trips), 2), pow(FAR_APART_SPREAD, 2)) *
-	       saturate(trips->yy_per_x / trips->count, CACHED_TRIPS);
+	       saturate(trips->yy_per_x / trips->y, CACHED_TRIPS);
 }
 
 /* The registers weigh each run by the inverse of its trips, as if its time were proportional to

@@ -18,6 +18,7 @@ double errors_of_slow_runs(double share, double variation);
 /* A rate, as it holds for all of the time and not only for the part in which it was observed. */
 Measure errors_judge_rate(const Evidence *rate, Amount time);
 
+Measure errors_judge_ratio(const Evidence *ratio);
 Measure errors_judge_trips(const Evidence *trips);
 /* Of a loop's trips by bursts, where its work makes the rate of a loop around it vary so much. */
 double errors_of_drift(const EvidenceSums *bursts, double rate_variation);

@@ -174,7 +174,7 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 		take_rate(estimate, member, per, row);
 	} else if (row->key.kind == EVIDENCE_RATIO) {
 		Evidence widened = allow_for_drift(estimate, member, *row);
-		Measure ratio = evidence_ratio(&widened);
+		Measure ratio = errors_judge_ratio(&widened);
 
 		solver_add_ratio(estimate->solver, term, per_term, ratio);
 		if (loop != NO_INDEX && per_term.count != NO_INDEX &&
@@ -182,7 +182,7 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 			note_trips(&member->loops[loop].counts, ratio, -1);
 	} else if (row->key.kind == EVIDENCE_ENTRIES && loop != NO_INDEX) {
 		solver_add_ratio(estimate->solver, entries_term(member, (guint)loop), per_term,
-				 evidence_ratio(row));
+				 errors_judge_ratio(row));
 	} else if (row->key.kind == EVIDENCE_TRIPS && loop != NO_INDEX) {
 		Evidence widened = allow_for_drift(estimate, member, *row);
 		Measure trips = errors_judge_trips(&widened);

@@ -249,7 +249,8 @@ bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample)
 		[SOURCE_CPU_CLOCK] = 1,
 		[SOURCE_CYCLES] = NS_PER_SECOND / account->options->plan.sampling.clock_hz,
 	};
-	double sample_ns = (double)sample->weight * ns_per_weight[sample->source];
+	double sample_ns =
+		sample->is_echo ? 0 : (double)sample->weight * ns_per_weight[sample->source];
 
 	for (guint i = 0; i < begun->len; i++) {
 		Disturbance disturbance = burst_judge_sample(begun->pdata[i], sample);
@@ -259,6 +260,8 @@ bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample)
 		if (disturbance != UNDISTURBED)
 			return false;
 	}
+	if (sample->is_echo)
+		return true;
 	account->ran_ns += sample_ns;
 	account->sampled_pid = sample->header.pid;
 	for (guint i = 0; i < account->waiter_count; i++)

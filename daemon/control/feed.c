@@ -147,7 +147,7 @@ static void shorten_stack_copy(Feed *feed, SampleRecord *sample)
 void feed_add_sample(Feed *feed, const SampleRecord *sample)
 {
 	if (channel_backlog_bytes(feed->worker) >= feed->room_bytes) {
-		feed->lost++;
+		feed->lost += !sample->is_echo;
 		return;
 	}
 	if (sample->in_kernel && feed->owner.uid == 0 && !feed->kernel_sent)

@@ -1,23 +1,38 @@
 #include "daemon/events/cpu_events.h"
 
+#include <math.h>
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "daemon/events/duty.h"
 #include "daemon/events/hybrid.h"
 #include "daemon/events/perf_record.h"
 
 #define JITTER 0.08
-/* Two timers share the rate, one faster than the other by at least twice this. They beat, so that
- * some samples come close enough together to time a loop of short runs. */
-#define TIMERS 2
 #define LEAST_DETUNING 0.01
+/* How far the echo has fallen behind its timer by the time that both are restarted. */
+#define LEAST_ECHO_LAG_NS 25e3
+#define MOST_ECHO_LAG_NS 200e3
+/* A new period restarts a timer, so a slow one must be left time to fire. */
+#define LEAST_NS_BETWEEN_TIMER_CHANGES (NS_PER_SECOND * 45 / 100)
+#define SAMPLES_BETWEEN_TIMER_CHANGES 200
 /* A new period discards what a counter had counted towards its next sample. After this many
  * samples that is a quarter of a percent; sooner, a CPU that is mostly idle would lose it all. */
 #define SAMPLES_BETWEEN_COUNTER_CHANGES 200
 
+/* A counter is a single event. Two timers share the rate and beat against each other, so that the
+ * time between samples takes every value. The echo follows every other tick of the second by some
+ * microseconds. Such close pairs time a loop of short runs. */
+enum {
+	FIRST,
+	SECOND_TIMER,
+	ECHO,
+	MOST_EVENTS
+};
+
 typedef struct {
-	Fd event;	 /* -1 for a CPU that is offline. */
-	Fd second_timer; /* Or -1. */
+	guint count; /* 0 for a CPU that is offline. */
+	Fd fds[MOST_EVENTS];
 	guint64 id;
 	bool is_efficiency_core;
 	guint64 count_at_change;
@@ -28,49 +43,71 @@ struct CpuEvents {
 	Program *program;
 	CpuEventsOptions options;
 	GArray *by_cpu;
+	guint64 timers_changed_ns;
 };
 
-/* `which` is 1 for a second timer, and otherwise 0. */
-static guint64 varied_period(const CpuEvents *events, guint which)
+static guint64 time_between_timer_changes_ns(const CpuEvents *events)
 {
-	double factor = g_random_double_range(1 - JITTER, 1 + JITTER);
-
-	if (events->options.source == SOURCE_CPU_CLOCK)
-		factor = TIMERS *
-			 (1 + (which ? 1 : -1) * g_random_double_range(LEAST_DETUNING, JITTER));
-	/* AMD's precise sampling takes only multiples of 16. */
-	return (guint64)((double)events->options.period * factor) & ~0xfULL;
+	return MAX(LEAST_NS_BETWEEN_TIMER_CHANGES,
+		   SAMPLES_BETWEEN_TIMER_CHANGES * events->options.period);
 }
 
-/* Leaves the event for the caller to close, even if it fails. */
-static bool open_event(CpuEvents *events, guint index, int cpu, guint which, Fd *event,
-		       GError **error)
+/* Returns the number of events. */
+static guint vary_periods(const CpuEvents *events, guint64 *periods)
 {
-	struct perf_event_attr attr =
-		perf_event_describe(events->options.source, varied_period(events, which), cpu);
+	double usual = (double)events->options.period;
+
+	if (events->options.source != SOURCE_CPU_CLOCK) {
+		/* AMD's precise sampling takes only multiples of 16. */
+		periods[FIRST] =
+			(guint64)(usual * g_random_double_range(1 - JITTER, 1 + JITTER)) & ~0xfULL;
+		return 1;
+	}
+	periods[FIRST] = (guint64)(2 * usual * (1 - g_random_double_range(LEAST_DETUNING, JITTER)));
+	periods[SECOND_TIMER] =
+		(guint64)(2 * usual * (1 + g_random_double_range(LEAST_DETUNING, JITTER)));
+	periods[ECHO] = periods[SECOND_TIMER] * SAMPLES_PER_ECHO / 2;
+
+	double lag_ns = exp(g_random_double_range(log(LEAST_ECHO_LAG_NS), log(MOST_ECHO_LAG_NS)));
+	periods[ECHO] += (guint64)(lag_ns * (double)periods[ECHO] /
+				   (double)time_between_timer_changes_ns(events));
+	return MOST_EVENTS;
+}
+
+static bool open_event(CpuEvents *events, guint index, int cpu, guint64 period, GError **error)
+{
+	CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
+	struct perf_event_attr attr = perf_event_describe(events->options.source, period, cpu);
 
 	perf_event_set_precision(&attr, events->options.precise_ip);
 	perf_record_ask_for_stamps(&attr);
-	*event = perf_event_open(&attr, -1, cpu, error);
-	return *event >= 0 && ring_set_receive(events->options.side_band, index, *event, error) &&
-	       program_attach(events->program, events->options.source, *event, error);
+
+	Fd event = perf_event_open(&attr, -1, cpu, error);
+	if (event < 0)
+		return false;
+	own->fds[own->count] = event;
+	if (own->count++ == ECHO)
+		return program_attach_echo(events->program, event, error);
+	return ring_set_receive(events->options.side_band, index, event, error) &&
+	       program_attach(events->program, events->options.source, event, error);
 }
 
 static bool add_cpu(CpuEvents *events, guint index, int cpu, GError **error)
 {
-	while (events->by_cpu->len <= (guint)cpu)
-		g_array_append_vals(events->by_cpu, &(CpuEvent){ .event = -1, .second_timer = -1 },
-				    1);
+	guint64 periods[MOST_EVENTS];
+	guint count = vary_periods(events, periods);
+
+	g_array_set_size(events->by_cpu, MAX(events->by_cpu->len, (guint)cpu + 1));
 
 	CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
 	own->is_efficiency_core = hybrid_is_efficiency_core(cpu);
-	if (!open_event(events, index, cpu, 0, &own->event, error) ||
-	    (events->options.source == SOURCE_CPU_CLOCK &&
-	     !open_event(events, index, cpu, 1, &own->second_timer, error))) {
-		g_prefix_error(error, "cannot start sampling on CPU %d: ", cpu);
-		return false;
+	for (guint i = 0; i < count; i++) {
+		if (!open_event(events, index, cpu, periods[i], error)) {
+			g_prefix_error(error, "cannot start sampling on CPU %d: ", cpu);
+			return false;
+		}
 	}
-	ioctl(own->event, PERF_EVENT_IOC_ID, &own->id);
+	ioctl(own->fds[FIRST], PERF_EVENT_IOC_ID, &own->id);
 	return true;
 }
 
@@ -87,7 +124,7 @@ CpuEvents *cpu_events_create(Program *program, const GArray *cpus, CpuEventsOpti
 
 	events->program = program;
 	events->options = options;
-	events->by_cpu = g_array_new(FALSE, FALSE, sizeof(CpuEvent));
+	events->by_cpu = g_array_new(FALSE, TRUE, sizeof(CpuEvent));
 	announce_period(events);
 	for (guint i = 0; i < cpus->len; i++) {
 		if (!add_cpu(events, i, g_array_index(cpus, int, i), error)) {
@@ -101,26 +138,29 @@ CpuEvents *cpu_events_create(Program *program, const GArray *cpus, CpuEventsOpti
 void cpu_events_destroy(CpuEvents *events)
 {
 	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++) {
-		fd_clear(&g_array_index(events->by_cpu, CpuEvent, cpu).event);
-		fd_clear(&g_array_index(events->by_cpu, CpuEvent, cpu).second_timer);
+		CpuEvent *own = &g_array_index(events->by_cpu, CpuEvent, cpu);
+
+		while (own->count > 0)
+			fd_clear(&own->fds[--own->count]);
 	}
 	g_array_unref(events->by_cpu);
 	g_free(events);
 }
 
-static void change_period(const CpuEvents *events, CpuEvent *own)
+static void change_period(const CpuEvents *events, const CpuEvent *own)
 {
-	ioctl(own->event, PERF_EVENT_IOC_PERIOD, &(guint64){ varied_period(events, 0) });
-	if (own->second_timer >= 0)
-		ioctl(own->second_timer, PERF_EVENT_IOC_PERIOD,
-		      &(guint64){ varied_period(events, 1) });
+	guint64 periods[MOST_EVENTS];
+
+	vary_periods(events, periods);
+	for (guint i = 0; i < own->count; i++)
+		ioctl(own->fds[i], PERF_EVENT_IOC_PERIOD, &periods[i]);
 }
 
 static void change_periods(CpuEvents *events)
 {
 	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++)
-		if (g_array_index(events->by_cpu, CpuEvent, cpu).event >= 0)
-			change_period(events, &g_array_index(events->by_cpu, CpuEvent, cpu));
+		change_period(events, &g_array_index(events->by_cpu, CpuEvent, cpu));
+	events->timers_changed_ns = clock_now_ns();
 }
 
 void cpu_events_set_period(CpuEvents *events, guint64 period)
@@ -136,7 +176,7 @@ static void tend_counter(const CpuEvents *events, CpuEvent *own, Timeline *timel
 {
 	PerfReading now;
 
-	if (own->event < 0 || !perf_event_read(own->event, &now))
+	if (own->count == 0 || !perf_event_read(own->fds[FIRST], &now))
 		return;
 	duty_update(&own->duty, now, timeline);
 	if (now.count - own->count_at_change <
@@ -154,8 +194,7 @@ void cpu_events_tick(CpuEvents *events, Timeline *timeline)
 				     timeline);
 		return;
 	}
-	/* A new period restarts the timer, so a slow one must be left time to fire. */
-	if (g_random_double() < 2e6 / (double)events->options.period)
+	if (clock_now_ns() - events->timers_changed_ns >= time_between_timer_changes_ns(events))
 		change_periods(events);
 }
 

@@ -8,6 +8,9 @@
 #include "daemon/events/program.h"
 #include "daemon/events/ring_set.h"
 
+/* With the timer. It is even. */
+#define SAMPLES_PER_ECHO 4
+
 typedef struct CpuEvents CpuEvents;
 
 typedef struct {

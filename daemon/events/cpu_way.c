@@ -338,17 +338,12 @@ Way *cpu_way_create(GSourceFunc on_filling, void *context, GError **error)
 		return NULL;
 
 	CpuWay *self = g_new0(CpuWay, 1);
-	self->way = (Way){ destroy,
-			   calibrate,
-			   subscribe,
-			   unsubscribe,
-			   follow,
-			   settle,
-			   drain,
-			   tick,
-			   999,
-			   program,
-			   unwind_tables_create(program) };
+	self->way = (Way){ destroy,   calibrate,
+			   subscribe, unsubscribe,
+			   follow,    settle,
+			   drain,     tick,
+			   999,	      1.0 / SAMPLES_PER_ECHO,
+			   program,   unwind_tables_create(program) };
 	self->on_filling = on_filling;
 	self->context = context;
 	self->timeline = timeline_create();

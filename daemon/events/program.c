@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "daemon/machine.h"
 
@@ -105,6 +106,13 @@ void program_destroy(Program *program)
 	g_free(program);
 }
 
+static bool attach(const struct bpf_program *entry, Fd event, GError **error)
+{
+	return (ioctl(event, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(entry)) == 0 &&
+		ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0) ||
+	       error_set_errno(error, "cannot attach the BPF program");
+}
+
 bool program_attach(Program *program, guint source, Fd event, GError **error)
 {
 	const struct bpf_program *entries[SOURCE_COUNT] = {
@@ -113,15 +121,18 @@ bool program_attach(Program *program, guint source, Fd event, GError **error)
 		[SOURCE_INSTRUCTIONS] = program->bpf->progs.on_instructions,
 	};
 
-	return (ioctl(event, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(entries[source])) == 0 &&
-		ioctl(event, PERF_EVENT_IOC_ENABLE, 0) == 0) ||
-	       error_set_errno(error, "cannot attach the BPF program");
+	return attach(entries[source], event, error);
+}
+
+bool program_attach_echo(Program *program, Fd timer, GError **error)
+{
+	return attach(program->bpf->progs.on_echo, timer, error);
 }
 
 void program_set_timer_period(Program *program, guint64 period_ns)
 {
-	/* A restart can put two periods between ticks, and each may be a long one. */
-	program->bpf->bss->longest_tick_ns = period_ns * 5 / 2;
+	program->bpf->bss->timer_period_ns = period_ns;
+	program->bpf->bss->timer_set_ns = clock_now_ns();
 }
 
 bool program_start_tracing(Program *program, GError **error)

@@ -17,6 +17,7 @@ void program_destroy(Program *program);
 
 /* Runs it at each sample of a perf event of that SOURCE_, and enables the event. */
 bool program_attach(Program *program, guint source, Fd event, GError **error);
+bool program_attach_echo(Program *program, Fd timer, GError **error);
 void program_set_timer_period(Program *program, guint64 period_ns);
 
 /* Begins or ends the following of forks, execs and exits. */

@@ -131,7 +131,8 @@ bool sampler_plan(Sampler *sampler, const SamplingWish *wish, Subscriber *subscr
 	if (sampling->source == SOURCE_CYCLES && source_works(sampler, SOURCE_INSTRUCTIONS))
 		*instructions = sampler->sources[SOURCE_INSTRUCTIONS].calibration;
 
-	double period_cost_ns = time->cost_ns + instructions->cost_ns;
+	double echoes = sampling->source == SOURCE_CPU_CLOCK ? sampler->way->echoes_per_sample : 0;
+	double period_cost_ns = time->cost_ns * (1 + echoes) + instructions->cost_ns;
 	sampling->rate_hz = choose_rate_hz(sampler, wish, period_cost_ns);
 
 	sampling->sample_cost_ns = time->cost_ns;

@@ -47,7 +47,8 @@ struct Way {
 	void (*drain)(Way *way);
 	void (*tick)(Way *way); /* Two to ten times a second. */
 
-	double rate_limit_hz; /* For a rate that comes from a budget. */
+	double rate_limit_hz;	  /* For a rate that comes from a budget. */
+	double echoes_per_sample; /* Of the timer. */
 	/* Both NULL unless stacks are walked in the kernel. */
 	Program *program;
 	UnwindTables *unwind_tables;

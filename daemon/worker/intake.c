@@ -26,9 +26,9 @@ struct Intake {
 	Planner *planner;
 };
 
-static void on_stack(const SampleRecord *sample, GArray *space, const Stack *stack, void *context)
+static void add_to_profile(Intake *intake, const SampleRecord *sample, GArray *space,
+			   const Stack *stack)
 {
-	Intake *intake = context;
 	guint caller = call_tree_add(intake->tree, sample, space, stack);
 	guint site = sample->in_kernel
 			     ? resolver_find_kernel_site(intake->resolver, sample->kernel_addr)
@@ -39,9 +39,18 @@ static void on_stack(const SampleRecord *sample, GArray *space, const Stack *sta
 		caller = call_tree_folded_root(intake->tree);
 	tally_add(intake->tally, sample, site, caller);
 	history_add(intake->history, sample, site);
-	counting_take(intake->counting, sample, space, stack);
-	planner_take_sample(intake->planner, sample, space, stack);
 	intake->session->samples += sample->source != SOURCE_INSTRUCTIONS;
+}
+
+static void on_stack(const SampleRecord *sample, GArray *space, const Stack *stack, void *context)
+{
+	Intake *intake = context;
+
+	if (!sample->is_echo) {
+		add_to_profile(intake, sample, space, stack);
+		planner_take_sample(intake->planner, sample, space, stack);
+	}
+	counting_take(intake->counting, sample, space, stack);
 }
 
 Intake *intake_create(ProfileWriter *writer, SessionRow *session, Channel *daemon,
@@ -178,6 +187,6 @@ void intake_flush(Intake *intake, bool last)
 	call_tree_flush(intake->tree);
 	tally_flush(intake->tally);
 	history_flush(intake->history);
-	counting_flush(intake->counting);
+	counting_flush(intake->counting, intake->session->cost);
 	release_files(intake);
 }

@@ -51,7 +51,7 @@ static Drive drive(const char *text, Pose *pose)
 		census_add_time(census, &frame.place, 1, (Amount){ 1, (double)sample.weight });
 		mileage_take(mileage, &sample, &frame, 1);
 	}
-	mileage_settle(mileage, census);
+	mileage_settle(mileage, census, 0.007);
 	odometers_destroy(odometers);
 
 	g_autoptr(Estimate) estimate = estimate_create(census, ledger_rows(ledger));
@@ -279,4 +279,28 @@ Test(mileage, a_caller_may_keep_its_counter_in_a_scratch_register_across_a_loop_
 	cr_expect_eq(iterations, 20);
 	cr_expect(odometers_turned(&readings[1].loops[1], &readings[0].loops[1]));
 	cr_expect_not(odometers_turned(&readings[0].loops[1], &readings[1].loops[1]));
+}
+
+static guint pose_late_rows(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	guint64 row = done / 12 % 1000000;
+
+	registers[REGISTER_RDI] = 12;
+	registers[REGISTER_RAX] = done % 12;
+	registers[REGISTER_RCX] = 250000 + row;
+	registers[REGISTER_RDX] = 250000;
+	registers[REGISTER_RSI] = 1250000;
+	registers[REGISTER_R8] = done / 12 / 1000000;
+	return 5;
+}
+
+/* The inner loop runs in the last four fifths of the outer one's iterations. */
+Test(mileage, a_guard_on_a_counter_gives_the_share_of_the_rows_that_pass_it)
+{
+	Drive driven = drive("xor %ecx, %ecx; 0: cmp %rdx, %rcx; jl 2f; xor %eax, %eax; nop;"
+			     "1: inc %eax; cmp %edi, %eax; jl 1b; 2: inc %rcx; cmp %rsi, %rcx;"
+			     "jne 0b; ret",
+			     pose_late_rows);
+
+	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 0.8, 0.002);
 }

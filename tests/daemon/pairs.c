@@ -1,13 +1,24 @@
-/* Rates from made-up samples of two timers, in a loop that does one iteration a nanosecond. */
+/* Rates from made-up samples of two timers and their echo, in a loop that does one iteration a
+ * nanosecond. */
 #include "daemon/worker/counts/pairs.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "daemon/worker/counts/workload.h"
-
 #define USUAL_GAP_NS 1.25e6
 #define SAMPLES 8000
+
+static bool is_echo(guint sample)
+{
+	return sample % 5 == 0;
+}
+
+static Gap draw_gap(GRand *random, guint sample)
+{
+	double longest = is_echo(sample) ? g_rand_double_range(random, 0.02, 0.15) : 2;
+
+	return (Gap){ g_rand_double(random) * longest * USUAL_GAP_NS, USUAL_GAP_NS, 0 };
+}
 
 /* Runs follow one another at once, and nothing but the counter tells them apart. Returns the rate
  * over the true one, for which the samples' cost is part of the time; 0 if it is unknown. */
@@ -20,16 +31,19 @@ static double simulate(gint64 trips, double cost_ns, double *error)
 	gint64 position = 0;
 
 	for (guint i = 0; i < SAMPLES; i++) {
-		double gap_ns = g_rand_double(random) * 2 * USUAL_GAP_NS;
-		gint64 next = (position + (gint64)MAX(gap_ns - cost_ns, 0)) % trips;
+		Gap gap = draw_gap(random, i);
+		double taken_ns = cost_ns * g_rand_double_range(random, 0.8, 1.2);
+		gint64 next = (position + (gint64)MAX(gap.time - taken_ns, 0)) % trips;
 
-		pairs_add(&pairs, &stretch, (Gap){ gap_ns, USUAL_GAP_NS }, next - position);
+		if (!is_echo(i))
+			pairs_note_sample(&pairs, gap);
+		pairs_add(&pairs, &stretch, gap, next - position);
 		position = next;
 	}
 	if (!pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate))
 		return 0;
 	*error = rate.error;
-	return rate.sums.y / rate.sums.x / (1 - cost_ns / USUAL_GAP_NS);
+	return rate.sums.y / rate.sums.x / (1 - 1.25 * cost_ns / USUAL_GAP_NS);
 }
 
 Test(pairs, runs_shorter_than_the_usual_gap_are_timed_by_the_close_pairs)
@@ -53,9 +67,9 @@ Test(pairs, no_length_of_run_gives_a_wrong_rate)
 		known_count += rate > 0;
 		cr_expect(rate == 0 || fabs(rate - 1) <= error, "%" G_GINT64_FORMAT " trips: %g",
 			  trips, rate);
-		cr_expect(rate > 0 || trips < 400000, "%" G_GINT64_FORMAT " trips", trips);
+		cr_expect(rate > 0 || trips < 75000, "%" G_GINT64_FORMAT " trips", trips);
 	}
-	cr_expect_gt(known_count, 40);
+	cr_expect_gt(known_count, 60);
 }
 
 /* For a fifth of the time, runs last a microsecond and have a rate of their own. */
@@ -67,33 +81,41 @@ Test(pairs, long_runs_do_not_speak_for_runs_that_no_pair_can_time)
 	PairRate rate;
 
 	for (guint i = 0; i < SAMPLES; i++) {
-		Gap gap = { g_rand_double(random) * 2 * USUAL_GAP_NS, USUAL_GAP_NS };
+		Gap gap = draw_gap(random, i);
 		bool is_short = i / 100 % 5 == 0;
 
+		if (!is_echo(i))
+			pairs_note_sample(&pairs, gap);
 		if (is_short)
 			pairs_end_run(&pairs, &stretch, gap);
 		else
 			pairs_add(&pairs, &stretch, gap, (gint64)gap.time);
-		if (is_short && g_rand_boolean(random))
+		if (is_short && i % 2)
 			pairs_note_turn(&pairs, gap);
 	}
 	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate));
 	cr_expect_gt(evidence_error(&rate.sums), 0.15);
 }
 
-/* As in OpenBLAS's dgemm: the runs that are long enough for pairs have less work in an iteration.
- */
-Test(pairs, their_inner_work_is_weighed_by_their_time)
+/* As in OpenBLAS's dgemm. Half of the time is in runs too short for pairs, whose iterations hold
+ * half as much work as those of the others. */
+Test(pairs, their_rate_is_scaled_to_the_inner_work_of_all_samples)
 {
-	Workload workload = { 0 };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	Pairs pairs = { 0 };
+	Stretch stretch = { 0 };
+	PairRate rate;
 
-	for (guint i = 0; i < 1000; i++) {
-		InnerWork work = { .trips = i % 2 ? 100 : 50 };
+	for (guint i = 0; i < SAMPLES; i++) {
+		bool is_short = i / 100 % 2 == 0;
+		Gap gap = { g_rand_double(random) * 2 * USUAL_GAP_NS, USUAL_GAP_NS, 1 + is_short };
 
-		workload_add_sample(&workload, work);
-		workload_add_pair(&workload, work, i % 2 ? 1 : 999);
+		pairs_note_sample(&pairs, gap);
+		if (is_short)
+			pairs_end_run(&pairs, &stretch, gap);
+		else
+			pairs_add(&pairs, &stretch, gap, (gint64)gap.time);
 	}
-
-	EvidenceSums rate = workload_correct(&workload, evidence_observe(1, 1));
-	cr_expect_float_eq(rate.y, 0.75, 0.001);
+	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.001 }, &rate));
+	cr_expect_float_eq(rate.sums.y / rate.sums.x, 1.5, 0.01);
 }

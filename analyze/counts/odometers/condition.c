@@ -50,14 +50,51 @@ Condition condition_of_jump(ZydisMnemonic jump, const Comparison *flags, bool ta
 	return taken ? condition : condition ^ ANY_ORDER;
 }
 
-bool condition_holds(Condition condition, Number left, Number right)
+/* `kind` tells whether they are unsigned. */
+static Condition compare(Condition kind, Number left, Number right)
 {
 	left.narrow = right.narrow = left.narrow || right.narrow;
 
 	gint64 a = number_signed(left);
 	gint64 b = number_signed(right);
-	bool less = condition & CONDITION_UNSIGNED ? (guint64)a < (guint64)b : a < b;
-	return condition & (a == b ? CONDITION_EQUAL : less ? CONDITION_LESS : CONDITION_GREATER);
+	bool less = kind & CONDITION_UNSIGNED ? (guint64)a < (guint64)b : a < b;
+	return a == b ? CONDITION_EQUAL : (less ? CONDITION_LESS : CONDITION_GREATER);
+}
+
+bool condition_holds(Condition condition, Number left, Number right)
+{
+	return condition & compare(condition, left, right);
+}
+
+static Number advance(Number first, Number step, guint64 times)
+{
+	return (Number){ true, first.narrow || step.narrow, first.bits + step.bits * times };
+}
+
+static Condition compare_at(Condition kind, const Race *race, guint64 test)
+{
+	return compare(kind, advance(race->left, race->left_step, test),
+		       advance(race->right, race->right_step, test));
+}
+
+/* One side passes the other once at most. */
+guint64 condition_count_holding(Condition condition, const Race *race, guint64 tests)
+{
+	Condition first = compare_at(condition, race, 0);
+	Condition last = compare_at(condition, race, tests - 1);
+	guint64 alike = 0;
+	guint64 unlike = tests - 1;
+
+	if (first == last)
+		return condition & first ? tests : 0;
+	while (alike + 1 < unlike) {
+		guint64 middle = alike + (unlike - alike) / 2;
+
+		*(compare_at(condition, race, middle) == first ? &alike : &unlike) = middle;
+	}
+	return (condition & first ? unlike : 0) +
+	       !!(condition & compare_at(condition, race, unlike)) +
+	       (condition & last ? tests - unlike - 1 : 0);
 }
 
 double condition_count_tests(Condition condition, Number gap, Number step)

@@ -32,6 +32,15 @@ bool condition_holds(Condition condition, Number left, Number right);
  * then moves by `step`. 0 if that cannot be told. */
 double condition_count_tests(Condition condition, Number gap, Number step);
 
+/* The two sides of a comparison, at first, and what each test adds to them. */
+typedef struct {
+	Number left, right;
+	Number left_step, right_step;
+} Race;
+
+/* In how many of so many tests it holds. */
+guint64 condition_count_holding(Condition condition, const Race *race, guint64 tests);
+
 /* Whether the flags register can tell which way this conditional jump goes, and then which. */
 bool condition_knows_jump(ZydisMnemonic jump);
 bool condition_takes_jump(ZydisMnemonic jump, guint64 flags);

@@ -165,6 +165,21 @@ static bool can_foresee(const Dataflow *dataflow, gint loop, const Induction *in
 				  &guard->right, &guard->right_step);
 }
 
+/* But for the edges that close a loop there. */
+static bool is_only_way_in(const Dataflow *dataflow, guint from, guint to)
+{
+	const Graph *predecessors = dataflow->predecessors;
+
+	for (guint i = predecessors->first[to]; i < predecessors->first[to + 1]; i++) {
+		guint other = predecessors->targets[i];
+
+		if (other != from && dataflow->blocks[other].reached &&
+		    !dataflow_dominates(dataflow, to, other))
+			return false;
+	}
+	return !dataflow_dominates(dataflow, to, from);
+}
+
 static void find_guard(const Dataflow *dataflow, guint index, Induction *inductions)
 {
 	const Function *code = dataflow->code;
@@ -186,9 +201,14 @@ static void find_guard(const Dataflow *dataflow, guint index, Induction *inducti
 	bool stays = block->loop == NO_INDEX ||
 		     (dataflow_loop_holds(dataflow, (guint)block->loop, guard.taken) &&
 		      dataflow_loop_holds(dataflow, (guint)block->loop, guard.not_taken));
-	if (guard.condition && stays &&
-	    can_foresee(dataflow, block->loop, induction, &flow->end.flags, &guard))
-		g_array_append_val(induction->guards, guard);
+	if (!guard.condition || !stays ||
+	    !can_foresee(dataflow, block->loop, induction, &flow->end.flags, &guard))
+		return;
+	if (guard.moves && runs_once_each_iteration(dataflow, (guint)block->loop, index)) {
+		guard.rules_taken = is_only_way_in(dataflow, index, guard.taken);
+		guard.rules_not_taken = is_only_way_in(dataflow, index, guard.not_taken);
+	}
+	g_array_append_val(induction->guards, guard);
 }
 
 static void note_block(const Dataflow *dataflow, guint block, Induction *inductions)

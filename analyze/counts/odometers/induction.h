@@ -27,6 +27,9 @@ typedef struct {
 	bool moves;
 	Value left_step;
 	Value right_step;
+	/* It is tested in each iteration, and that successor is reached by no other way. */
+	bool rules_taken;
+	bool rules_not_taken;
 } Guard;
 
 typedef struct {

@@ -306,47 +306,56 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	return reading;
 }
 
-/* Whether the two sides compare alike in the run's last iteration, and so in all of them. */
-static bool holds_to_the_end(const GuardPlan *plan, const FrameState *frame,
-			     const LoopReading *loop, Number left, Number right)
+static void add_way(const Function *code, GuardReading *guard, guint block, double share)
 {
-	Number last[] = { recipe_follow(&plan->left_step, frame),
-			  recipe_follow(&plan->right_step, frame) };
-	Condition kind = plan->guard->condition & CONDITION_UNSIGNED;
+	bool is_header =
+		function_block(code, block)->loop != function_block(code, guard->block)->loop;
 
-	if (!last[0].known || !last[1].known || loop->trips < 1 || loop->trips_variance > 0)
-		return false;
-	for (guint i = 0; i < G_N_ELEMENTS(last); i++) {
-		last[i].bits = (i ? right : left).bits + last[i].bits * (guint64)(loop->trips - 1);
-		last[i].narrow |= (i ? right : left).narrow;
-	}
-	return condition_holds(kind | CONDITION_LESS, left, right) ==
-		       condition_holds(kind | CONDITION_LESS, last[0], last[1]) &&
-	       condition_holds(CONDITION_EQUAL, left, right) ==
-		       condition_holds(CONDITION_EQUAL, last[0], last[1]);
+	guard->ways[guard->way_count++] = (WayReading){ block, is_header, share };
+}
+
+/* For a guard whose sides move with the loop's counters. */
+static void read_race(const Function *code, const Guard *guard, const Race *race,
+		      const LoopReading *loop, GuardReading *reading)
+{
+	if (!race->left_step.known || !race->right_step.known || loop->trips < 1 ||
+	    loop->trips_variance > 0)
+		return;
+
+	guint64 tests = (guint64)loop->trips;
+	guint64 taken = condition_count_holding(guard->condition, race, tests);
+	reading->trusted = taken == 0 || taken == tests;
+	if (guard->rules_taken)
+		add_way(code, reading, guard->taken, (double)taken / (double)tests);
+	if (guard->rules_not_taken)
+		add_way(code, reading, guard->not_taken, 1 - (double)taken / (double)tests);
 }
 
 static void read_guard(Odometers *odometers, const GuardPlan *plan, const FrameState *frame,
 		       FrameReading *reading)
 {
 	const Guard *guard = plan->guard;
-	Number left = recipe_follow(&plan->left, frame);
-	Number right = recipe_follow(&plan->right, frame);
+	Race race = { .left = recipe_follow(&plan->left, frame),
+		      .right = recipe_follow(&plan->right, frame) };
 	guint64 *first = &odometers->first_compared[guard->block];
-	guint64 compared = odometers_hash((guint32)left.bits, right.bits << 32) | 1;
-	bool taken = condition_holds(guard->condition, left, right);
+	guint64 compared = odometers_hash((guint32)race.left.bits, race.right.bits << 32) | 1;
+	bool taken = condition_holds(guard->condition, race.left, race.right);
 
-	if (!left.known || !right.known)
+	if (!race.left.known || !race.right.known)
 		return;
 	*first = *first ?: compared;
 
-	bool in_loop = function_block(odometers->code, guard->block)->loop != NO_INDEX;
-	bool trusted = guard->moves ? holds_to_the_end(plan, frame, &reading->loops[plan->level],
-						       left, right)
-				    : in_loop || *first == compared;
-	reading->guards[reading->guard_count++] =
-		(GuardReading){ guard->block, taken ? guard->taken : guard->not_taken,
-				taken ? guard->not_taken : guard->taken, trusted };
+	GuardReading *own = &reading->guards[reading->guard_count++];
+	*own = (GuardReading){ guard->block, taken ? guard->taken : guard->not_taken,
+			       .avoids = taken ? guard->not_taken : guard->taken };
+	if (guard->moves) {
+		race.left_step = recipe_follow(&plan->left_step, frame);
+		race.right_step = recipe_follow(&plan->right_step, frame);
+		read_race(odometers->code, guard, &race, &reading->loops[plan->level], own);
+	} else {
+		own->trusted = function_block(odometers->code, guard->block)->loop != NO_INDEX ||
+			       *first == compared;
+	}
 }
 
 void odometers_read(Odometers *odometers, Place place, bool in_caller, const FrameState *frame,

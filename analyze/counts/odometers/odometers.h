@@ -42,6 +42,13 @@ typedef struct {
 	double trips_variance;
 } LoopReading;
 
+/* A block that only one branch leads to, and for what share of the run's iterations it does. */
+typedef struct {
+	guint block;
+	bool is_header;
+	double share;
+} WayReading;
+
 typedef struct {
 	guint block;
 	guint goes_to;
@@ -49,6 +56,9 @@ typedef struct {
 	/* Outside loops, a call that goes the other way may be too quick to be seen. So there the
 	 * guard is trusted only while it compares the same numbers as when it was first read. */
 	bool trusted;
+	/* Where it compares counters, as at the edge of a triangle. */
+	guint way_count;
+	WayReading ways[2];
 } GuardReading;
 
 typedef struct {

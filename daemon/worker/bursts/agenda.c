@@ -11,8 +11,8 @@
 #define ROUGH_ERROR 0.2
 /* Over the root of the samples, the error that more of them will take away by themselves. */
 #define PASSING_ERROR 1.5
-/* An odometer with this error is worth more than a window. */
-#define USEFUL_SPEED_ERROR 0.1
+/* An odometer with this error is worth more than a window, or than further links. */
+#define FAIR_ERROR 0.1
 /* Until a loop has so many, its registers may yet give a count for nothing. Credit keeps. */
 #define SAMPLES_BEFORE_BURSTS 100
 #define GOOD_BRANCH_ERROR 0.1
@@ -247,8 +247,7 @@ static bool has_speed(const Climb *climb, guint rung, OdometerKind kind)
 
 	return odometers && rung_heads_loop(header) &&
 	       odometers_kind(odometers, (guint)rung_loop(header)) == kind &&
-	       mileage_find_rate(counting_mileage(counting), header->id).error <=
-		       USEFUL_SPEED_ERROR;
+	       mileage_find_rate(counting_mileage(counting), header->id).error <= FAIR_ERROR;
 }
 
 static bool is_outlasted(const Climb *climb, guint rung)
@@ -263,17 +262,21 @@ static void want_count(Climb *climb, double share)
 	gint timed = NO_INDEX;
 	guint roughly_counted = 0;
 	guint rung = 0;
+	bool is_fair = has_count(climb->agenda, climb->nest->rungs[0].id, FAIR_ERROR);
 
 	for (; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung)); rung++) {
 		const Gauge *rate = rate_of(climb, rung);
 
 		if (is_outlasted(climb, rung))
 			share *= OUTLASTED_IMPORTANCE;
-		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR) ||
+		if (has_count(climb->agenda, climb->nest->rungs[rung].id,
+			      is_fair ? GOOD_ERROR : FAIR_ERROR) ||
 		    has_speed(climb, rung, ODOMETER_CHAIN)) {
 			want_links(climb, rung, share);
 			return;
 		}
+		if (is_fair)
+			continue;
 		if (has_speed(climb, rung, ODOMETER_UNEVEN)) {
 			want_links(climb, rung, share);
 			want_rate(climb, ERRAND_PACE, rung, share);

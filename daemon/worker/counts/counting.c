@@ -70,6 +70,14 @@ static void hurry_look_up(Counting *counting)
 	resolver_look_up(counting->resolver);
 }
 
+/* With its callees. An echo may be the first to meet a function. */
+static Amount find_time(const Counting *counting, Place place)
+{
+	const FunctionCensus *function = census_function(counting->census, place.id.function);
+
+	return function ? function->whole.total : (Amount){ 0 };
+}
+
 static Odometers *find_odometers(Counting *counting, Place place)
 {
 	void *odometers = NULL;
@@ -77,8 +85,7 @@ static Odometers *find_odometers(Counting *counting, Place place)
 	if (!place.code ||
 	    g_hash_table_lookup_extended(counting->odometers, place.code, NULL, &odometers))
 		return odometers;
-	if (census_function(counting->census, place.id.function)->whole.total.samples <
-		    HOT_SAMPLES ||
+	if (find_time(counting, place).samples < HOT_SAMPLES ||
 	    counting->analysed_blocks > MAX_ANALYSED_BLOCKS)
 		return NULL;
 	odometers = odometers_create(place.code);
@@ -112,9 +119,8 @@ static bool is_in_warm_loop(const Counting *counting, Place place)
 {
 	gint loop = place.code ? function_block(place.code, place.id.block)->loop : NO_INDEX;
 
-	return loop != NO_INDEX &&
-	       census_function(counting->census, place.id.function)->whole.total.weight >=
-		       WARM_SHARE * census_total_time(counting->census).weight;
+	return loop != NO_INDEX && find_time(counting, place).weight >=
+					   WARM_SHARE * census_total_time(counting->census).weight;
 }
 
 /* Up to the outermost loop that can be read, and its caller, whose frame tells its runs apart. */
@@ -171,16 +177,17 @@ void counting_take(Counting *counting, const SampleRecord *sample, const GArray 
 	}
 	for (guint i = 0; i < stack->count; i++)
 		places[i + 1] = find_place(counting, space, stack->callers[i]);
-	census_add_time(counting->census, places - sample->in_kernel,
-			stack->count + 1 + sample->in_kernel, amount);
+	if (!sample->is_echo)
+		census_add_time(counting->census, places - sample->in_kernel,
+				stack->count + 1 + sample->in_kernel, amount);
 	read_odometers(counting, sample, space, stack, places);
 	if (!places->code)
 		hurry_look_up(counting);
 }
 
-void counting_flush(Counting *counting)
+void counting_flush(Counting *counting, double sampling_cost)
 {
-	mileage_settle(counting->mileage, counting->census);
+	mileage_settle(counting->mileage, counting->census, sampling_cost);
 	ledger_flush(counting->ledger, counting->writer);
 }
 

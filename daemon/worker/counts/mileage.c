@@ -3,23 +3,16 @@
 #include <math.h>
 
 #include "base/ids.h"
-#include "daemon/worker/counts/workload.h"
+#include "daemon/worker/counts/hiker.h"
 
 #define THREAD_SLOTS 1024
 #define MAX_SIGHTINGS 12
 #define WITNESS_BYTES 256
-/* Pairs up to this part of the usual gap stand for the inner work of all close ones. */
-#define CLOSE_WORKLOAD_GAP 0.64
 #define MOST_BETWEEN_RUNS 0.05
-#define ASSUMED_COST ((SampleCost){ 0.01, 0.006 })
+/* How far a sample's cost may be from that in a trial, as a part of it. */
+#define TRIAL_COST_ERROR 0.8
 /* How far a sample's cost to one loop may be from that to another, as a part of it. */
 #define COST_VARIATION 0.25
-/* A list is walked between samples that are this close, as a part of the usual gap, or that are
- * likely to take so few steps. */
-#define CLOSE_GAP 0.16
-#define FEW_STEPS 2000
-#define SAMPLES_BEFORE_LONG_WALKS 600
-#define MOST_LINKS_PER_TIME 2
 /* Where the registers let restarts through, the stack is used up to so many times their error. */
 #define STACK_PREFERENCE 1.5
 
@@ -35,10 +28,9 @@ enum {
 typedef struct {
 	BlockId header;
 	OdometerKind kind;
-	double steps_per_time; /* For a chain, past those that any walk takes. */
+	Hiker hiker; /* For a chain. */
 	Pairs pairs[WITNESS_COUNT];
-	Workload workloads[WITNESS_COUNT];
-	Workload close_workloads[WITNESS_COUNT]; /* For a rate that is not of all pairs. */
+	double first_run_lightness; /* The scale of all others. */
 	double samples;
 	double steady_samples;
 	bool changed;
@@ -49,7 +41,7 @@ typedef struct {
 typedef struct {
 	guint meter;
 	LoopReading reading;
-	InnerWork work;
+	double lightness; /* As a Gap has it. */
 	guint64 witnesses[WITNESS_COUNT];
 	Stretch stretches[WITNESS_COUNT];
 } Sighting;
@@ -83,7 +75,7 @@ Mileage *mileage_create(Ledger *ledger, Lists *lists)
 
 	mileage->ledger = ledger;
 	mileage->lists = lists;
-	mileage->usual_cost = ASSUMED_COST;
+	mileage->usual_cost.error = INFINITY;
 	mileage->meter_ids = ids_create();
 	mileage->meters = g_array_new(FALSE, TRUE, sizeof(Meter));
 	return mileage;
@@ -112,17 +104,23 @@ static guint find_meter(Mileage *mileage, BlockId header, OdometerKind kind)
 	return id;
 }
 
-/* A run is sampled in proportion to its trips, so each sample stands for 1 / trips of an entry. */
-static void note_trips(Mileage *mileage, BlockId header, const LoopReading *loop)
+/* A run is sampled in proportion to its work, so each sample stands for 1 / work of an entry.
+ * `lightness` is that of an iteration. */
+static void note_trips(Mileage *mileage, BlockId header, const LoopReading *loop, double lightness)
 {
-	EvidenceSums sums = evidence_observe(1 / loop->trips, 1);
+	EvidenceSums sums = evidence_observe(lightness / loop->trips, lightness);
 
-	sums.yy_per_x += loop->trips_variance / loop->trips;
+	sums.yy_per_x += sums.x * loop->trips_variance;
 	ledger_add_sums(mileage->ledger, key_of(EVIDENCE_TRIPS, header, header.block), &sums);
 }
 
 static void note_guard(Mileage *mileage, guint function, const GuardReading *guard)
 {
+	for (guint i = 0; i < guard->way_count; i++)
+		ledger_add(mileage->ledger,
+			   key_of(guard->ways[i].is_header ? EVIDENCE_ENTRIES : EVIDENCE_RATIO,
+				  (BlockId){ function, guard->ways[i].block }, guard->block),
+			   1, guard->ways[i].share);
 	ledger_add(mileage->ledger,
 		   key_of(EVIDENCE_AVOIDED, (BlockId){ function, guard->avoids }, guard->block), 1,
 		   guard->trusted);
@@ -148,8 +146,8 @@ static void add_caller(guint64 *witnesses, const MileageFrame *caller)
 				.bits);
 }
 
-static void add_sighting(Sightings *sightings, guint meter, const LoopReading *loop, InnerWork work,
-			 const guint64 *around)
+static void add_sighting(Sightings *sightings, guint meter, const LoopReading *loop,
+			 double lightness, const guint64 *around)
 {
 	guint64 registers = odometers_hash(around[BY_REGISTERS], loop->fixed_registers);
 
@@ -157,7 +155,7 @@ static void add_sighting(Sightings *sightings, guint meter, const LoopReading *l
 		sightings->items[sightings->count++] = (Sighting){
 			.meter = meter,
 			.reading = *loop,
-			.work = work,
+			.lightness = lightness,
 			.witnesses = { registers, odometers_hash(registers ^ around[BY_STACK_TOO],
 								 loop->fixed_slots) },
 		};
@@ -180,13 +178,11 @@ static void read_frames(Mileage *mileage, const SampleRecord *sample, MileageFra
 		    place_calls(frames[i].place, frames[i - 1].place.code))
 			memcpy(frames[i - 1].state.arguments, reading->arguments,
 			       sizeof(reading->arguments));
-		for (guint j = 0; j < reading->guard_count; j++)
+		for (guint j = 0; j < reading->guard_count && !sample->is_echo; j++)
 			note_guard(mileage, function, &reading->guards[j]);
 		for (guint j = 0; j < reading->loop_count; j++) {
 			LoopReading *loop = &reading->loops[j];
 
-			if (loop->trips > 0)
-				note_trips(mileage, (BlockId){ function, loop->header }, loop);
 			/* Without stacks, the time of a loop with its callees is not known. */
 			if (loop->has_calls && sample->stack_end == STACK_NOT_TAKEN)
 				loop->kind = ODOMETER_NONE;
@@ -194,13 +190,23 @@ static void read_frames(Mileage *mileage, const SampleRecord *sample, MileageFra
 	}
 }
 
-static void list_sightings(Mileage *mileage, const MileageFrame *frames,
+/* From the lightness of one of a loop's iterations to that of its whole run. */
+static double find_run_lightness(Meter *meter, const LoopReading *loop, double lightness)
+{
+	double run = (lightness ?: 1) / loop->trips;
+
+	meter->first_run_lightness = meter->first_run_lightness ?: run;
+	return run / meter->first_run_lightness;
+}
+
+static void list_sightings(Mileage *mileage, const SampleRecord *sample, const MileageFrame *frames,
 			   const FrameReading *readings, guint count, Sightings *sightings)
 {
+	double lightness = 0;
+
 	sightings->count = 0;
 	for (guint i = 0; i < count; i++) {
 		guint64 around[WITNESS_COUNT] = { 0 };
-		InnerWork work = { 0 };
 
 		/* Only the nearest caller: how many more were in the copy depends on the callees.
 		 */
@@ -210,11 +216,18 @@ static void list_sightings(Mileage *mileage, const MileageFrame *frames,
 			const LoopReading *loop = &readings[i].loops[j];
 			BlockId header = { frames[i].place.id.function, loop->header };
 
+			if (loop->kind == ODOMETER_NONE && loop->trips == 0)
+				continue;
+
+			guint meter = find_meter(mileage, header, loop->kind);
 			if (loop->kind != ODOMETER_NONE)
-				add_sighting(sightings, find_meter(mileage, header, loop->kind),
-					     loop, work, around);
-			work = (InnerWork){ readings[i].loops[0].header,
-					    (j ? work.trips : 1) * loop->trips };
+				add_sighting(sightings, meter, loop, lightness, around);
+			if (loop->trips > 0 && !sample->is_echo)
+				note_trips(mileage, header, loop, lightness ?: 1);
+			if (loop->trips > 0)
+				lightness = find_run_lightness(
+					&g_array_index(mileage->meters, Meter, meter), loop,
+					lightness);
 		}
 	}
 }
@@ -246,24 +259,11 @@ static Sighting *find_sighting(Sightings *sightings, guint meter)
 	return NULL;
 }
 
-static void note_sighting(Meter *meter, const Sighting *sighting)
+static void note_sighting(Meter *meter, Gap gap)
 {
 	meter->samples++;
-	for (guint i = 0; i < WITNESS_COUNT; i++) {
-		workload_add_sample(&meter->workloads[i], sighting->work);
-		workload_add_sample(&meter->close_workloads[i], sighting->work);
-	}
-}
-
-static bool is_worth_a_walk(const Mileage *mileage, const Meter *meter, guint pid, Gap gap)
-{
-	if (!lists_can_read(mileage->lists, pid))
-		return false;
-	if (gap.time <= CLOSE_GAP * gap.usual_time)
-		return lists_have_credit(mileage->lists);
-	return lists_have_spare_credit(mileage->lists) &&
-	       meter->samples > SAMPLES_BEFORE_LONG_WALKS &&
-	       gap.time * meter->steps_per_time <= FEW_STEPS;
+	for (guint i = 0; i < WITNESS_COUNT; i++)
+		pairs_note_sample(&meter->pairs[i], gap);
 }
 
 typedef enum {
@@ -272,37 +272,28 @@ typedef enum {
 	UNTRIED,
 } Pairing;
 
-static Pairing walk_list(Mileage *mileage, Meter *meter, guint pid, const LoopReading *before,
-			 const LoopReading *now, double time, gint64 *iterations)
-{
-	Number from = before->counters[0].position;
-	Number to = now->counters[0].position;
-
-	if (!from.known || !to.known || now->links.size_bytes == 0)
-		return UNPAIRED;
-
-	ListWalk walk = lists_walk(mileage->lists, &(Trail){ pid, now->links, from.bits, to.bits },
-				   (guint64)(MOST_LINKS_PER_TIME * time));
-	meter->steps_per_time =
-		MAX(meter->steps_per_time / 2, ((double)walk.steps - FEW_STEPS / 2.0) / time);
-	*iterations = walk.outcome == WALK_ARRIVED ? (gint64)walk.links : -1;
-	return walk.outcome == WALK_TOO_DEAR ? UNTRIED : PAIRED;
-}
-
 static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, const Sighting *now,
 		       Gap gap, gint64 *iterations)
 {
 	Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
 
-	if (meter->kind == ODOMETER_CHAIN && !is_worth_a_walk(mileage, meter, pid, gap))
+	if (meter->kind == ODOMETER_CHAIN &&
+	    !(lists_can_read(mileage->lists, pid) &&
+	      hiker_would_walk(&meter->hiker, mileage->lists, &meter->pairs[BY_REGISTERS], gap)))
 		return UNTRIED;
 	if (!now || gap.time == 0 ||
 	    before->witnesses[BY_REGISTERS] != now->witnesses[BY_REGISTERS])
 		return UNPAIRED;
-	if (meter->kind == ODOMETER_CHAIN)
-		return walk_list(mileage, meter, pid, &before->reading, &now->reading, gap.time,
-				 iterations);
-	return odometers_distance(&before->reading, &now->reading, iterations) ? PAIRED : UNPAIRED;
+	if (meter->kind != ODOMETER_CHAIN)
+		return odometers_distance(&before->reading, &now->reading, iterations) ? PAIRED
+										       : UNPAIRED;
+	if (!hiker_can_follow(&before->reading, &now->reading))
+		return UNPAIRED;
+
+	ListWalk walk = hiker_walk(&meter->hiker, mileage->lists, pid, &before->reading,
+				   &now->reading, gap);
+	*iterations = walk.outcome == WALK_ARRIVED ? (gint64)walk.links : -1;
+	return walk.outcome == WALK_TOO_DEAR ? UNTRIED : PAIRED;
 }
 
 /* Whatever the witnesses say, which may only have been hidden or overwritten. */
@@ -318,15 +309,13 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 	gint64 iterations = 0;
 	Pairing pairing = pair_up(mileage, pid, before, now, gap, &iterations);
 
+	gap.lightness = now ? now->lightness : 0;
 	for (guint i = 0; i < WITNESS_COUNT; i++) {
 		if (pairing == UNTRIED) {
-			pairs_skip(&meter->pairs[i], &before->stretches[i], gap);
+			pairs_skip(&meter->pairs[i], &before->stretches[i]);
 		} else if (pairing == PAIRED && before->witnesses[i] == now->witnesses[i]) {
 			now->stretches[i] = before->stretches[i];
 			pairs_add(&meter->pairs[i], &now->stretches[i], gap, iterations);
-			workload_add_pair(&meter->workloads[i], now->work, gap.time);
-			if (gap.time <= CLOSE_WORKLOAD_GAP * gap.usual_time)
-				workload_add_pair(&meter->close_workloads[i], now->work, gap.time);
 		} else {
 			pairs_end_run(&meter->pairs[i], &before->stretches[i], gap);
 			if (has_turned(before, now))
@@ -347,19 +336,19 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	if (sample->header.time_ns <= thread->time_ns)
 		return;
 	read_frames(mileage, sample, frames, count, readings);
-	list_sightings(mileage, frames, readings, count, &now);
+	list_sightings(mileage, sample, frames, readings, count, &now);
 
-	Gap gap = { time_since(thread, sample), (double)sample->weight };
-	for (guint i = 0; i < now.count; i++)
+	Gap gap = { time_since(thread, sample), (double)sample->weight, 0 };
+	for (guint i = 0; i < now.count && !sample->is_echo; i++)
 		note_sighting(&g_array_index(mileage->meters, Meter, now.items[i].meter),
-			      &now.items[i]);
+			      (Gap){ gap.time, gap.usual_time, now.items[i].lightness });
 	for (guint i = 0; i < thread->sightings.count; i++) {
 		Sighting *before = &thread->sightings.items[i];
 		Sighting *again = find_sighting(&now, before->meter);
 		Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
 
-		meter->steady_samples +=
-			again && gap.time > 0 && sample->waited_ns == thread->waited_ns;
+		meter->steady_samples += again && !sample->is_echo && gap.time > 0 &&
+					 sample->waited_ns == thread->waited_ns;
 		follow(mileage, sample->header.pid, before, again, gap);
 	}
 	thread->tid = sample->tid;
@@ -385,13 +374,7 @@ static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 		 rates[BY_STACK_TOO].error < STACK_PREFERENCE * rates[BY_REGISTERS].error);
 	guint witness = needs_stack ? BY_STACK_TOO : BY_REGISTERS;
 
-	if (!is_sound[witness])
-		return (PairRate){ .error = INFINITY };
-
-	const Workload *workloads =
-		rates[witness].is_of_all_pairs ? meter->workloads : meter->close_workloads;
-	rates[witness].sums = workload_correct(&workloads[witness], rates[witness].sums);
-	return rates[witness];
+	return is_sound[witness] ? rates[witness] : (PairRate){ .error = INFINITY };
 }
 
 PairRate mileage_find_rate(const Mileage *mileage, BlockId header)
@@ -402,9 +385,9 @@ PairRate mileage_find_rate(const Mileage *mileage, BlockId header)
 		      : find_rate(mileage, &g_array_index(mileage->meters, Meter, id));
 }
 
-static void note_cost(Mileage *mileage, SampleCost cost)
+static void note_cost(Mileage *mileage, SampleCost cost, double trial_cost)
 {
-	cost.error = hypot(cost.error, COST_VARIATION * MAX(cost.share, ASSUMED_COST.share));
+	cost.error = hypot(cost.error, COST_VARIATION * MAX(cost.share, trial_cost));
 	if (cost.error <= mileage->usual_cost.error)
 		mileage->usual_cost = cost;
 }
@@ -425,8 +408,10 @@ static EvidenceSums allow_for_resuming(EvidenceSums rate, double share_between_r
 	return share_between_runs <= MOST_BETWEEN_RUNS ? rate : (EvidenceSums){ 0 };
 }
 
-void mileage_settle(Mileage *mileage, const Census *census)
+void mileage_settle(Mileage *mileage, const Census *census, double trial_cost)
 {
+	if (isinf(mileage->usual_cost.error) && trial_cost > 0)
+		mileage->usual_cost = (SampleCost){ trial_cost, TRIAL_COST_ERROR * trial_cost };
 	for (guint i = 0; i < mileage->meters->len; i++) {
 		Meter *meter = &g_array_index(mileage->meters, Meter, i);
 
@@ -437,7 +422,7 @@ void mileage_settle(Mileage *mileage, const Census *census)
 		PairRate rate = find_rate(mileage, meter);
 		meter->changed = false;
 		if (rate.sums.count > 0)
-			note_cost(mileage, rate.cost);
+			note_cost(mileage, rate.cost, trial_cost);
 		if (meter->kind == ODOMETER_RESUMING)
 			rate.sums = allow_for_resuming(
 				rate.sums, find_share_between_runs(census, meter->header));

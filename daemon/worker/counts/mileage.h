@@ -34,5 +34,6 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
  * rate is not in iterations, so it is found only here. */
 PairRate mileage_find_rate(const Mileage *mileage, BlockId header);
 
-/* Brings the ledger's rates up to date. The census has had the same samples. */
-void mileage_settle(Mileage *mileage, const Census *census);
+/* Brings the ledger's rates up to date. The census has had the same samples. `trial_cost` is the
+ * share of the job's time that sampling was expected to take. */
+void mileage_settle(Mileage *mileage, const Census *census, double trial_cost);

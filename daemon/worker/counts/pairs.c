@@ -10,15 +10,20 @@
 #define FEWEST_PAIRS 6
 #define ITERATIONS_TO_IGNORE_ENDS 100
 #define MOST_VARIATION 0.4
-/* Runs too short for any pair are believed in at so many standard errors. They may have any rate;
- * this is the error for each part of the time that they hold. */
+#define LEAST_PAIRED 0.5
+/* Runs too short for any pair are fully believed in at so many standard errors. They may have any
+ * rate; this is the error for each part of the time that they hold. */
 #define SHORT_RUNS_DOUBT 2.5
 #define SHORT_RUNS_ERROR 2.0
 
-/* The longest gap of each class, as a part of the usual one. The first class is hardly more than a
- * sample's cost, and the second serves to measure that cost. */
-static const double longest_gaps[GAP_CLASSES] = { 0.02, 0.08, 0.16, 0.32, 0.64, 1.28, INFINITY };
-#define CLOSE_CLASS 1
+/* A gap is of use from so many times a sample's cost. */
+#define LEAST_GAP_COSTS 1.3
+
+/* The longest gap of each class, as a part of the usual one. */
+static const double longest_gaps[GAP_CLASSES] = { 0.005, 0.009, 0.015, 0.025, 0.045,   0.08,
+						  0.16,	 0.32,	0.64,  1.28,  INFINITY };
+/* Runs that are too short for this class are always looked for. */
+#define SHORT_RUNS_CLASS 5
 
 static GapClass *find_class(Pairs *pairs, Gap gap)
 {
@@ -35,8 +40,21 @@ static GapClass *note_gap(Pairs *pairs, Gap gap)
 
 	gaps->tried_count += gap.time > 0;
 	gaps->tried_time += gap.time;
-	pairs->time += gap.usual_time;
 	return gaps;
+}
+
+static void add_lightness(EvidenceSums *sums, double weight, double lightness)
+{
+	EvidenceSums one = evidence_observe(weight, weight * lightness);
+
+	if (lightness > 0)
+		evidence_add(sums, &one);
+}
+
+void pairs_note_sample(Pairs *pairs, Gap gap)
+{
+	pairs->time += gap.usual_time;
+	add_lightness(&pairs->lightness, 1, gap.lightness);
 }
 
 void pairs_note_turn(Pairs *pairs, Gap gap)
@@ -65,9 +83,8 @@ void pairs_end_run(Pairs *pairs, Stretch *stretch, Gap gap)
 	break_chain(pairs, stretch);
 }
 
-void pairs_skip(Pairs *pairs, Stretch *stretch, Gap gap)
+void pairs_skip(Pairs *pairs, Stretch *stretch)
 {
-	pairs->time += gap.usual_time;
 	pairs->has_skipped = true;
 	break_chain(pairs, stretch);
 }
@@ -85,6 +102,7 @@ void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 
 	EvidenceSums sums = evidence_observe(gap.time, (double)iterations);
 	evidence_add(&gaps->forward, &sums);
+	add_lightness(&gaps->lightness, gap.time, gap.lightness);
 	gaps->moved_count += iterations > 0;
 	gaps->usual_time += gap.usual_time;
 	pairs->run_count += !stretch->begun;
@@ -100,6 +118,17 @@ bool pairs_went_backwards(const Pairs *pairs)
 	for (guint i = 0; i < GAP_CLASSES; i++)
 		if (pairs->classes[i].backward_count > 0)
 			return true;
+	return false;
+}
+
+bool pairs_are_in_vain(const Pairs *pairs, Gap gap)
+{
+	for (guint i = 0; i == 0 || longest_gaps[i - 1] * gap.usual_time < gap.time; i++) {
+		const GapClass *gaps = &pairs->classes[i];
+
+		if (gaps->forward.count + FEWEST_PAIRS < LEAST_PAIRED * gaps->tried_count)
+			return true;
+	}
 	return false;
 }
 
@@ -142,6 +171,26 @@ static double mean_gap(const GapClass *gaps)
 	return gaps->forward.x / gaps->forward.count;
 }
 
+static void add_class(GapClass *sum, const GapClass *more)
+{
+	evidence_add(&sum->forward, &more->forward);
+	evidence_add(&sum->lightness, &more->lightness);
+	sum->moved_count += more->moved_count;
+	sum->backward_count += more->backward_count;
+	sum->tried_count += more->tried_count;
+	sum->tried_time += more->tried_time;
+	sum->usual_time += more->usual_time;
+}
+
+/* The pairs of some classes in a row. The class before them serves to measure a sample's cost. */
+typedef struct {
+	const Pairs *pairs;
+	guint close;
+	guint last;
+	GapClass sum;
+	SampleCost cost;
+} Choice;
+
 /* The closest pairs fall short of the others' rate by it. */
 static SampleCost measure_cost(const GapClass *close, const GapClass *others)
 {
@@ -149,106 +198,167 @@ static SampleCost measure_cost(const GapClass *close, const GapClass *others)
 	double pace = close->forward.y / close->forward.x * others->forward.x / others->forward.y;
 	double cost = (1 - pace) / (1 / mean_gap(close) - pace / mean_gap(others));
 	double error = hypot(evidence_error(&close->forward), evidence_error(&others->forward)) *
-		       mean_gap(close);
+		       (mean_gap(close) - MAX(cost, 0)) / (1 - mean_gap(close) / mean_gap(others));
 
-	return cost < mean_gap(close) ? (SampleCost){ MAX(cost, 0) / usual_gap, error / usual_gap }
-				      : (SampleCost){ 0, INFINITY };
+	return cost < mean_gap(close) && close->moved_count >= FEWEST_PAIRS
+		       ? (SampleCost){ MAX(cost, 0) / usual_gap, error / usual_gap }
+		       : (SampleCost){ 0, INFINITY };
 }
 
-/* Each gap holds one sample's cost, so close pairs have more than their share of it. */
-static EvidenceSums extrapolate(const Pairs *pairs, const GapClass *some, SampleCost cost)
+/* The mean time for which the thread really ran in a class's gaps. */
+static double find_run_time(const Choice *choice, const GapClass *gaps)
 {
-	double closeness = some->usual_time / some->forward.x;
-	double widening = pairs->time / some->tried_time;
-	EvidenceSums sums = some->forward;
-	double shortfall =
-		errors_of_slow_runs(1 - sums.x / some->tried_time, evidence_variation(&sums));
+	double usual_gap = choice->sum.usual_time / choice->sum.forward.count;
 
-	evidence_scale(&sums, widening,
-		       widening * (1 + shortfall) * (1 - cost.share) /
-			       MAX(1 - cost.share * closeness, 0.1));
-	evidence_widen(&sums, cost.error * (closeness - 1));
-	return sums;
+	return MAX(gaps->tried_time / gaps->tried_count - choice->cost.share * usual_gap, 0);
 }
 
-/* The share of the time in runs that are too short for even the closest pairs. Half of their gaps
- * find the counter lower, however close; in longer runs, the share that do grows with the gap. */
-static double find_share_of_short_runs(const Pairs *pairs)
+typedef struct {
+	double value;
+	double error; /* A standard one. */
+} Share;
+
+/* A gap that lasts a part of a run spans its end in that part of the cases. So where such a share
+ * is followed back from two classes to no gap at all, what is left is due to runs shorter than
+ * both. `near_time` and `far_time` are those of the gaps that count towards the share. */
+static Share find_share_at_no_gap(const Choice *choice, const GapClass *near, double near_time,
+				  const GapClass *far, double far_time)
 {
-	const GapClass *near = &pairs->classes[CLOSE_CLASS];
+	double near_share = near_time / near->tried_time;
+	double far_share = MAX(far_time / far->tried_time, near_share);
+	double near_gap = find_run_time(choice, near);
+	double lever = near_gap / MAX(find_run_time(choice, far) - near_gap, near_gap);
+
+	return (Share){ near_share - lever * (far_share - near_share),
+			hypot((1 + lever) * sqrt(near_share / near->tried_count),
+			      lever * sqrt(far_share / far->tried_count)) };
+}
+
+/* The share of the time in runs that are far too short for the pairs. Half of their gaps find the
+ * counter lower, however close. */
+static double find_share_of_short_runs(const Choice *choice)
+{
+	const GapClass *near =
+		&choice->pairs
+			 ->classes[MAX(MIN(choice->last - 2, SHORT_RUNS_CLASS), choice->close)];
 	const GapClass *far = near + 1;
 
 	if (near->tried_count < FEWEST_PAIRS || far->tried_count < FEWEST_PAIRS)
 		return 0;
 
-	double near_share = near->turned_time / near->tried_time;
-	double far_share = MAX(far->turned_time / far->tried_time, near_share);
-	double near_gap = near->tried_time / near->tried_count;
-	double lever = near_gap / MAX(far->tried_time / far->tried_count - near_gap, near_gap);
-	double at_no_gap = near_share - lever * (far_share - near_share);
-	double error = hypot((1 + lever) * sqrt(near_share / near->tried_count),
-			     lever * sqrt(far_share / far->tried_count));
-
-	return at_no_gap > SHORT_RUNS_DOUBT * error ? 2 * at_no_gap : 0;
+	Share turned = find_share_at_no_gap(choice, near, near->turned_time, far, far->turned_time);
+	double belief = (turned.value / turned.error - 1) / (SHORT_RUNS_DOUBT - 1);
+	return turned.value > 0 ? 2 * turned.value * CLAMP(belief, 0, 1) : 0;
 }
 
-static PairRate judge(const Pairs *pairs, EvidenceSums sums, const GapClass *gaps)
+/* The share of the time in runs that are long enough to hold some of the pairs. */
+static double find_covered_share(const Choice *choice)
 {
+	const GapClass *far = &choice->pairs->classes[choice->last];
+	const GapClass *near = far - 1;
+	double paired = choice->sum.forward.x / choice->sum.tried_time;
+
+	if (near->tried_count < FEWEST_PAIRS || far->tried_count < FEWEST_PAIRS ||
+	    choice->last > SHORT_RUNS_CLASS + 1)
+		return paired;
+
+	Share unpaired = find_share_at_no_gap(choice, near, near->tried_time - near->forward.x, far,
+					      far->tried_time - far->forward.x);
+	return CLAMP(1 - unpaired.value - unpaired.error, paired, 1);
+}
+
+/* Each gap holds one sample's cost, so close pairs have more than their share of it. */
+static EvidenceSums extrapolate(const Choice *choice)
+{
+	EvidenceSums sums = choice->sum.forward;
+	double closeness = choice->sum.usual_time / sums.x;
+	double running = MAX(1 - choice->cost.share * closeness, 0.1);
+	double variation = evidence_variation(&sums);
+	double covered = find_covered_share(choice);
+	double widening = covered * choice->pairs->time / sums.x;
+	double shortfall = errors_of_slow_runs(1 - sums.x / choice->sum.tried_time, variation);
+
+	evidence_scale(&sums, widening,
+		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
+	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
+	evidence_widen(&sums, shortfall - errors_of_slow_runs(1 - covered, variation));
+	return sums;
+}
+
+/* Pairs come only from a loop's longer runs, whose iterations may hold more or less inner work than
+ * those of the others. Returns the rate of all runs over theirs, if that is clearly not 1. */
+static double find_inner_work_factor(const EvidenceSums *all, const EvidenceSums *paired)
+{
+	if (paired->count < FEWEST_PAIRS || all->count < FEWEST_PAIRS)
+		return 1;
+
+	double typical = all->y / all->x;
+	double seen = paired->y / paired->x;
+	return fabs(typical - seen) > 2 * evidence_spread(all) / sqrt(paired->count)
+		       ? typical / seen
+		       : 1;
+}
+
+static PairRate judge(const Choice *choice, EvidenceSums sums)
+{
+	const GapClass *gaps = &choice->sum;
 	double variation = evidence_variation(&gaps->forward);
-	double unpaired = MAX(1 - sums.x / pairs->time, 0);
+	double unpaired = MAX(1 - sums.x / choice->pairs->time, 0);
 
 	/* Missed runs that are too few to be noticed would have added this much to the variation.
 	 */
 	if (gaps->backward_count > 0)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
-	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(pairs));
+	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(choice));
+	evidence_scale(&sums, 1,
+		       find_inner_work_factor(&choice->pairs->lightness, &gaps->lightness));
 	return (PairRate){ .sums = sums,
 			   .error = hypot(evidence_error(&sums),
 					  errors_of_unpaired(unpaired, variation)) };
 }
 
-static void add_class(GapClass *sum, const GapClass *more)
-{
-	evidence_add(&sum->forward, &more->forward);
-	sum->moved_count += more->moved_count;
-	sum->backward_count += more->backward_count;
-	sum->tried_time += more->tried_time;
-	sum->usual_time += more->usual_time;
-}
-
 /* A gap in which the thread slept has no class. The beat spreads gaps evenly up to twice the usual
- * one, which tells how much time those of a class would have held. */
+ * one, which tells how much time those of a class would have held at least. */
 static double expect_time(const Pairs *pairs, guint index)
 {
 	return pairs->time * (pow(longest_gaps[index], 2) - pow(longest_gaps[index - 1], 2)) / 4;
 }
 
+static guint find_close_class(SampleCost cost)
+{
+	guint index = 1;
+
+	while (index < GAP_CLASSES - 3 && longest_gaps[index - 1] < LEAST_GAP_COSTS * cost.share)
+		index++;
+	return index;
+}
+
 bool pairs_find_rate(const Pairs *pairs, SampleCost usual_cost, PairRate *best)
 {
+	Choice choice = { pairs, .close = find_close_class(usual_cost) };
 	guint last = GAP_CLASSES - 1;
-	GapClass some = { 0 };
 
 	while (last > 0 && pairs->classes[last].tried_time == 0)
 		last--;
 	best->error = INFINITY;
-	for (guint i = CLOSE_CLASS + 1; i <= last; i++) {
-		GapClass longest = pairs->classes[i];
-		bool is_all = i == last && !pairs->has_skipped;
+	for (choice.last = choice.close + 1; choice.last <= last; choice.last++) {
+		GapClass longest = pairs->classes[choice.last];
+		bool is_all = choice.last == last && !pairs->has_skipped;
 
 		if (longest.tried_time == 0)
 			continue;
-		if (i < last && !pairs->has_skipped)
-			longest.tried_time = MAX(longest.tried_time, expect_time(pairs, i));
-		add_class(&some, &longest);
-		if (!are_sound(pairs, &some, &longest))
+		if (!is_all && !pairs->has_skipped)
+			longest.tried_time =
+				MAX(longest.tried_time, expect_time(pairs, choice.last));
+		add_class(&choice.sum, &longest);
+		if (!are_sound(pairs, &choice.sum, &longest))
 			continue;
 
-		SampleCost own_cost = measure_cost(&pairs->classes[CLOSE_CLASS], &some);
-		SampleCost cost = own_cost.error < usual_cost.error ? own_cost : usual_cost;
-		PairRate rate = judge(
-			pairs, is_all ? pairs->stretches : extrapolate(pairs, &some, cost), &some);
+		SampleCost own_cost = measure_cost(&pairs->classes[choice.close], &choice.sum);
+		choice.cost = own_cost.error < usual_cost.error ? own_cost : usual_cost;
+
+		PairRate rate = judge(&choice, is_all ? pairs->stretches : extrapolate(&choice));
 		rate.cost = own_cost;
-		rate.is_of_all_pairs = is_all;
 		if (rate.error < best->error)
 			*best = rate;
 	}
