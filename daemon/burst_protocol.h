@@ -39,6 +39,9 @@ typedef struct {
 	guint64 near_process_addr;
 	guint64 near_size_bytes;
 	guint32 point_count;
+	/* Unless it is 0: the point that leads into the loop. A burst that meets it first, or that
+	 * meets nothing, began outside, and is begun again a few times. */
+	guint32 doorstep;
 	guint32 worker_us; /* What the worker has spent on lists, to be taken from the same credit.
 			    */
 	/* The kernel ends each at its limit, and the daemon all when the first has ended. */

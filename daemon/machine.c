@@ -1,5 +1,6 @@
 #include "daemon/machine.h"
 
+#include <linux/version.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #ifdef __x86_64__
@@ -85,34 +86,42 @@ GArray *machine_online_cpus(void)
 	return machine_read_cpus("/sys/devices/system/cpu/online");
 }
 
-bool machine_kernel_reads_safely(const char *release, const char *version)
+static bool is_between(guint kernel, guint first, guint fixed)
+{
+	return kernel >= first && kernel < fixed;
+}
+
+KernelFaults machine_find_faults(const char *release, const char *version)
 {
 	/* Debian's release always ends in .0, and its version has the true number. */
 	const char *debian = strstr(version, "Debian ");
 	char *at = (char *)(debian ? debian + strlen("Debian ") : release);
-	guint64 numbers[3];
+	guint numbers[3];
 
 	for (guint i = 0; i < G_N_ELEMENTS(numbers); i++)
-		numbers[i] = g_ascii_strtoull(at + (*at == '.'), &at, 10);
-	switch (numbers[0] * 100 + numbers[1]) {
-	case 519:
-	case 600:
-	case 602:
-		return false;
-	case 601:
-		return numbers[2] >= 36;
-	case 603:
-		return numbers[2] >= 10;
-	default:
-		return true;
-	}
+		numbers[i] = (guint)g_ascii_strtoull(at + (*at == '.'), &at, 10);
+
+	guint kernel = KERNEL_VERSION(numbers[0], numbers[1], numbers[2]);
+	return (KernelFaults){
+		.freezes_on_stacks =
+			is_between(kernel, KERNEL_VERSION(5, 19, 0), KERNEL_VERSION(6, 1, 36)) ||
+			is_between(kernel, KERNEL_VERSION(6, 2, 0), KERNEL_VERSION(6, 3, 10)),
+		.freezes_on_bursts =
+			is_between(kernel, KERNEL_VERSION(6, 16, 0), KERNEL_VERSION(6, 17, 8)),
+	};
 }
 
-bool machine_may_read_stacks(void)
+KernelFaults machine_faults(void)
 {
-	struct utsname system;
+	g_autofree char *ubuntu = NULL;
+	struct utsname system = { 0 };
 
-	return uname(&system) == 0 && machine_kernel_reads_safely(system.release, system.version);
+	uname(&system);
+	/* Ubuntu's release ends in .0 too, and this file ends with the true number. */
+	if (g_file_get_contents("/proc/version_signature", &ubuntu, NULL, NULL) &&
+	    strchr(ubuntu, ' '))
+		return machine_find_faults(strrchr(ubuntu, ' ') + 1, "");
+	return machine_find_faults(system.release, system.version);
 }
 
 bool machine_read_number(const char *path, gint64 *value)

@@ -29,10 +29,15 @@ GArray *machine_parse_cpus(const char *list);
 GArray *machine_read_cpus(const char *path);
 GArray *machine_online_cpus(void);
 
-/* False for the kernels that can freeze when an interrupt reads user memory. The arguments are
- * uname's. */
-bool machine_kernel_reads_safely(const char *release, const char *version);
-bool machine_may_read_stacks(void);
+/* What can freeze the whole machine, and so is left undone. */
+typedef struct {
+	bool freezes_on_stacks; /* When an interrupt reads user memory. */
+	bool freezes_on_bursts; /* When a timer event reaches its limit. */
+} KernelFaults;
+
+/* The arguments are uname's. */
+KernelFaults machine_find_faults(const char *release, const char *version);
+KernelFaults machine_faults(void);
 
 /* Above 2, only root may open perf events. */
 int machine_perf_paranoia(void);

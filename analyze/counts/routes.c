@@ -37,6 +37,13 @@ static bool *find_reached(Graph *graph)
 	return reached;
 }
 
+bool *routes_find_returning(const Function *code)
+{
+	g_autoptr(GArray) edges = list_edges(code, NULL);
+
+	return find_reached(graph_create_reversed(code->blocks->len + 1, edges));
+}
+
 static bool has_run(const FunctionCensus *function, guint block)
 {
 	gint loop = function_block(function->code, block)->loop;

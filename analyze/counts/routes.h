@@ -14,3 +14,6 @@ GArray *routes_find(const FunctionCensus *function, const GArray *avoided);
 
 /* Every edge, for a function whose counts are exact. */
 GArray *routes_find_all(const Function *code);
+
+/* For each block, whether it leads to a return. The caller frees the array. */
+bool *routes_find_returning(const Function *code);

@@ -90,10 +90,13 @@ static void check_sampling(GArray *findings)
 		explain_thread_events(findings, sampling.why_no_bpf);
 	else
 		add(findings, "sampling", VERDICT_OK, "a BPF program, on an event for each CPU");
-	if (!sampling.why_no_bpf[0] && !machine_may_read_stacks())
+	if (!sampling.why_no_bpf[0] && machine_faults().freezes_on_stacks)
 		add(findings, "stacks", VERDICT_LIMITED,
 		    "none, since reading them can freeze this kernel; update to 6.1.36, 6.3.10 or "
 		    "later");
+	if (machine_faults().freezes_on_bursts)
+		add(findings, "counts", VERDICT_LIMITED,
+		    "no breakpoints, since they can freeze this kernel; update to 6.17.8 or later");
 	if (sampling.source == SOURCE_CYCLES)
 		add(findings, "pmu", VERDICT_OK, "cycles and instructions");
 	else

@@ -21,11 +21,21 @@
 #define SHORT_RUN_US 5000
 #define SAMPLES_BEFORE_LONG_RUN 100
 
+/* A burst that began outside its loop pauses for a random time, so as to begin anywhere in it. */
+#define MOST_PAUSES 6
+#define LONGEST_PAUSE_US 1500
+#define HITS_FOR_A_PAUSE 4
+
 #define LONGEST_SILENCE_NS (NS_PER_SECOND / 4)
 
 /* A trap begins before its time is taken, and a tick that it held back comes after its end. */
 #define DISTURBED_HITS_BEFORE 1.0
 #define DISTURBED_HITS_AFTER (BURST_DROPPED_HITS - DISTURBED_HITS_BEFORE)
+
+typedef struct {
+	guint64 from_ns;
+	guint64 until_ns;
+} Pause;
 
 struct Burst {
 	BurstRequest request;
@@ -52,16 +62,19 @@ struct Burst {
 	guint64 ended_ns;
 	guint64 switches_when_begun;
 	guint64 running_ns;
+	guint pause_count;
+	Pause pauses[MOST_PAUSES];
 	GByteArray *hits;
+	guint stale_hits; /* Those before the last pause. */
 	guint64 daemon_ns;
 };
 
 bool burst_request_is_sound(const BurstRequest *request)
 {
 	if (request->point_count == 0 || request->point_count > BURST_MAX_POINTS ||
-
-	    request->hold_ms == 0 || request->hold_ms > BURST_MAX_HOLD_MS ||
-	    request->run_us < BURST_MIN_RUN_US || request->run_us > BURST_MAX_HOLD_MS * 1000 ||
+	    request->doorstep >= request->point_count || request->hold_ms == 0 ||
+	    request->hold_ms > BURST_MAX_HOLD_MS || request->run_us < BURST_MIN_RUN_US ||
+	    request->run_us > BURST_MAX_HOLD_MS * 1000 ||
 	    request->stack_bytes > BURST_MAX_STACK_BYTES || request->stack_bytes % 8 != 0)
 		return false;
 	for (guint i = 0; i < request->point_count; i++) {
@@ -235,7 +248,11 @@ double burst_cost_ns(const Burst *burst)
 	double switches = (double)(burst->switches - burst->switches_when_begun);
 
 	return (double)burst->daemon_ns +
-	       (burst->begun_ns ? job_cost_ns(burst, weigh_hits(burst), switches) : 0);
+	       (burst->begun_ns
+			? job_cost_ns(burst,
+				      weigh_hits(burst) + HITS_FOR_A_PAUSE * burst->pause_count,
+				      switches)
+			: 0);
 }
 
 /* The thread is checked once the events are open and before they are armed. If it still lives, its
@@ -281,13 +298,36 @@ bool burst_is_over(Burst *burst)
 	return breakpoints_over_ns(burst->breakpoints) != 0;
 }
 
+bool burst_deserves_another_try(const Burst *burst)
+{
+	return burst->pause_count < MOST_PAUSES && breakpoints_began_outside(burst->breakpoints);
+}
+
+bool burst_try_again(Burst *burst)
+{
+	guint64 before_ns = clock_thread_cpu_ns();
+	Pause *pause = &burst->pauses[burst->pause_count++];
+
+	burst->running_ns = breakpoints_disarm(burst->breakpoints);
+	pause->from_ns = breakpoints_over_ns(burst->breakpoints) ?: clock_now_ns();
+	g_usleep(g_random_int_range(1, LONGEST_PAUSE_US));
+	breakpoints_drain(burst->breakpoints, burst->hits);
+	pause->until_ns = clock_now_ns();
+
+	bool is_armed = breakpoints_arm_again(burst->breakpoints);
+	if (is_armed)
+		burst->stale_hits = hit_count(burst);
+	burst->daemon_ns += clock_thread_cpu_ns() - before_ns;
+	return is_armed;
+}
+
 void burst_end(Burst *burst)
 {
 	guint64 before_ns = clock_thread_cpu_ns();
 
 	if (!burst->breakpoints)
 		return;
-	burst->running_ns = breakpoints_disarm(burst->breakpoints);
+	burst->running_ns = breakpoints_disarm(burst->breakpoints) ?: burst->running_ns;
 	breakpoints_drain(burst->breakpoints, burst->hits);
 	burst->over_ns = breakpoints_over_ns(burst->breakpoints) ?: clock_now_ns();
 	g_clear_pointer(&burst->breakpoints, breakpoints_destroy);
@@ -320,6 +360,9 @@ static bool is_armed_at(const Burst *burst, guint64 time_ns)
 	guint64 over_ns =
 		burst->breakpoints ? breakpoints_over_ns(burst->breakpoints) : burst->over_ns;
 
+	for (guint i = 0; i < burst->pause_count; i++)
+		if (time_ns >= burst->pauses[i].from_ns && time_ns < burst->pauses[i].until_ns)
+			return false;
 	return over_ns == 0 || time_ns < over_ns;
 }
 
@@ -341,7 +384,7 @@ GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 {
 	GByteArray *message = g_byte_array_new();
 
-	report.hit_count = report.outcome == BURST_DONE ? hit_count(burst) : 0;
+	report.hit_count = report.outcome == BURST_DONE ? hit_count(burst) - burst->stale_hits : 0;
 	report.stack_bytes = burst->request.stack_bytes;
 	report.serial = burst->request.serial;
 	report.begun_ns = burst->begun_ns;
@@ -349,6 +392,7 @@ GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 	report.running_ns = burst->running_ns;
 	g_byte_array_append(message, (const guint8 *)&report, sizeof(report));
 	if (report.hit_count > 0)
-		g_byte_array_append(message, burst->hits->data, burst->hits->len);
+		g_byte_array_append(message, (const guint8 *)hit_at(burst, burst->stale_hits),
+				    report.hit_count * burst_hit_bytes(report.stack_bytes));
 	return message;
 }

@@ -42,6 +42,10 @@ BurstOutcome burst_begin(Burst *burst, const struct ucred *owner);
 Fd burst_wakeup_fd(const Burst *burst);
 /* Whether its time is up, or its first point has had its last hit. */
 bool burst_is_over(Burst *burst);
+/* As of that: whether it began outside its loop, and has not done so too often. */
+bool burst_deserves_another_try(const Burst *burst);
+/* Blocks for a millisecond or so. False if the breakpoints cannot be armed again. */
+bool burst_try_again(Burst *burst);
 /* Frees the debug registers. */
 void burst_end(Burst *burst);
 /* When that was; 0 until then. */

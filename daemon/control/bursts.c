@@ -285,11 +285,22 @@ static gboolean on_hold_over(void *context)
 	return G_SOURCE_REMOVE;
 }
 
+static bool goes_on(const BurstAccount *account)
+{
+	Burst *burst = account->running;
+	bool is_over = burst_is_over(burst);
+
+	if (!burst_deserves_another_try(burst))
+		return !is_over;
+	return burst_cost_ns(burst) + burst_worst_cost_ns(burst) <= account->credit_ns &&
+	       burst_try_again(burst);
+}
+
 static gboolean on_wakeup(G_GNUC_UNUSED int fd, GIOCondition condition, void *context)
 {
 	BurstAccount *account = context;
 
-	if (condition == G_IO_IN && !burst_is_over(account->running))
+	if (condition == G_IO_IN && goes_on(account))
 		return G_SOURCE_CONTINUE;
 	account->watch = 0;
 	finish(account, BURST_DONE);

@@ -8,6 +8,7 @@
 #include "daemon/events/perf_event.h"
 #include "daemon/events/perf_record.h"
 #include "daemon/events/perf_ring.h"
+#include "daemon/machine.h"
 
 #define TRIAL_HITS 33
 /* The flags come after the instruction pointer, in the midst of a sample's registers. */
@@ -18,7 +19,13 @@ struct Breakpoints {
 	Fd events[BURST_MAX_POINTS];
 	Fd clock;	/* It leads the group, so its one tick ends them all. */
 	PerfRing *ring; /* It owns the clock. */
-	guint64 first_point_hits;
+	guint64 earlier_running_ns;
+
+	/* Since they were last armed. */
+	guint hits[BURST_MAX_POINTS];
+	bool has_hits;
+	bool began_outside;
+	bool is_time_up;
 	guint64 over_ns;
 };
 
@@ -70,7 +77,7 @@ static struct perf_event_attr describe_point(const BurstRequest *request, guint 
 			   (request->stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
 	attr.sample_regs_user = PERF_REGISTERS | 1 << FLAGS_PLACE;
 	attr.sample_stack_user = request->stack_bytes;
-	attr.wakeup_events = index == 0 ? request->points[0].hit_limit : 0;
+	attr.wakeup_events = index == 0 ? request->points[0].hit_limit : index == request->doorstep;
 	return attr;
 }
 
@@ -143,7 +150,35 @@ guint64 breakpoints_disarm(Breakpoints *breakpoints)
 	} total = { 0 };
 
 	ioctl(breakpoints->clock, PERF_EVENT_IOC_DISABLE, 0);
-	return read(breakpoints->clock, &total, sizeof(total)) > 0 ? total.running_ns : 0;
+	if (read(breakpoints->clock, &total, sizeof(total)) <= 0)
+		return 0;
+
+	guint64 running_ns = total.running_ns - breakpoints->earlier_running_ns;
+	breakpoints->earlier_running_ns = total.running_ns;
+	return running_ns;
+}
+
+/* The kernel adds to what is left of a limit. From Linux 6.16 on, a breakpoint that has reached its
+ * limit would trap again but never count, and so have none. */
+bool breakpoints_arm_again(Breakpoints *breakpoints)
+{
+	guint64 run_ns = breakpoints->request.run_us * 1000ULL;
+	unsigned long start =
+		breakpoints->is_time_up ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE;
+	int added = breakpoints->is_time_up;
+
+	for (guint i = 0; i < breakpoints->request.point_count; i++) {
+		if (breakpoints->hits[i] >= breakpoints->request.points[i].hit_limit)
+			return false;
+		if (breakpoints->hits[i] > 0)
+			ioctl(breakpoints->events[i], PERF_EVENT_IOC_REFRESH,
+			      (int)breakpoints->hits[i]);
+		breakpoints->hits[i] = 0;
+	}
+	breakpoints->has_hits = breakpoints->began_outside = breakpoints->is_time_up = false;
+	breakpoints->over_ns = 0;
+	return ioctl(breakpoints->clock, PERF_EVENT_IOC_PERIOD, &run_ns) == 0 &&
+	       ioctl(breakpoints->clock, start, added) == 0;
 }
 
 Fd breakpoints_wakeup_fd(const Breakpoints *breakpoints)
@@ -159,15 +194,16 @@ typedef struct {
 static void take_record(const struct perf_event_header *header, void *context)
 {
 	const Draining *draining = context;
-	const BurstRequest *request = &draining->breakpoints->request;
+	Breakpoints *breakpoints = draining->breakpoints;
+	const BurstRequest *request = &breakpoints->request;
 	const HitRecord *record = (const HitRecord *)header;
 	guint8 stack[BURST_MAX_STACK_BYTES] = { 0 };
 
 	if (header->type != PERF_RECORD_SAMPLE)
 		return;
 	if (header->size < sizeof(*record)) {
-		draining->breakpoints->over_ns =
-			draining->breakpoints->over_ns ?: *(const guint64 *)(header + 1);
+		breakpoints->over_ns = breakpoints->over_ns ?: *(const guint64 *)(header + 1);
+		breakpoints->is_time_up = true;
 		return;
 	}
 
@@ -175,9 +211,10 @@ static void take_record(const struct perf_event_header *header, void *context)
 	while (hit.point + 1 < request->point_count &&
 	       request->points[hit.point].process_addr != record->process_addr)
 		hit.point++;
-	if (hit.point == 0 &&
-	    ++draining->breakpoints->first_point_hits == request->points[0].hit_limit)
-		draining->breakpoints->over_ns = hit.time_ns;
+	if (++breakpoints->hits[hit.point] == request->points[0].hit_limit && hit.point == 0)
+		breakpoints->over_ns = hit.time_ns;
+	breakpoints->began_outside |= !breakpoints->has_hits && hit.point == request->doorstep;
+	breakpoints->has_hits = true;
 	perf_record_read_registers(record->registers, 1, hit.registers);
 	if (request->stack_bytes > 0 && record->stack[0] > 0)
 		memcpy(stack, &record->stack[1],
@@ -194,6 +231,17 @@ void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits)
 guint64 breakpoints_over_ns(const Breakpoints *breakpoints)
 {
 	return breakpoints->over_ns;
+}
+
+bool breakpoints_began_outside(const Breakpoints *breakpoints)
+{
+	guint doorstep = breakpoints->request.doorstep;
+
+	if (doorstep == 0)
+		return false;
+	/* Two hits there enclose a whole run, which is as good as any part of one. */
+	return breakpoints->has_hits ? breakpoints->began_outside && breakpoints->hits[doorstep] < 2
+				     : breakpoints->is_time_up;
 }
 
 Fd breakpoints_keep_ready(void)
@@ -222,7 +270,8 @@ double breakpoints_measure_hit_ns(void)
 	BurstRequest request = { .run_us = G_USEC_PER_SEC,
 				 .point_count = 1,
 				 .points = { { (guintptr)trial_target, TRIAL_HITS } } };
-	g_autoptr(Breakpoints) breakpoints = breakpoints_create(&request);
+	g_autoptr(Breakpoints) breakpoints =
+		machine_faults().freezes_on_bursts ? NULL : breakpoints_create(&request);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	guint64 gaps_ns[TRIAL_HITS - 1];
 

@@ -20,21 +20,27 @@ void breakpoints_destroy(Breakpoints *breakpoints);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakpoints, breakpoints_destroy)
 
 bool breakpoints_arm(Breakpoints *breakpoints);
-/* Returns the thread's CPU time while they were armed. */
+/* Returns the thread's CPU time since they were last armed. */
 guint64 breakpoints_disarm(Breakpoints *breakpoints);
+/* With their whole limits, once they have been disarmed and then drained. False if one has
+ * reached its limit. */
+bool breakpoints_arm_again(Breakpoints *breakpoints);
 
-/* Readable when they are over, and also when the ring is half full. Hung up once the thread has
- * ended. */
+/* Readable when they are over, at the doorstep, and when the ring is half full. Hung up once the
+ * thread has ended. */
 Fd breakpoints_wakeup_fd(const Breakpoints *breakpoints);
 
 /* Appends the new BurstHits. */
 void breakpoints_drain(Breakpoints *breakpoints, GByteArray *hits);
 /* As of the last drain: when the time was up or the first point had its last hit; or 0. */
 guint64 breakpoints_over_ns(const Breakpoints *breakpoints);
+/* As of the last drain, by what the request says of its doorstep. */
+bool breakpoints_began_outside(const Breakpoints *breakpoints);
 
 /* The kernel takes some 10 ms to open the first event on any thread, by when a job has moved on.
  * While this one is open, others take no such time. -1 if it cannot be opened. */
 Fd breakpoints_keep_ready(void);
 
-/* What a hit costs a thread here, by trial on this one; 0 if breakpoints do not work. */
+/* What a hit costs a thread here, by trial on this one; 0 if breakpoints do not work, or are not
+ * safe. */
 double breakpoints_measure_hit_ns(void);

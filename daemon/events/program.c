@@ -67,7 +67,7 @@ static bool load(Program *program, GError **error)
 	program->bpf->rodata->ring_bytes = ring_bytes();
 	bpf_map__set_max_entries(program->bpf->maps.ring, ring_bytes());
 	bpf_map__set_max_entries(program->bpf->maps.drafts, libbpf_num_possible_cpus());
-	program->bpf->rodata->may_read_user_memory = machine_may_read_stacks();
+	program->bpf->rodata->may_read_user_memory = !machine_faults().freezes_on_stacks;
 	if (sampler_bpf__load(program->bpf) != 0)
 		return explain_load_failure(error);
 	/* libbpf has just freed its copy of the kernel's BTF, many times our own size. */

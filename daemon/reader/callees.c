@@ -129,6 +129,9 @@ static bool range_may_return(Callees *callees, const ImageFunction *function, El
 		    (is_exit(function, &step) &&
 		     may_return(callees, step_callee(&step), depth + 1)))
 			return true;
+		/* The rest of a PLT stub only binds its slot. */
+		if (at == 0 && step.kind == STEP_JUMP && step.through_slot)
+			return false;
 		if (step.kind != STEP_NOP)
 			runs_off_end = step.kind == STEP_PLAIN || step.kind == STEP_BRANCH;
 		at += step.size_bytes;
@@ -151,8 +154,11 @@ static bool find_whether_returns(Callees *callees, FlowCallee callee, guint dept
 		       may_return(callees, (FlowCallee){ target, false }, depth + 1);
 	const ImageFunction *function = image_find_function(image, callee.address);
 
-	if (!function || function->entry.value != callee.address.value)
+	if (!function)
 		return true;
+	/* A landing pad jumps into the middle of its function's cold part. */
+	if (function->entry.value != callee.address.value)
+		return may_return(callees, (FlowCallee){ function->entry, false }, depth + 1);
 	for (guint i = 0; i < function->range_count; i++)
 		if (range_may_return(callees, function, function->ranges[i], depth))
 			return true;

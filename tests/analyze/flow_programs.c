@@ -103,6 +103,13 @@ Test(flow_programs, nothing_follows_a_call_that_never_returns)
 	}
 }
 
+Test(flow_programs, a_call_through_the_plt_to_a_function_that_only_throws_never_returns)
+{
+	g_autoptr(GPtrArray) functions = build("g++ -O2 -shared -fPIC -s", "fatal.cpp");
+
+	cr_expect_eq(count_flagged(find(functions, "checked_sum"), BLOCK_NEVER_RETURNS), 1);
+}
+
 Test(flow_programs, cold_parts_join_their_loop_and_tail_calls_exit)
 {
 	const char *const compilers[] = { "gcc -O2 -shared -fPIC", "gcc -O2 -shared -fPIC -s" };

@@ -179,6 +179,65 @@ Test(breakpoints, hits_come_in_order_with_their_registers)
 	}
 }
 
+Test(breakpoints, a_burst_that_meets_nothing_is_begun_again_but_not_for_ever)
+{
+	g_auto(Puppet) job = puppet_start("./marks");
+	g_auto(Worker) worker = worker_start(&job, (SamplingWish){ .budget = LAVISH_BUDGET });
+	BurstRequest request = request_marks(&job, (guint[]){ 5, 2, 0, 0 });
+
+	request.run_us = 4000;
+	request.doorstep = 1;
+	puppet_order(&job, "spin 100");
+	send_request(&worker, &request);
+	puppet_order(&job, "spin 900");
+
+	const BurstReport *report = await_report(&worker);
+	cr_assert_eq(report->outcome, BURST_DONE);
+	cr_expect_gt(report->ended_ns - report->begun_ns, 3 * request.run_us * 1000);
+	cr_expect_lt(report->running_ns, 50 * request.run_us * 1000);
+}
+
+static void inner_mark(void)
+{
+}
+
+static void doorstep_mark(void)
+{
+	__asm__ volatile("nop");
+}
+
+static guint pass_marks(Breakpoints *breakpoints, guint times)
+{
+	void (*volatile mark)(void) = inner_mark;
+	g_autoptr(GByteArray) hits = g_byte_array_new();
+
+	for (guint i = 0; i < times; i++)
+		mark();
+	breakpoints_disarm(breakpoints);
+	breakpoints_drain(breakpoints, hits);
+	return hits->len / sizeof(BurstHit);
+}
+
+Test(breakpoints, those_that_are_armed_again_have_their_whole_limit_and_no_more)
+{
+	void (*volatile doorstep)(void) = doorstep_mark;
+	BurstRequest request = { .run_us = G_USEC_PER_SEC,
+				 .point_count = 2,
+				 .doorstep = 1,
+				 .points = { { (guintptr)inner_mark, 10 },
+					     { (guintptr)doorstep_mark, 2 } } };
+	g_autoptr(Breakpoints) breakpoints = breakpoints_create(&request);
+
+	cr_assert(breakpoints_arm(breakpoints));
+	doorstep();
+	cr_expect_eq(pass_marks(breakpoints, 4), 1 + 4);
+	cr_expect(breakpoints_began_outside(breakpoints));
+	cr_assert(breakpoints_arm_again(breakpoints));
+	cr_expect_eq(pass_marks(breakpoints, 100), 10);
+	cr_expect_not(breakpoints_began_outside(breakpoints));
+	cr_expect_not(breakpoints_arm_again(breakpoints));
+}
+
 /* Unbounded, the three million hits would take ten seconds or more. */
 Test(breakpoints, the_kernel_ends_each_breakpoint_while_the_daemon_is_stopped)
 {

@@ -113,3 +113,29 @@ Test(meter, a_loop_that_ends_on_its_data_alone_has_none)
 {
 	cr_expect_null(create("mov %rdi, %rax; 1: imul %rax, %rax; cmp $1, %al; jne 1b; ret"));
 }
+
+Test(meter, a_start_that_comes_from_data_shows_how_far_its_counter_was_carried)
+{
+	g_autoptr(Function) code = assembled_function(
+		"0: mov (%rdi), %rax; mov 8(%rdi), %rsi; 1: add $4, %rax; cmp %rsi, %rax; jne 1b;"
+		"add $8, %rdi; cmp %rdx, %rdi; jne 0b; ret");
+	g_autoptr(Meter) meter = meter_create(code, 1);
+	BurstHit first = { .registers[REGISTER_RAX] = 1000 };
+	BurstHit second = { .registers[REGISTER_RAX] = 1000 + 9 * 4 };
+
+	cr_expect_eq(meter_read_advance(meter, &first, &second), 9);
+	cr_expect_lt(meter_read_advance(meter, &second, &first), 0);
+}
+
+Test(meter, a_row_of_bail_outs_is_no_way_out)
+{
+	g_autoptr(Meter) meter =
+		create("xor %eax, %eax; 1: add %edx, %ecx; jo 2f; add %edx, %ecx; jo 3f;"
+		       "inc %eax; cmp %esi, %eax; jne 1b; ret; 2: call *8(%r13); 3: call *8(%r13); "
+		       "call *8(%r13)");
+
+	cr_assert_eq(meter_points(meter)->exit_count, 0);
+	cr_expect_eq(
+		meter_read(meter, NO_LIST, &(BurstHit){ .registers[REGISTER_RSI] = 50 }, 0, NULL),
+		50);
+}

@@ -304,3 +304,14 @@ Test(mileage, a_guard_on_a_counter_gives_the_share_of_the_rows_that_pass_it)
 
 	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 0.8, 0.002);
 }
+
+/* As a JIT compiler's check for interrupts does, in code that is entered with its frame made. */
+Test(mileage, a_counter_may_be_spilled_whole_and_reloaded_by_half)
+{
+	expect_counted(drive("0: nop; nop; xor %eax, %eax; 1: inc %eax; cmp %r8, %rsp; ja 2f;"
+			     "mov %rcx, -8(%rbp); xor %ecx, %ecx; mov -8(%rbp), %ecx; 2: cmp %edi, "
+			     "%eax; jl 1b;"
+			     "inc %ecx; cmp %esi, %ecx; jne 0b; ret",
+			     pose_nest),
+		       12);
+}

@@ -90,8 +90,7 @@ Test(pairs, long_runs_do_not_speak_for_runs_that_no_pair_can_time)
 			pairs_end_run(&pairs, &stretch, gap);
 		else
 			pairs_add(&pairs, &stretch, gap, (gint64)gap.time);
-		if (is_short && i % 2)
-			pairs_note_turn(&pairs, gap);
+		pairs_note_turn(&pairs, gap, is_short && g_rand_boolean(random));
 	}
 	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate));
 	cr_expect_gt(evidence_error(&rate.sums), 0.15);

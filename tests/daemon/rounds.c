@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "daemon/worker/bursts/ratio.h"
+#include "daemon/worker/bursts/gauge.h"
 
 #define SEQUENCE 400
 #define TRIALS 60
@@ -147,7 +147,7 @@ Test(rounds, equal_rounds_still_have_an_error_while_they_are_few)
 	g_autoptr(Ratio) ratio = ratio_create();
 
 	for (guint i = 0; i < 5; i++)
-		ratio_add(ratio, &(Rounds){ 2, 2, false, { 7, 7 } }, 0.9);
+		ratio_add(ratio, &(Rounds){ 2, 2, .executions = { 7, 7 } }, 0.9);
 
 	Evidence evidence = { .key.source = MEASURE_BREAKPOINTS, .sums = ratio_per_entry(ratio) };
 	cr_expect_float_eq(evidence_ratio(&evidence).value, 7, 1e-9);
@@ -175,7 +175,7 @@ static double error_with_blanks(guint blanks, double outside_share)
 	g_autoptr(Ratio) ratio = ratio_create();
 
 	for (guint i = 0; i < 10; i++)
-		ratio_add(ratio, &(Rounds){ 2, 2, false, { 7, 7 } }, 0.9);
+		ratio_add(ratio, &(Rounds){ 2, 2, .executions = { 7, 7 } }, 0.9);
 	for (guint i = 0; i < blanks; i++)
 		ratio_add_blank(ratio, outside_share);
 
@@ -196,9 +196,45 @@ Test(rounds, a_thread_that_lasts_does_not_speak_for_those_that_end_too_soon)
 
 	for (guint i = 0; i < 10; i++) {
 		ratio_add_loss(ratio);
-		ratio_add(ratio, &(Rounds){ 2, 2, false, { 7, 7 } }, 0.9);
+		ratio_add(ratio, &(Rounds){ 2, 2, .executions = { 7, 7 } }, 0.9);
 	}
 
 	EvidenceSums sums = ratio_per_round(ratio);
 	cr_expect_gt(evidence_error(&sums), 0.8);
+}
+
+/* Bursts of rows that are 5 or 50 long, whose counter moves by `advance` for each iteration. It
+ * moves 2 steps a nanosecond, and the outer loop runs `rows` times. Returns the rate that they
+ * give. */
+static double carry(double advance, double rows)
+{
+	g_autoptr(Ledger) ledger = ledger_create();
+	Gauges *gauges = gauges_create(ledger);
+	Gauge gauge = { .ratio = ratio_create() };
+	PairRate speed = { { 10, 10, 20, 10, 20, 40, 40 }, .error = 0.01 };
+	PairRate outer_speed = { evidence_observe(1, rows), .error = 0.01 };
+
+	for (guint i = 0; i < 8; i++) {
+		Rounds rounds = { 2, 2, .executions = { 5, i % 2 ? 5 : 50 }, .carried_trips = 5,
+				  .carried_advance = 5 * advance };
+
+		ratio_add(gauge.ratio, &rounds, 0);
+		gauges_add_carry(gauges, &gauge, &rounds, speed, outer_speed);
+	}
+	ratio_destroy(gauge.ratio);
+	gauges_destroy(gauges);
+
+	const GArray *evidence = ledger_rows(ledger);
+	return evidence->len
+		       ? evidence_ratio(&(Evidence){ { .source = MEASURE_BREAKPOINTS },
+						     g_array_index(evidence, Evidence, 0).sums })
+				 .value
+		       : 0;
+}
+
+Test(rounds, a_carried_counter_gives_a_rate_unless_it_leaps_where_no_burst_saw)
+{
+	cr_expect_float_eq(carry(1, 0.1), 2, 1e-9);
+	cr_expect_float_eq(carry(1.25, 0.1), 1.6, 1e-9);
+	cr_expect_eq(carry(1.25, 0.001), 0);
 }

@@ -333,9 +333,20 @@ Test(unwinding, every_frame_agrees_with_libdw)
 
 Test(kernels, those_that_freeze_on_reading_user_memory_are_known)
 {
-	cr_expect_not(machine_kernel_reads_safely("6.2.0-39-generic", "#40-Ubuntu SMP"));
+	cr_expect(machine_find_faults("6.2.0-39-generic", "#40-Ubuntu SMP").freezes_on_stacks);
+	cr_expect(machine_find_faults("6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023)")
+			  .freezes_on_stacks);
+	cr_expect_not(machine_find_faults("6.1.0-18-amd64", "#1 SMP Debian 6.1.76-1 (2024)")
+			      .freezes_on_stacks);
 	cr_expect_not(
-		machine_kernel_reads_safely("6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023)"));
-	cr_expect(machine_kernel_reads_safely("6.1.0-18-amd64", "#1 SMP Debian 6.1.76-1 (2024)"));
-	cr_expect(machine_kernel_reads_safely("5.15.0-91-generic", "#101-Ubuntu SMP"));
+		machine_find_faults("5.15.0-91-generic", "#101-Ubuntu SMP").freezes_on_stacks);
+}
+
+Test(kernels, those_that_freeze_when_a_timer_reaches_its_limit_are_known)
+{
+	cr_expect(machine_find_faults("6.17.1-300.fc43.x86_64", "#1 SMP").freezes_on_bursts);
+	cr_expect(machine_find_faults("6.16.12+deb13-amd64", "#1 SMP Debian 6.16.12-1")
+			  .freezes_on_bursts);
+	cr_expect_not(machine_find_faults("6.17.8", "#1 SMP").freezes_on_bursts);
+	cr_expect_not(machine_find_faults("6.15.4-200.fc42.x86_64", "#1 SMP").freezes_on_bursts);
 }

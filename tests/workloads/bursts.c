@@ -105,6 +105,11 @@ Test(bursts, a_decoder_is_counted_by_the_pace_of_its_cursor)
 	expect_iterations("decode");
 }
 
+Test(bursts, ragged_rows_are_counted)
+{
+	expect_counts("ragged");
+}
+
 Test(bursts, without_them_a_linked_list_has_no_count)
 {
 	g_autoptr(json_t) truth = record("--no-breakpoints", "1s", "list");
@@ -112,4 +117,18 @@ Test(bursts, without_them_a_linked_list_has_no_count)
 
 	cr_expect_eq(report_number(loop, "line"), report_number(truth, "line"));
 	cr_expect(json_is_null(json_object_get(loop, "iterations")));
+}
+
+Test(bursts, without_them_echoes_time_runs_far_shorter_than_the_gap_between_samples)
+{
+	if (geteuid() != 0)
+		cr_skip_test("sampling with BPF needs root");
+	shell("gcc -O2 -o brief \"$ROOT/tests/programs/brief.c\"");
+
+	g_autofree char *truth = shell_output(
+		"perfd record --event cpu-clock --frequency 900 --no-breakpoints -- ./brief");
+	g_autoptr(json_t) loop = report_hottest_loop();
+	g_autoptr(json_t) wanted = json_pack("{sf}", "iterations", g_ascii_strtod(truth, NULL));
+
+	expect_measure(loop, wanted, "iterations");
 }

@@ -85,7 +85,8 @@ static bool try_cell(Dataflow *dataflow, guint loop, guint cell, Chain *chain)
 
 Chain chain_find(Dataflow *dataflow, guint loop)
 {
-	CellSet varying = dataflow->blocks[function_loop(dataflow->code, loop)->header].varying;
+	CellSet varying =
+		dataflow->blocks[function_loop(dataflow->code, loop)->header].back.varying;
 	Chain chain;
 
 	for (guint cell = 0; cell < machine_cell_count(dataflow->machine); cell++)

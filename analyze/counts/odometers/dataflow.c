@@ -1,5 +1,7 @@
 #include "analyze/counts/odometers/dataflow.h"
 
+#include "analyze/counts/routes.h"
+
 /* Real code settles in about six. */
 #define MAX_PASSES 24
 #define MAX_CODE_BYTES (64 << 10)
@@ -16,14 +18,20 @@ static bool can_follow(const Function *code)
 	return true;
 }
 
-static bool differ(const Machine *machine, const Cells *a, const Cells *b, guint cell)
+static void note_changes(const Machine *machine, const Cells *from, const Cells *to,
+			 Changes *changes)
 {
-	if (a->values[cell] == b->values[cell])
-		return false;
+	for (guint cell = 0; cell < machine_cell_count(machine); cell++) {
+		if (from->values[cell] == to->values[cell])
+			continue;
 
-	Value left = machine_value(machine, a, cell);
-	Value right = machine_value(machine, b, cell);
-	return !value_equals(&left, &right);
+		Value before = machine_value(machine, from, cell);
+		Value after = machine_value(machine, to, cell);
+		if (!value_agrees(&before, &after))
+			changes->varying |= cell_bit(cell);
+		else if (after.narrow && !before.narrow)
+			changes->narrowed |= cell_bit(cell);
+	}
 }
 
 /* A cell gets a symbol of its own where the paths disagree. `first` is for the entry block. */
@@ -31,7 +39,7 @@ static Run join(Dataflow *dataflow, guint block, const Cells *first)
 {
 	const Graph *predecessors = dataflow->predecessors;
 	guint cell_count = machine_cell_count(dataflow->machine);
-	CellSet fresh = dataflow->blocks[block].varying;
+	Changes changes = dataflow->blocks[block].back;
 	guint32 doubtful = dataflow->blocks[block].start.doubtful;
 
 	for (guint i = predecessors->first[block]; i < predecessors->first[block + 1]; i++) {
@@ -41,17 +49,17 @@ static Run join(Dataflow *dataflow, guint block, const Cells *first)
 			continue;
 		first = first ?: &from->end.cells;
 		doubtful |= from->end.cells.doubtful;
-		for (guint cell = 0; cell < cell_count; cell++)
-			if (differ(dataflow->machine, first, &from->end.cells, cell))
-				fresh |= cell_bit(cell);
+		note_changes(dataflow->machine, first, &from->end.cells, &changes);
 	}
 
 	Run run = { .block = block };
 	if (first)
 		run.cells = *first;
 	for (guint cell = 0; cell < cell_count; cell++)
-		if (fresh & cell_bit(cell))
+		if (changes.varying & cell_bit(cell))
 			machine_forget(dataflow->machine, &run, cell);
+		else if (changes.narrowed & cell_bit(cell))
+			machine_narrow(dataflow->machine, &run.cells, cell);
 	run.cells.doubtful = doubtful;
 	run.written = 0;
 	return run;
@@ -96,14 +104,13 @@ static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
 /* Each pass hopes that an edge back to a block changes nothing. True if it has to think again. */
 static bool learn_from_edge(Dataflow *dataflow, const BlockFlow *from, BlockFlow *to)
 {
-	CellSet varying = to->varying;
+	Changes before = to->back;
 	guint32 doubtful = to->start.doubtful;
 
-	for (guint cell = 0; cell < machine_cell_count(dataflow->machine); cell++)
-		if (differ(dataflow->machine, &to->start, &from->end.cells, cell))
-			to->varying |= cell_bit(cell);
+	note_changes(dataflow->machine, &to->start, &from->end.cells, &to->back);
 	to->start.doubtful |= from->end.cells.doubtful;
-	return varying != to->varying || doubtful != to->start.doubtful;
+	return before.varying != to->back.varying || before.narrowed != to->back.narrowed ||
+	       doubtful != to->start.doubtful;
 }
 
 static bool run_pass(Dataflow *dataflow, const GraphSearch *search)
@@ -148,7 +155,8 @@ Dataflow *dataflow_create(const Function *code)
 	g_autoptr(GraphSearch) search = graph_search_create(successors);
 	Dataflow *dataflow = g_new0(Dataflow, 1);
 	*dataflow = (Dataflow){ code, machine_create(), g_new0(BlockFlow, code->blocks->len),
-				graph_create_reversed(code->blocks->len, edges), NULL };
+				graph_create_reversed(code->blocks->len, edges),
+				.returns = routes_find_returning(code) };
 	dataflow->dominators = graph_find_dominators(successors, dataflow->predecessors, entry);
 	graph_search_visit(search, entry);
 	for (guint pass = 0; pass < MAX_PASSES; pass++)
@@ -163,6 +171,7 @@ void dataflow_destroy(Dataflow *dataflow)
 	machine_destroy(dataflow->machine);
 	graph_destroy(dataflow->predecessors);
 	g_free(dataflow->dominators);
+	g_free(dataflow->returns);
 	g_free(dataflow->blocks);
 	g_free(dataflow);
 }
@@ -177,6 +186,12 @@ bool dataflow_find_cells(Dataflow *dataflow, guint block, ElfVaddr address, Cell
 	run_block(dataflow, &run, address, &instruction);
 	*cells = run.cells;
 	return true;
+}
+
+bool dataflow_is_error_exit(const Dataflow *dataflow, guint from, guint to)
+{
+	return function_block(dataflow->code, to)->flags & BLOCK_NEVER_RETURNS ||
+	       (dataflow->returns[from] && !dataflow->returns[to]);
 }
 
 bool dataflow_dominates(const Dataflow *dataflow, guint block, guint other)
@@ -231,8 +246,9 @@ bool dataflow_find_arriving(const Dataflow *dataflow, guint loop, guint cell, bo
 
 		Value arriving =
 			machine_value(dataflow->machine, &dataflow->blocks[from].end.cells, cell);
-		if (found && !value_equals(value, &arriving))
+		if (found && !value_agrees(value, &arriving))
 			return false;
+		arriving.narrow |= found && value->narrow;
 		*value = arriving;
 		found = true;
 	}

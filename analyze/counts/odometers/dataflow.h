@@ -8,12 +8,18 @@
 #include "analyze/flow/graph.h"
 
 typedef struct {
+	CellSet varying;
+	CellSet narrowed; /* Only their upper halves change, as when an int is spilled and reloaded.
+			   */
+} Changes;
+
+typedef struct {
 	bool reached;
 	Cells start;
 	Run end;
 	ZydisMnemonic last; /* Of its last instruction. */
 	gint taken;	    /* The block that a conditional branch there goes to, or NO_INDEX. */
-	CellSet varying;    /* At a loop's head: the cells that an iteration may change. */
+	Changes back;	    /* At a loop's head: what an iteration may do. */
 } BlockFlow;
 
 typedef struct {
@@ -22,6 +28,7 @@ typedef struct {
 	BlockFlow *blocks;
 	Graph *predecessors;
 	gint32 *dominators;
+	bool *returns; /* For each block, whether a way leads from there to a return. */
 } Dataflow;
 
 /* Borrows the Function. NULL if it is too large, or its flow of control is not all known. */
@@ -31,6 +38,8 @@ void dataflow_destroy(Dataflow *dataflow);
 /* The cells before the instruction that holds an address. False if no path leads there. */
 bool dataflow_find_cells(Dataflow *dataflow, guint block, ElfVaddr address, Cells *cells);
 
+/* Whether the edge is one that a job hardly ever takes: to an abort, a throw or a bail-out. */
+bool dataflow_is_error_exit(const Dataflow *dataflow, guint from, guint to);
 bool dataflow_dominates(const Dataflow *dataflow, guint block, guint other);
 /* Whether it stays the same during a run of a loop; for NO_INDEX, during a call. */
 bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint loop);

@@ -10,7 +10,7 @@ static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters
 		Counter counter = { .cell = cell, .symbol = symbol_make(header, 0, cell) };
 		Value before = value_of_symbol(counter.symbol);
 
-		if (!(dataflow->blocks[header].varying & cell_bit(cell)) ||
+		if (!(dataflow->blocks[header].back.varying & cell_bit(cell)) ||
 		    !dataflow_find_arriving(dataflow, loop, cell, true, &counter.step) ||
 		    !value_add(&counter.step, &before, -1) ||
 		    !dataflow_is_invariant(dataflow, &counter.step, (gint)loop) ||
@@ -59,7 +59,7 @@ static gint find_only_exit(const Dataflow *dataflow, guint loop)
 			guint to = function_successor(code, block, j);
 
 			if (dataflow_loop_holds(dataflow, loop, to) ||
-			    function_block(code, to)->flags & BLOCK_NEVER_RETURNS)
+			    dataflow_is_error_exit(dataflow, i, to))
 				continue;
 			if (exit != NO_INDEX)
 				return NO_INDEX;
@@ -145,6 +145,23 @@ static bool may_resume(guint outer_header, const Induction *outer, const Inducti
 		if (counter->has_start &&
 		    value_factor(&counter->start, symbol_make(outer_header, 0, counter->cell)))
 			return true;
+	}
+	return false;
+}
+
+/* Puts that counter first. */
+static bool find_carried(const Dataflow *dataflow, guint outer_loop, const Induction *outer,
+			 GArray *counters)
+{
+	for (guint i = 0; outer->counters->len > 0 && i < counters->len; i++) {
+		Counter counter = g_array_index(counters, Counter, i);
+
+		if (!counter.has_start || !value_is_constant(&counter.step) ||
+		    follows_counters(dataflow, outer_loop, outer, &counter.start))
+			continue;
+		g_array_index(counters, Counter, i) = g_array_index(counters, Counter, 0);
+		g_array_index(counters, Counter, 0) = counter;
+		return true;
 	}
 	return false;
 }
@@ -277,6 +294,8 @@ Induction *induction_find_all(Dataflow *dataflow)
 					 &inductions[i].first_gap);
 		inductions[i].resumes = may_resume(function_loop(code, (guint)loop->parent)->header,
 						   outer, &inductions[i]);
+		inductions[i].may_carry =
+			find_carried(dataflow, (guint)loop->parent, outer, inductions[i].counters);
 	}
 	for (guint i = 0; i < code->blocks->len; i++)
 		if (dataflow->blocks[i].reached)

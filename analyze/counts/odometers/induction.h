@@ -39,6 +39,9 @@ typedef struct {
 	bool has_calls;
 	/* A counter carries on from one run into the next, and nothing need tell the two apart. */
 	bool resumes;
+	/* The data say where the first counter starts. As in the rows of a sparse matrix, that may
+	 * be near where it last ended, which makes it an uneven odometer of the loop around it. */
+	bool may_carry;
 	/* A loop with no counter may have one of these. */
 	Chain chain;
 	Uneven uneven;

@@ -128,6 +128,14 @@ void machine_forget(Machine *machine, Run *run, guint cell)
 		   value_of_symbol(symbol_make(run->block, run->position, cell)));
 }
 
+void machine_narrow(Machine *machine, Cells *cells, guint cell)
+{
+	Value value = machine_value(machine, cells, cell);
+
+	value.narrow = true;
+	set_cell(machine, cells, cell, value);
+}
+
 static bool add_register(const Machine *machine, Run *run, Value *sum, ZydisRegister reg,
 			 guint64 factor)
 {
@@ -164,7 +172,8 @@ bool machine_find_address(const Machine *machine, const Cells *cells,
 			    &instruction->operands[operand].mem, address);
 }
 
-/* Where a memory operand lies in the frame; false if it is not known to. */
+/* Where a memory operand lies in the frame; false if it is not known to. Code that a JIT
+ * compiler enters in mid-call goes on with the frame pointer that it finds. */
 static bool find_in_frame(const Machine *machine, const Run *run,
 			  const ZydisDecodedOperand *operand, Slot *place)
 {
@@ -180,7 +189,8 @@ static bool find_in_frame(const Machine *machine, const Run *run,
 			 operand->size == 64 };
 	return !base.narrow && base.sum.factors[0] == 1 && !base.sum.symbols[1] &&
 	       (memory->base == ZYDIS_REGISTER_RSP ||
-		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RSP));
+		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RSP) ||
+		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RBP));
 }
 
 static gint find_slot(Machine *machine, Slot place)

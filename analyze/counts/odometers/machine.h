@@ -106,4 +106,6 @@ bool machine_find_address(const Machine *machine, const Cells *cells,
 			  const Instruction *instruction, guint operand, Value *address);
 /* Gives a cell a new symbol. */
 void machine_forget(Machine *machine, Run *run, guint cell);
+/* Gives up the upper half of a cell's value. */
+void machine_narrow(Machine *machine, Cells *cells, guint cell);
 void machine_run(Machine *machine, Run *run, const Instruction *instruction);

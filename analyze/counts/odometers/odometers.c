@@ -282,6 +282,7 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	const Induction *induction = &odometers->inductions[plan->loop];
 	LoopReading reading = { .header = function_loop(odometers->code, plan->loop)->header,
 				.has_calls = induction->has_calls,
+				.may_carry = induction->may_carry,
 				.kind = odometers_kind(odometers, plan->loop) };
 
 	read_trips(induction, plan, frame, outer, odometers->shift, &reading);

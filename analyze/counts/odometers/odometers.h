@@ -31,6 +31,8 @@ typedef enum {
 typedef struct {
 	guint header; /* A block. */
 	bool has_calls;
+	bool may_carry; /* The first counter may go on through the runs of the next loop outwards.
+			 */
 	OdometerKind kind;
 	CounterReading counters[READING_COUNTERS];
 	Links links;

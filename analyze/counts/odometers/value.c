@@ -15,10 +15,14 @@ bool value_is_constant(const Value *value)
 	return value->sum.symbols[0] == 0;
 }
 
+bool value_agrees(const Value *a, const Value *b)
+{
+	return a->sum.constant == b->sum.constant && affine_equal_terms(&a->sum, &b->sum);
+}
+
 bool value_equals(const Value *a, const Value *b)
 {
-	return a->narrow == b->narrow && a->sum.constant == b->sum.constant &&
-	       affine_equal_terms(&a->sum, &b->sum);
+	return a->narrow == b->narrow && value_agrees(a, b);
 }
 
 bool value_add(Value *sum, const Value *term, guint64 factor)

@@ -247,7 +247,7 @@ static bool has_speed(const Climb *climb, guint rung, OdometerKind kind)
 
 	return odometers && rung_heads_loop(header) &&
 	       odometers_kind(odometers, (guint)rung_loop(header)) == kind &&
-	       mileage_find_rate(counting_mileage(counting), header->id).error <= FAIR_ERROR;
+	       mileage_find_rate(counting_mileage(counting), header->id, false).error <= FAIR_ERROR;
 }
 
 static bool is_outlasted(const Climb *climb, guint rung)

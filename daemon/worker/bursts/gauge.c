@@ -14,6 +14,7 @@
 /* How far a hit's cost to the job may be from what is allowed for it, as a part of the trial's. */
 #define HIT_COST_ERROR 0.5
 #define MOST_DOUBT 0.04
+#define UNSEEN_LEAPS_ERROR 0.03
 #define FEWEST_LINKS_TO_WALK 13
 #define LINKS_TRIED_IN_A_BURST 24
 #define LINKS_TO_TRUST (2 * LINKS_TRIED_IN_A_BURST)
@@ -63,6 +64,23 @@ static Gauge *find(Gauges *gauges, EvidenceKind kind, BlockId block, BlockId per
 	return gauges->all->pdata[id];
 }
 
+static void fit_meter(Gauge *gauge, const Rung *header, const Rung *per)
+{
+	g_autoptr(Meter) meter = meter_create(header->code, (guint)rung_loop(header));
+
+	if (!meter)
+		return;
+
+	const MeterPoints *points = meter_points(meter);
+	guint entry = points->entry.block;
+	gauge->entry_marks_rounds = entry == per->id.block ||
+				    (function_block(per->code, entry)->loop == rung_loop(per) &&
+				     !block_is_optional(per->code, entry));
+	if (1 + !gauge->entry_marks_rounds + points->exit_count <= BURST_MAX_POINTS)
+		*(points->walks_list ? &gauge->list_meter : &gauge->meter) =
+			g_steal_pointer(&meter);
+}
+
 Gauge *gauges_find_ratio(Gauges *gauges, const Rung *block, const Rung *per)
 {
 	Gauge *gauge = find(gauges, EVIDENCE_RATIO, block->id, per->id);
@@ -71,9 +89,7 @@ Gauge *gauges_find_ratio(Gauges *gauges, const Rung *block, const Rung *per)
 		gauge->ratio = ratio_create();
 		gauge->is_loop = rung_heads_loop(block);
 		if (gauge->is_loop)
-			gauge->meter = meter_create(block->code, (guint)rung_loop(block));
-		if (gauge->meter && meter_points(gauge->meter)->walks_list)
-			gauge->list_meter = g_steal_pointer(&gauge->meter);
+			fit_meter(gauge, block, per);
 	}
 	return gauge;
 }
@@ -193,6 +209,19 @@ void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double
 	offer_rate(gauges, gauge, sums, false);
 }
 
+/* Empty if either is unknown. */
+static EvidenceSums divide_speed(PairRate speed, const EvidenceSums *pace)
+{
+	EvidenceSums rate = speed.sums;
+
+	if (!isfinite(evidence_error(pace)) || !isfinite(speed.error) || pace->y <= 0)
+		return (EvidenceSums){ 0 };
+	evidence_scale(&rate, 1, pace->x / pace->y);
+	evidence_widen(&rate, sqrt(MAX(pow(speed.error, 2) - pow(evidence_error(&rate), 2), 0)));
+	evidence_widen(&rate, evidence_error(pace));
+	return rate;
+}
+
 void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed)
 {
 	if (paces->count == 0)
@@ -201,13 +230,45 @@ void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRat
 	ratio_add(gauge->pace, paces, 0);
 
 	EvidenceSums pace = ratio_per_round(gauge->pace);
-	EvidenceSums rate = speed.sums;
-	if (!isfinite(evidence_error(&pace)) || !isfinite(speed.error))
+	EvidenceSums rate = divide_speed(speed, &pace);
+	if (rate.count > 0)
+		offer_rate(gauges, gauge, rate, true);
+}
+
+/* A counter that leaves gaps between runs may also make leaps that no burst meets. */
+static bool agrees_with_rounds(const Gauge *gauge, const EvidenceSums *rate, PairRate outer_speed)
+{
+	EvidenceSums per_round = ratio_per_round(gauge->ratio);
+	double trips = rate->y / rate->x / (outer_speed.sums.y / outer_speed.sums.x);
+
+	return isfinite(outer_speed.error) &&
+	       trips / (per_round.y / per_round.x) - 1 <=
+		       hypot(evidence_error(&per_round), outer_speed.error);
+}
+
+/* Bursts begin in proportion to time, and so to iterations: each has the same weight. */
+void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRate speed,
+		      PairRate outer_speed)
+{
+	if (rounds->carried_trips == 0)
 		return;
-	evidence_scale(&rate, 1, pace.x / pace.y);
-	evidence_widen(&rate, sqrt(MAX(pow(speed.error, 2) - pow(evidence_error(&rate), 2), 0)));
-	evidence_widen(&rate, evidence_error(&pace));
-	offer_rate(gauges, gauge, rate, true);
+
+	EvidenceSums one = evidence_observe(1, rounds->carried_advance / rounds->carried_trips);
+	evidence_add(&gauge->carry, &one);
+
+	EvidenceSums rate = divide_speed(speed, &gauge->carry);
+	bool is_seamless = gauge->carry.y == gauge->carry.x && evidence_spread(&gauge->carry) == 0;
+	if (rate.count > 0 && !is_seamless) {
+		evidence_widen(&rate, UNSEEN_LEAPS_ERROR);
+		if (!agrees_with_rounds(gauge, &rate, outer_speed))
+			rate = (EvidenceSums){ 0 };
+	}
+	if (rate.count > 0 || gauge->carried_error > 0)
+		ledger_set(gauges->ledger,
+			   (EvidenceKey){ EVIDENCE_RATE, MEASURE_BREAKPOINTS, gauge->key.block,
+					  gauge->key.per },
+			   &rate);
+	gauge->carried_error = rate.count > 0 ? evidence_error(&rate) : 0;
 }
 
 /* Bursts go to each gauge in proportion to its importance and scatter, over the root of their
@@ -220,6 +281,9 @@ double gauge_urgency(const Gauge *gauge, guint64 now_ns)
 	Measure measure = evidence_ratio(&row);
 	double error =
 		measure_is_known(measure) ? measure.error * sqrt(row.sums.count) : ASSUMED_ERROR;
+	if (gauge->carried_error > 0)
+		error = MIN(error, evidence_error(&gauge->carry) * sqrt(gauge->carry.count));
+
 	double hits = (gauge->spent_hits + 2 * OVERHEAD_HITS) / (row.sums.count + 1);
 
 	return gauge->importance * CLAMP(error, LEAST_ERROR, ASSUMED_ERROR) / sqrt(hits) *

@@ -14,6 +14,7 @@ typedef struct {
 	EvidenceKey key;
 	double spent_hits;
 	guint64 tried_ns;
+	bool is_elusive;   /* A burst has begun outside its loop. */
 	bool is_out;	   /* A request for it is with the daemon. */
 	double importance; /* The share of the time whose count depends on it, as last planned. */
 
@@ -22,11 +23,14 @@ typedef struct {
 	Meter *meter; /* Or NULL. */
 	/* A list's meter waits here until the list has proved to stay as it is, and to be long. */
 	Meter *list_meter;
+	bool entry_marks_rounds; /* The meter's runs once in each. */
 	guint links_tried;
 	guint links_found;
 	bool is_loop;
 	double round_ns; /* How long a round takes in a burst, without its hits; 0 if unknown. */
 	bool is_too_dear;
+	EvidenceSums carry;   /* A carried counter's advance for each iteration, by bursts. */
+	double carried_error; /* Of the rate that that gives; 0 while it gives none. */
 
 	/* For a rate. */
 	Ratio *pace;	    /* Of an uneven odometer; or NULL. */
@@ -56,6 +60,10 @@ void gauges_add_loss(Gauges *gauges, Gauge *gauge);
 void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double hit_weight);
 /* `speed` is that of the odometer whose paces these are. */
 void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed);
+/* After gauges_add_rounds. `speed` is that of the loop's carried counter, and `outer_speed` that of
+ * the loop around it. */
+void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRate speed,
+		      PairRate outer_speed);
 /* Takes the hits of a burst that counted a list's links one by one, at the point `header`. */
 void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report, guint header);
 

@@ -25,6 +25,8 @@ struct Meter {
 	Condition goes_on;
 	Recipe first_gap;
 	LinksRecipe links;
+	Recipe carried_start;
+	gint64 carried_step; /* 0 unless a counter may be carried from run to run. */
 
 	Chain chain;
 	Recipe header_position;
@@ -52,8 +54,10 @@ static bool add_way(Meter *meter, guint from, ElfVaddr address)
 }
 
 /* False unless all of them can be watched. */
-static bool find_ways_out(Meter *meter, const Function *code, guint loop)
+static bool find_ways_out(Meter *meter, const Dataflow *dataflow, guint loop)
 {
+	const Function *code = dataflow->code;
+
 	for (guint i = 0; i < code->blocks->len; i++) {
 		const Block *block = function_block(code, i);
 
@@ -62,12 +66,11 @@ static bool find_ways_out(Meter *meter, const Function *code, guint loop)
 		if (block->flags & BLOCK_TAIL_CALLS)
 			return false;
 		for (guint j = 0; j < block->successor_count; j++) {
-			const Block *next =
-				function_block(code, function_successor(code, block, j));
+			guint next = function_successor(code, block, j);
 
-			if (!function_loop_contains(code, loop, next->loop) &&
-			    !(next->flags & BLOCK_NEVER_RETURNS) &&
-			    !add_way(meter, i, next->address))
+			if (!dataflow_loop_holds(dataflow, loop, next) &&
+			    !dataflow_is_error_exit(dataflow, i, next) &&
+			    !add_way(meter, i, function_block(code, next)->address))
 				return false;
 		}
 	}
@@ -199,6 +202,27 @@ static bool try_chain(const Search *search, const Chain *chain)
 	       plan(search, at_header, &chain->here, &meter->header_position);
 }
 
+static void plan_carried(const Search *search, const Induction *induction)
+{
+	const Counter *counter = &g_array_index(induction->counters, Counter, 0);
+
+	if (induction->may_carry &&
+	    plan(search, search->at_entry, &counter->start, &search->meter->carried_start))
+		search->meter->carried_step = (gint32)counter->step.sum.constant;
+}
+
+static bool try_readings(const Search *search, const Induction *induction)
+{
+	if (try_bound(search, induction))
+		return true;
+	if (!find_ways_out(search->meter, search->dataflow, search->loop))
+		return false;
+	for (guint i = 0; i < induction->counters->len; i++)
+		if (try_counter(search, &g_array_index(induction->counters, Counter, i)))
+			return true;
+	return try_chain(search, &induction->chain);
+}
+
 static bool try_entry(Meter *meter, Dataflow *dataflow, guint loop, const Induction *induction)
 {
 	Search search = { meter, dataflow, loop, NULL };
@@ -210,14 +234,10 @@ static bool try_entry(Meter *meter, Dataflow *dataflow, guint loop, const Induct
 
 	g_autoptr(Equations) at_entry = create_equations(&search, &cells);
 	search.at_entry = at_entry;
-	if (try_bound(&search, induction))
-		return true;
-	if (!find_ways_out(meter, dataflow->code, loop))
+	if (!try_readings(&search, induction))
 		return false;
-	for (guint i = 0; i < induction->counters->len; i++)
-		if (try_counter(&search, &g_array_index(induction->counters, Counter, i)))
-			return true;
-	return try_chain(&search, &induction->chain);
+	plan_carried(&search, induction);
+	return true;
 }
 
 Meter *meter_create(const Function *code, guint loop)
@@ -304,6 +324,19 @@ double meter_read(const Meter *meter, ListSource source, const BurstHit *entered
 		most = MAX(most, trips);
 	}
 	return most > 0 ? (double)(least + most) / 2 : 0;
+}
+
+double meter_read_advance(const Meter *meter, const BurstHit *earlier, const BurstHit *later)
+{
+	FrameState before = hit_frame(earlier, meter->points.stack_bytes);
+	FrameState after = hit_frame(later, meter->points.stack_bytes);
+	Number from = recipe_follow(&meter->carried_start, &before);
+	Number to = recipe_follow(&meter->carried_start, &after);
+
+	if (meter->carried_step == 0 || !from.known || !to.known)
+		return -1;
+	return (double)number_signed((Number){ true, to.narrow, to.bits - from.bits }) /
+	       (double)meter->carried_step;
 }
 
 bool meter_finds_link(const Meter *meter, ListSource source, const BurstHit *first,

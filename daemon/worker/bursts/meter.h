@@ -9,7 +9,7 @@
 #include "daemon/worker/bursts/entry.h"
 #include "daemon/worker/counts/lists.h"
 
-#define METER_MAX_EXITS 2
+#define METER_MAX_EXITS 3
 
 typedef struct Meter Meter;
 
@@ -41,6 +41,10 @@ typedef struct {
  * Where there are no exits, `left` may be NULL. */
 double meter_read(const Meter *meter, ListSource source, const BurstHit *entered, guint exit,
 		  const BurstHit *left);
+
+/* How many steps further on a carried counter starts at one entry than at another; negative if it
+ * has gone back, or if the loop has none. */
+double meter_read_advance(const Meter *meter, const BurstHit *earlier, const BurstHit *later);
 
 /* Whether the list still links the nodes of two successive hits of the loop's header. */
 bool meter_finds_link(const Meter *meter, ListSource source, const BurstHit *first,

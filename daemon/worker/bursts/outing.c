@@ -23,6 +23,7 @@
 /* Where all rounds have been equal, this part of the usual hits will do. */
 #define OF_EQUAL_ROUNDS 0.25
 #define PACE_RUN_NS 3e6
+#define SHORT_RUN_US 5000
 /* A burst's limits allow for so many standard deviations of its hits, and times its rounds' time.
  */
 #define SPARE_DEVIATIONS 2.5
@@ -81,23 +82,12 @@ static double ask_for_paces(Outing *outing, const Means *means)
 	return PACE_RUN_NS;
 }
 
-/* Whether the entry of the meter's loop runs once in each round, and so can mark them. */
-static bool entry_marks_rounds(const Errand *errand)
-{
-	const Rung *outer = &errand->nest.rungs[errand->outer];
-	guint entry = meter_points(errand->gauges[0]->meter)->entry.block;
-
-	return entry == outer->id.block ||
-	       (function_block(outer->code, entry)->loop == rung_loop(outer) &&
-		!block_is_optional(outer->code, entry));
-}
-
 static double expect_hits_per_round(const Errand *errand, const Means *means)
 {
 	const Gauge *gauge = errand->gauges[0];
 
 	if (gauge->meter)
-		return 1 + !entry_marks_rounds(errand) +
+		return 1 + !gauge->entry_marks_rounds +
 		       (meter_points(gauge->meter)->exit_count > 0);
 	if (!gauge->is_loop)
 		return 1 + 0.7 * errand->count;
@@ -121,7 +111,7 @@ static RoundsPlan plan_rounds(const Errand *errand, const Means *means, guint ro
 	const Rung *outer = &errand->nest.rungs[errand->outer];
 	const Gauge *gauge = errand->gauges[0];
 	const MeterPoints *meter = gauge->meter ? meter_points(gauge->meter) : NULL;
-	RoundsPlan plan = rounds_plan(meter && entry_marks_rounds(errand)
+	RoundsPlan plan = rounds_plan(meter && gauge->entry_marks_rounds
 					      ? meter->entry.address.value + outer->bias
 					      : rung_process_addr(outer),
 				      rounds);
@@ -156,7 +146,8 @@ static double ask_for_rounds(Outing *outing, const Census *census, const Means *
 	double slowed =
 		find_slowed_share(&trial.request, &errand->nest.rungs[errand->outer], census);
 	double slowed_hits = slowed * gauge->round_ns / means->hit_cost_ns;
-	double wanted = usual_hits(means) / (expect_hits_per_round(errand, means) + slowed_hits);
+	double usual = ratio_has_drift(gauge->ratio) ? FEWEST_HITS : usual_hits(means);
+	double wanted = usual / (expect_hits_per_round(errand, means) + slowed_hits);
 
 	if (ratio_is_constant(gauge->ratio))
 		wanted *= OF_EQUAL_ROUNDS;
@@ -206,6 +197,7 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 		request->near_process_addr = span.start.value + sampled->bias;
 		request->near_size_bytes = span.size_bytes;
+		request->doorstep = errand->gauges[0]->is_elusive ? outing->plan.doorstep : 0;
 	}
 }
 
@@ -294,6 +286,11 @@ static void take_rounds(const Outing *outing, guint index, const BurstReport *re
 	note_round_time(gauge, report, errand->outer);
 	gauges_add_rounds(gauges, gauge, &rounds,
 			  find_time_share(&errand->blocks[index], outer, census));
+	if (rung_heads_loop(outer))
+		gauges_add_carry(
+			gauges, gauge, &rounds,
+			mileage_find_rate(counting_mileage(counting), gauge->key.block, true),
+			mileage_find_rate(counting_mileage(counting), outer->id, false));
 	if (rounds.count == 0 && gauge->is_loop && is_blank(outing, report))
 		gauges_add_blank(gauges, gauge, find_share_outside(outer, census));
 	gauge_check_list(gauge, source, report, outing->plan.counted[index].point);
@@ -308,7 +305,15 @@ static void take_paces(const Errand *errand, const BurstReport *report, Gauges *
 		rounds_read_pace(odometers_uneven(odometers, (guint)rung_loop(header)), report);
 
 	gauges_add_paces(gauges, errand->gauges[0], &paces,
-			 mileage_find_rate(counting_mileage(counting), header->id));
+			 mileage_find_rate(counting_mileage(counting), header->id, false));
+}
+
+static bool began_outside(const Outing *outing, const BurstReport *report)
+{
+	return outing->plan.doorstep != 0 &&
+	       (report->hit_count == 0
+			? outing->plan.request.run_us <= SHORT_RUN_US
+			: burst_report_hit(report, 0)->point == outing->plan.doorstep);
 }
 
 void outing_take_report(const Outing *outing, const BurstReport *report, Gauges *gauges,
@@ -320,6 +325,7 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 		Gauge *gauge = errand->gauges[i];
 
 		gauge->spent_hits += (double)report->hit_count / errand->count;
+		gauge->is_elusive |= began_outside(outing, report);
 		if (errand->kind == ERRAND_SURVEY) {
 			take_survey(gauge, report, errand->count - 1 - i);
 		} else if (errand->kind == ERRAND_WINDOW) {

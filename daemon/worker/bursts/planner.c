@@ -12,7 +12,7 @@
 #define LEAST_RUN_SCALE 0.01
 #define ASK_FOR_MEMORY_AGAIN_NS (2 * NS_PER_SECOND)
 /* Of what bursts may cost, the part that walks of lists may take. */
-#define SHARE_FOR_LISTS 0.8
+#define SHARE_FOR_LISTS 0.6
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
 	{                                                                                          \

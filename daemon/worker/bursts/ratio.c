@@ -4,24 +4,25 @@
 
 /* Older bursts keep the weight that they last had. */
 #define MAX_RECENT 64
-/* So many rounds predict the one before them. */
-#define PREDICTING_ROUNDS 4
 #define SHORTEST_ROUND_SHARE 0.05
 #define REFINEMENTS 4
 /* The error that rounds unlike any seen may cause, times the number seen. */
 #define UNSEEN_ERROR 0.5
 /* Short rounds that keep together take little time, so a few bursts miss them altogether. This is
- * that error, over the rounds' squared variation and times the root of the bursts. */
+ * that error, over the bursts' squared variation and times the root of the bursts. */
 #define UNMET_ERROR 2.0
 #define UNMET_ENTRIES 0.02
+/* Times what independent rounds would give. */
+#define CLEAR_DRIFT 2
 
 typedef struct {
 	EvidenceSums per_round;
 	EvidenceSums per_entry;
 	EvidenceSums entries;
+	EvidenceSums means; /* As per_round, but with the spread between bursts alone. */
 } Totals;
 
-/* What matters of one burst's rounds: their means, and that of the first few. */
+/* What matters of one burst's rounds: their means, and that of those in the first run. */
 typedef struct {
 	double executions;
 	double squares;
@@ -73,15 +74,10 @@ static double mean_of(const Rounds *rounds, guint first, guint end)
 	return sum / (end - first);
 }
 
-static double mean_from(const Rounds *rounds, guint first)
-{
-	return mean_of(rounds, first, MIN(first + PREDICTING_ROUNDS, rounds->unbroken));
-}
-
 static Summary summarize(const Rounds *rounds)
 {
-	Summary summary = { mean_of(rounds, 0, rounds->count), 0, 0, mean_from(rounds, 0),
-			    rounds->is_cut };
+	Summary summary = { mean_of(rounds, 0, rounds->count), 0, 0,
+			    mean_of(rounds, 0, rounds->unbroken), rounds->is_cut };
 
 	for (guint i = 0; i < rounds->count; i++) {
 		summary.entries += (double)(rounds->executions[i] > 0) / rounds->count;
@@ -92,9 +88,9 @@ static Summary summarize(const Rounds *rounds)
 
 static void note_neighbours(EvidenceSums *neighbours, const Rounds *rounds)
 {
-	for (guint i = 1; i < rounds->unbroken; i++) {
-		EvidenceSums one =
-			evidence_observe(mean_from(rounds, i), rounds->executions[i - 1]);
+	for (guint i = 1; i <= rounds->unbroken / 2; i++) {
+		EvidenceSums one = evidence_observe(mean_of(rounds, i, rounds->unbroken),
+						    rounds->executions[i - 1]);
 
 		evidence_add(neighbours, &one);
 	}
@@ -126,6 +122,7 @@ static void add_burst(Totals *totals, const Summary *burst, const Model *model)
 	EvidenceSums entries = evidence_observe(weight, weight * burst->entries);
 
 	evidence_add(&totals->entries, &entries);
+	evidence_add(&totals->means, &per_round);
 	per_round.yy_per_x = per_entry.yy_per_x = weight * burst->squares;
 	evidence_add(&totals->per_round, &per_round);
 	if (burst->entries > 0)
@@ -182,14 +179,22 @@ static double find_seen_share(const Ratio *ratio)
 	return (1 - MAX(outlasting, 0)) * begun / (begun + MAX(ratio->lost_count - 1.0, 0));
 }
 
+/* The standard deviation of the bursts' means, over their mean. */
+static double find_drift(const Ratio *ratio)
+{
+	return ratio->whole_count > 1 && ratio->all.means.y > 0
+		       ? evidence_variation(&ratio->all.means)
+		       : 1;
+}
+
 static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 {
 	double cut_share = (double)ratio->cut_count / (ratio->cut_count + ratio->whole_count);
 
 	if (ratio_excess_cuts(ratio) >= 0 || sums.y <= 0)
 		return (EvidenceSums){ 0 };
-	evidence_widen(&sums, UNMET_ERROR * ratio->leaning * pow(ratio_variation(ratio), 2) /
-				      sqrt(sums.count));
+	evidence_widen(&sums,
+		       UNMET_ERROR * ratio->leaning * pow(find_drift(ratio), 2) / sqrt(sums.count));
 	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
 	evidence_widen(&sums, 1 / find_seen_share(ratio) - 1);
 	return sums;
@@ -229,6 +234,13 @@ double ratio_variation(const Ratio *ratio)
 	const EvidenceSums *sums = &ratio->all.per_round;
 
 	return ratio->whole_count > 1 && sums->y > 0 ? evidence_variation(sums) : 1;
+}
+
+bool ratio_has_drift(const Ratio *ratio)
+{
+	double by_chance = ratio_variation(ratio) * sqrt(ratio->whole_count / ratio->rounds);
+
+	return ratio->whole_count > 2 && find_drift(ratio) > CLEAR_DRIFT * by_chance;
 }
 
 double ratio_typical(const Ratio *ratio)

@@ -56,6 +56,8 @@ typedef struct {
 	guint hits[BURST_MAX_POINTS];
 	double executions; /* In the round under way. */
 	const BurstHit *entered;
+	const BurstHit *last_entered;
+	double last_trips; /* Of that run; 0 if unknown. */
 	bool is_spoilt;
 	bool began_outside;
 } Reading;
@@ -78,7 +80,23 @@ static void add_run(Reading *reading, guint exit, const BurstHit *left)
 				  g_steal_pointer(&reading->entered), exit, left);
 
 	reading->executions += trips;
+	reading->last_trips = trips;
 	reading->is_spoilt |= trips == 0;
+}
+
+static void note_advance(Reading *reading, const BurstHit *entered)
+{
+	double advance = reading->last_trips > 0
+				 ? meter_read_advance(reading->counted->meter,
+						      reading->last_entered, entered)
+				 : -1;
+
+	if (advance >= 0) {
+		reading->rounds.carried_trips += reading->last_trips;
+		reading->rounds.carried_advance += advance;
+	}
+	reading->last_entered = entered;
+	reading->last_trips = 0;
 }
 
 static void take_entry(Reading *reading, const BurstHit *hit)
@@ -86,6 +104,8 @@ static void take_entry(Reading *reading, const BurstHit *hit)
 	const MeterPoints *points = meter_points(reading->counted->meter);
 
 	reading->entered = entry_is_taken(&points->entry, hit) ? hit : NULL;
+	if (reading->entered)
+		note_advance(reading, hit);
 	if (reading->entered && points->exit_count == 0)
 		add_run(reading, 0, NULL);
 }
@@ -101,6 +121,7 @@ static void take_exit(Reading *reading, const BurstHit *hit)
 
 static void take_doorstep(Reading *reading)
 {
+	reading->last_trips = 0;
 	if (reading->hits[reading->plan->doorstep] > 0)
 		return;
 	reading->began_outside = reading->hits[OUTER] == 0;
@@ -159,7 +180,8 @@ Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *rep
 	for (guint i = 0; i < report->hit_count; i++)
 		if (!take_hit(&reading, burst_report_hit(report, i)))
 			break;
-	if (reading.began_outside && reading.hits[plan->doorstep] < DOORSTEP_HITS)
+	if (reading.began_outside && !reading.rounds.is_cut &&
+	    reading.hits[plan->doorstep] < DOORSTEP_HITS)
 		return (Rounds){ 0 };
 	if (reading.rounds.unbroken == 0 || reading.rounds.unbroken > reading.rounds.count)
 		reading.rounds.unbroken = reading.rounds.count;

@@ -20,6 +20,10 @@ typedef struct {
 	 * this long. */
 	bool is_cut;
 	float executions[ROUNDS_MAX];
+	/* Of runs whose successor showed where it starts: their trips, and how far a carried
+	 * counter moved from start to start. */
+	double carried_trips;
+	double carried_advance;
 } Rounds;
 
 typedef struct {

@@ -1,7 +1,8 @@
 #include "daemon/worker/counts/hiker.h"
 
-/* A list is walked between samples that are this close, as a part of the usual gap, or that are
- * likely to take so few steps. */
+/* A list is walked between samples that are this close, as a part of the usual gap. */
+#define CLOSEST_GAP 0.045
+/* With credit to spare, also between these, and those that are likely to take so few steps. */
 #define CLOSE_GAP 0.16
 #define FEW_STEPS 2000
 #define GAPS_BEFORE_LONG_WALKS 600
@@ -13,10 +14,13 @@ bool hiker_would_walk(Hiker *hiker, const Lists *lists, const Pairs *pairs, Gap 
 {
 	if (++hiker->offered_count % RETRY_GAPS != 0 && pairs_are_in_vain(pairs, gap))
 		return false;
-	if (gap.time <= CLOSE_GAP * gap.usual_time)
+	if (gap.time <= CLOSEST_GAP * gap.usual_time)
 		return lists_have_credit(lists);
-	return lists_have_spare_credit(lists) && hiker->offered_count > GAPS_BEFORE_LONG_WALKS &&
-	       gap.time * hiker->steps_per_time <= FEW_STEPS;
+	if (!lists_have_spare_credit(lists))
+		return false;
+	return gap.time <= CLOSE_GAP * gap.usual_time ||
+	       (hiker->offered_count > GAPS_BEFORE_LONG_WALKS &&
+		gap.time * hiker->steps_per_time <= FEW_STEPS);
 }
 
 bool hiker_can_follow(const LoopReading *before, const LoopReading *now)

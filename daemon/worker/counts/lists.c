@@ -147,8 +147,8 @@ static void note_leg(Walker *walker, guint64 from, Leg leg)
 static ListWalk walk(Walker *walker, guint64 node, guint64 goal, guint64 most_links)
 {
 	guint64 until_ns = clock_thread_cpu_ns() + LONGEST_WALK_NS;
-	guint64 past_goal = most_links > 1 ? find_next_landmark(walker, goal) : goal;
-	Leg behind = { 0 }; /* To the last landmark, from where the walk began. */
+	guint64 past_goal = 0; /* Its next landmark, once that is needed. */
+	Leg behind = { 0 };    /* To the last landmark, from where the walk began. */
 	guint64 count = 0;
 
 	while (node != goal) {
@@ -161,6 +161,8 @@ static ListWalk walk(Walker *walker, guint64 node, guint64 goal, guint64 most_li
 		}
 		if (count >= most_links)
 			return (ListWalk){ WALK_PASSED_END, count, walker->steps };
+		if (leg && most_links > 1)
+			past_goal = past_goal ?: find_next_landmark(walker, goal);
 		if (leg && leg->to != past_goal && most_links > 1) {
 			node = leg->to;
 			count += leg->links;

@@ -28,6 +28,8 @@ enum {
 typedef struct {
 	BlockId header;
 	OdometerKind kind;
+	/* It follows that loop's counter through a run of the loop around it. */
+	bool is_carried;
 	Hiker hiker; /* For a chain. */
 	Pairs pairs[WITNESS_COUNT];
 	double first_run_lightness; /* The scale of all others. */
@@ -42,6 +44,10 @@ typedef struct {
 	guint meter;
 	LoopReading reading;
 	double lightness; /* As a Gap has it. */
+	/* A carried counter shows only in its own loop. Elsewhere in the loop around it, which has
+	 * that meter, the last reading stands, and has this age. */
+	guint outer_meter;
+	double age;
 	guint64 witnesses[WITNESS_COUNT];
 	Stretch stretches[WITNESS_COUNT];
 } Sighting;
@@ -95,12 +101,21 @@ static EvidenceKey key_of(EvidenceKind kind, BlockId block, guint per)
 	return (EvidenceKey){ kind, MEASURE_REGISTERS, block, { block.function, per } };
 }
 
-static guint find_meter(Mileage *mileage, BlockId header, OdometerKind kind)
+static Meter *meter_at(const Mileage *mileage, guint id)
+{
+	return &g_array_index(mileage->meters, Meter, id);
+}
+
+static guint find_meter(Mileage *mileage, BlockId header, OdometerKind kind, bool is_carried)
 {
 	guint id = 0;
 
-	if (ids_add(mileage->meter_ids, header.function, header.block, &id))
-		g_array_append_vals(mileage->meters, &(Meter){ .header = header, .kind = kind }, 1);
+	if (ids_add(mileage->meter_ids, header.function, 2 * header.block + is_carried, &id)) {
+		g_array_set_size(mileage->meters, id + 1);
+		meter_at(mileage, id)->header = header;
+		meter_at(mileage, id)->kind = kind;
+		meter_at(mileage, id)->is_carried = is_carried;
+	}
 	return id;
 }
 
@@ -190,6 +205,25 @@ static void read_frames(Mileage *mileage, const SampleRecord *sample, MileageFra
 	}
 }
 
+/* Beside the last sighting, which is of `outer_meter` unless there was no room. */
+static void add_carried(Mileage *mileage, Sightings *sightings, guint outer_meter,
+			const LoopReading *inner)
+{
+	BlockId header = { meter_at(mileage, outer_meter)->header.function, inner->header };
+
+	if (!inner->may_carry || !inner->counters[0].position.known ||
+	    sightings->count == MAX_SIGHTINGS)
+		return;
+
+	Sighting *carried = &sightings->items[sightings->count++];
+	*carried = carried[-1];
+	carried->meter = find_meter(mileage, header, ODOMETER_UNEVEN, true);
+	carried->outer_meter = outer_meter;
+	carried->reading =
+		(LoopReading){ .kind = ODOMETER_UNEVEN, .counters = { inner->counters[0] } };
+	carried->lightness = 0;
+}
+
 /* From the lightness of one of a loop's iterations to that of its whole run. */
 static double find_run_lightness(Meter *meter, const LoopReading *loop, double lightness)
 {
@@ -219,15 +253,16 @@ static void list_sightings(Mileage *mileage, const SampleRecord *sample, const M
 			if (loop->kind == ODOMETER_NONE && loop->trips == 0)
 				continue;
 
-			guint meter = find_meter(mileage, header, loop->kind);
+			guint meter = find_meter(mileage, header, loop->kind, false);
 			if (loop->kind != ODOMETER_NONE)
 				add_sighting(sightings, meter, loop, lightness, around);
+			if (loop->kind != ODOMETER_NONE && j > 0)
+				add_carried(mileage, sightings, meter, &loop[-1]);
 			if (loop->trips > 0 && !sample->is_echo)
 				note_trips(mileage, header, loop, lightness ?: 1);
 			if (loop->trips > 0)
-				lightness = find_run_lightness(
-					&g_array_index(mileage->meters, Meter, meter), loop,
-					lightness);
+				lightness = find_run_lightness(meter_at(mileage, meter), loop,
+							       lightness);
 		}
 	}
 }
@@ -275,7 +310,7 @@ typedef enum {
 static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, const Sighting *now,
 		       Gap gap, gint64 *iterations)
 {
-	Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
+	Meter *meter = meter_at(mileage, before->meter);
 
 	if (meter->kind == ODOMETER_CHAIN &&
 	    !(lists_can_read(mileage->lists, pid) &&
@@ -296,16 +331,18 @@ static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, cons
 	return walk.outcome == WALK_TOO_DEAR ? UNTRIED : PAIRED;
 }
 
-/* Whatever the witnesses say, which may only have been hidden or overwritten. */
-static bool has_turned(const Sighting *before, const Sighting *now)
+/* Whatever the witnesses say, which may only have been hidden or overwritten. Of two places in
+ * different lists, either may be the further. */
+static double find_chance_of_turn(const Sighting *before, const Sighting *now)
 {
-	return now && now->reading.kind != ODOMETER_CHAIN &&
-	       odometers_turned(&before->reading, &now->reading);
+	if (now && now->reading.kind == ODOMETER_CHAIN)
+		return before->witnesses[BY_REGISTERS] != now->witnesses[BY_REGISTERS] ? 0.5 : 0;
+	return now && odometers_turned(&before->reading, &now->reading);
 }
 
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
 {
-	Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
+	Meter *meter = meter_at(mileage, before->meter);
 	gint64 iterations = 0;
 	Pairing pairing = pair_up(mileage, pid, before, now, gap, &iterations);
 
@@ -318,11 +355,24 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 			pairs_add(&meter->pairs[i], &now->stretches[i], gap, iterations);
 		} else {
 			pairs_end_run(&meter->pairs[i], &before->stretches[i], gap);
-			if (has_turned(before, now))
-				pairs_note_turn(&meter->pairs[i], gap);
+			pairs_note_turn(&meter->pairs[i], gap, find_chance_of_turn(before, now));
 		}
 	}
 	meter->changed = true;
+}
+
+/* True if a carried counter's reading must stand for a while longer. */
+static bool keep_carried(const Mileage *mileage, const Sighting *before, Sightings *now, Gap gap)
+{
+	const Sighting *outer = find_sighting(now, before->outer_meter);
+
+	if (!meter_at(mileage, before->meter)->is_carried || !outer || gap.time == 0 ||
+	    outer->witnesses[BY_REGISTERS] != before->witnesses[BY_REGISTERS] ||
+	    now->count == MAX_SIGHTINGS)
+		return false;
+	now->items[now->count] = *before;
+	now->items[now->count++].age += gap.time;
+	return true;
 }
 
 void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *frames, guint count)
@@ -339,18 +389,21 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	list_sightings(mileage, sample, frames, readings, count, &now);
 
 	Gap gap = { time_since(thread, sample), (double)sample->weight, 0 };
-	for (guint i = 0; i < now.count && !sample->is_echo; i++)
-		note_sighting(&g_array_index(mileage->meters, Meter, now.items[i].meter),
-			      (Gap){ gap.time, gap.usual_time, now.items[i].lightness });
 	for (guint i = 0; i < thread->sightings.count; i++) {
 		Sighting *before = &thread->sightings.items[i];
 		Sighting *again = find_sighting(&now, before->meter);
-		Meter *meter = &g_array_index(mileage->meters, Meter, before->meter);
 
-		meter->steady_samples += again && !sample->is_echo && gap.time > 0 &&
-					 sample->waited_ns == thread->waited_ns;
-		follow(mileage, sample->header.pid, before, again, gap);
+		meter_at(mileage, before->meter)->steady_samples +=
+			again && !sample->is_echo && gap.time > 0 &&
+			sample->waited_ns == thread->waited_ns;
+		if (again || !keep_carried(mileage, before, &now, gap))
+			follow(mileage, sample->header.pid, before, again,
+			       (Gap){ gap.time > 0 ? gap.time + before->age : 0, gap.usual_time,
+				      0 });
 	}
+	for (guint i = 0; i < now.count && !sample->is_echo; i++)
+		note_sighting(meter_at(mileage, now.items[i].meter),
+			      (Gap){ gap.time, gap.usual_time, now.items[i].lightness });
 	thread->tid = sample->tid;
 	thread->sleeps = sample->sleeps;
 	thread->time_ns = sample->header.time_ns;
@@ -377,12 +430,12 @@ static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 	return is_sound[witness] ? rates[witness] : (PairRate){ .error = INFINITY };
 }
 
-PairRate mileage_find_rate(const Mileage *mileage, BlockId header)
+PairRate mileage_find_rate(const Mileage *mileage, BlockId header, bool is_carried)
 {
-	gint id = ids_find(mileage->meter_ids, header.function, header.block);
+	gint id = ids_find(mileage->meter_ids, header.function, 2 * header.block + is_carried);
 
 	return id < 0 ? (PairRate){ .error = INFINITY }
-		      : find_rate(mileage, &g_array_index(mileage->meters, Meter, id));
+		      : find_rate(mileage, meter_at(mileage, (guint)id));
 }
 
 static void note_cost(Mileage *mileage, SampleCost cost, double trial_cost)
@@ -413,7 +466,7 @@ void mileage_settle(Mileage *mileage, const Census *census, double trial_cost)
 	if (isinf(mileage->usual_cost.error) && trial_cost > 0)
 		mileage->usual_cost = (SampleCost){ trial_cost, TRIAL_COST_ERROR * trial_cost };
 	for (guint i = 0; i < mileage->meters->len; i++) {
-		Meter *meter = &g_array_index(mileage->meters, Meter, i);
+		Meter *meter = meter_at(mileage, i);
 
 		if (!meter->changed)
 			continue;

@@ -31,8 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mileage, mileage_destroy)
 void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *frames, guint count);
 
 /* How fast a loop's odometer turns; the error is infinite if that is not known. An uneven one's
- * rate is not in iterations, so it is found only here. */
-PairRate mileage_find_rate(const Mileage *mileage, BlockId header);
+ * rate is not in iterations, so it is found only here. So is that of a counter which `is_carried`
+ * from run to run, for the time of the loop around its own. */
+PairRate mileage_find_rate(const Mileage *mileage, BlockId header, bool is_carried);
 
 /* Brings the ledger's rates up to date. The census has had the same samples. `trial_cost` is the
  * share of the job's time that sampling was expected to take. */

@@ -57,9 +57,9 @@ void pairs_note_sample(Pairs *pairs, Gap gap)
 	add_lightness(&pairs->lightness, 1, gap.lightness);
 }
 
-void pairs_note_turn(Pairs *pairs, Gap gap)
+void pairs_note_turn(Pairs *pairs, Gap gap, double chance)
 {
-	find_class(pairs, gap)->turned_time += gap.time;
+	find_class(pairs, gap)->turned_time += chance * gap.time;
 }
 
 static void close_stretch(Pairs *pairs, Stretch *stretch)
@@ -177,6 +177,7 @@ static void add_class(GapClass *sum, const GapClass *more)
 	evidence_add(&sum->lightness, &more->lightness);
 	sum->moved_count += more->moved_count;
 	sum->backward_count += more->backward_count;
+	sum->turned_time += more->turned_time;
 	sum->tried_count += more->tried_count;
 	sum->tried_time += more->tried_time;
 	sum->usual_time += more->usual_time;
@@ -234,21 +235,38 @@ static Share find_share_at_no_gap(const Choice *choice, const GapClass *near, do
 			      lever * sqrt(far_share / far->tried_count)) };
 }
 
-/* The share of the time in runs that are far too short for the pairs. Half of their gaps find the
- * counter lower, however close. */
-static double find_share_of_short_runs(const Choice *choice)
+/* The share of the time in runs that are far too short for both classes. Half of their gaps find
+ * the counter lower, however close. */
+static double find_share_too_short(const Choice *choice, const GapClass *near, const GapClass *far)
 {
-	const GapClass *near =
-		&choice->pairs
-			 ->classes[MAX(MIN(choice->last - 2, SHORT_RUNS_CLASS), choice->close)];
-	const GapClass *far = near + 1;
-
 	if (near->tried_count < FEWEST_PAIRS || far->tried_count < FEWEST_PAIRS)
 		return 0;
 
 	Share turned = find_share_at_no_gap(choice, near, near->turned_time, far, far->turned_time);
-	double belief = (turned.value / turned.error - 1) / (SHORT_RUNS_DOUBT - 1);
+	double belief = turned.value / turned.error - SHORT_RUNS_DOUBT + 1;
 	return turned.value > 0 ? 2 * turned.value * CLAMP(belief, 0, 1) : 0;
+}
+
+static bool is_mostly_paired(const GapClass *gaps)
+{
+	return gaps->forward.x > LEAST_PAIRED * gaps->tried_time;
+}
+
+/* A class or two may hide them by chance, so all close ones are asked too, as far as runs last. */
+static double find_share_of_short_runs(const Choice *choice)
+{
+	const GapClass *classes = choice->pairs->classes;
+	guint own = MAX(MIN(choice->last - 2, SHORT_RUNS_CLASS), choice->close);
+	guint end = choice->close + 2;
+	GapClass near = { 0 };
+
+	while (end < GAP_CLASSES && end <= MAX(SHORT_RUNS_CLASS, choice->close + 2) + 1 &&
+	       is_mostly_paired(&classes[end]))
+		end++;
+	for (guint i = choice->close; i < end - 1 - (end > choice->close + 3); i++)
+		add_class(&near, &classes[i]);
+	return MAX(find_share_too_short(choice, &classes[own], &classes[own + 1]),
+		   find_share_too_short(choice, &near, &classes[end - 1]));
 }
 
 /* The share of the time in runs that are long enough to hold some of the pairs. */

@@ -54,8 +54,9 @@ void pairs_note_sample(Pairs *pairs, Gap gap);
 void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations);
 /* The next sample is in another run, or elsewhere. */
 void pairs_end_run(Pairs *pairs, Stretch *stretch, Gap gap);
-/* Beside pairs_end_run(), where that other run has not come so far as this one had. */
-void pairs_note_turn(Pairs *pairs, Gap gap);
+/* Beside pairs_end_run(), with the chance that the other run has not come so far as this one had.
+ */
+void pairs_note_turn(Pairs *pairs, Gap gap, double chance);
 /* It was not looked at, for a cause that has nothing to do with where the next sample is. */
 void pairs_skip(Pairs *pairs, Stretch *stretch);
 
