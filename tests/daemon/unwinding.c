@@ -20,7 +20,7 @@ static void build(const char *flags)
 static void prepare(void)
 {
 	scratch_enter();
-	if (geteuid() != 0 || !machine_cpu_identity().family || !machine_may_read_stacks())
+	if (geteuid() != 0 || !machine_cpu_identity().family || machine_faults().freezes_on_stacks)
 		cr_skip_test("stacks need root, x86-64, and a kernel that may read them");
 	build("");
 }
