@@ -95,6 +95,16 @@ typedef struct {
  * first such sample after that wakes it. */
 #define ALERT_NS 1000000000
 
+#define MAX_LOOKOUTS 16
+
+/* Wakes the daemon once a thread has had so many samples in a range of code. */
+typedef struct {
+	__u64 process_addr;
+	__u64 size_bytes;
+	__u32 tid;
+	__u32 samples;
+} Lookout;
+
 /* A fork, an exec or an exit. */
 typedef struct {
 	Record header;

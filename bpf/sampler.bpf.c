@@ -29,6 +29,9 @@ __u64 timer_set_ns;
 /* Of the last sample that needed a table. */
 __u64 unknown_code_ns;
 
+Lookout lookouts[MAX_LOOKOUTS];
+__u32 lookout_count;
+
 #define WAKEUP_BYTES (1 << 20)
 
 struct {
@@ -100,11 +103,26 @@ static __always_inline bool is_news(const SampleRecord *sample)
 	return sample->header.time_ns >= before_ns + ALERT_NS;
 }
 
+__noinline int is_awaited(__u32 tid, __u64 process_addr)
+{
+	for (__u32 i = 0; i < lookout_count && i < MAX_LOOKOUTS; i++) {
+		Lookout *lookout = &lookouts[i];
+
+		if (lookout->tid == tid &&
+		    process_addr - lookout->process_addr < lookout->size_bytes &&
+		    --lookout->samples == 0)
+			return true;
+	}
+	return false;
+}
+
 /* Waking the daemon costs the job an interrupt, so it is left to its timer until the ring fills.
  * Samples leave the last quarter to forks and exits, whose loss would cost whole processes. */
 static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes, __u64 used_bytes)
 {
 	bool wakes = is_news(sample) ||
+		     (lookout_count > 0 && !sample->is_echo &&
+		      is_awaited(sample->tid, sample->process_addr)) ||
 		     used_bytes % WAKEUP_BYTES + size_bytes + BPF_RINGBUF_HDR_SZ >= WAKEUP_BYTES;
 
 	sample->header.size_bytes = size_bytes;

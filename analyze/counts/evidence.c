@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define FEWEST_OBSERVATIONS 3
-
 EvidenceSums evidence_observe(double x, double y)
 {
 	return (EvidenceSums){ 1, x, y, x * x, x * y, y * y, x > 0 ? y * y / x : 0 };
@@ -30,7 +28,7 @@ Measure evidence_ratio(const Evidence *evidence)
 {
 	const EvidenceSums *sums = &evidence->sums;
 
-	if (sums->count < FEWEST_OBSERVATIONS || sums->x <= 0)
+	if (sums->count < EVIDENCE_FEWEST_OBSERVATIONS || sums->x <= 0)
 		return (Measure){ 0 };
 
 	double ratio = sums->y / sums->x;

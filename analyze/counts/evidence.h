@@ -8,6 +8,8 @@
 
 #include "analyze/counts/measure.h"
 
+#define EVIDENCE_FEWEST_OBSERVATIONS 3
+
 /* Profiles store these numbers. Times are in the unit of the samples' weights. */
 typedef enum {
 	/* y executions of `block` in x of the time spent, callees included, in the innermost loop

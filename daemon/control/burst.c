@@ -26,6 +26,9 @@
 #define LONGEST_PAUSE_US 1500
 #define HITS_FOR_A_PAUSE 4
 
+#define ASSUMED_STAY_SAMPLES 10
+#define LONGEST_LOOKOUT_SAMPLES 100
+
 #define LONGEST_SILENCE_NS (NS_PER_SECOND / 4)
 
 /* A trap begins before its time is taken, and a tick that it held back comes after its end. */
@@ -217,15 +220,30 @@ bool burst_is_due(const Burst *burst, guint64 since_ns)
 	       (request->run_us <= SHORT_RUN_US || burst->samples >= SAMPLES_BEFORE_LONG_RUN);
 }
 
+/* The wait is about as long as the thread's stays in the loop, so that it may end anywhere in one.
+ */
+Lookout burst_draw_lookout(const Burst *burst)
+{
+	const BurstRequest *request = &burst->request;
+	guint stay = (burst->near_samples + ASSUMED_STAY_SAMPLES) /
+		     (burst->near_samples - burst->stays + 1);
+	gint most = (gint)MIN(stay + stay / 2, LONGEST_LOOKOUT_SAMPLES);
+
+	return (Lookout){ request->near_process_addr, request->near_size_bytes, request->tid,
+			  1 + g_random_int_range(0, most) };
+}
+
 double burst_worst_cost_ns(const Burst *burst)
 {
 	double run_ms = burst->request.run_us / 1e3;
 	/* A single sample does not make a line hot. */
 	double line_share = (double)(MAX(burst->line_samples, 1) - 1) / MAX(burst->near_samples, 1);
 
-	return job_cost_ns(burst, (double)burst_request_hits(&burst->request) + HITS_FOR_THE_DAEMON,
-			   burst->switches_per_ms * run_ms) +
-	       burst_slowed_share(line_share) * run_ms * 1e6;
+	double hits_ns = (double)burst_request_hits(&burst->request) * burst->hit_cost_ns;
+
+	/* Hits and slowed code take their time from the same run. */
+	return job_cost_ns(burst, HITS_FOR_THE_DAEMON, burst->switches_per_ms * run_ms) + hits_ns +
+	       burst_slowed_share(line_share) * MAX(run_ms * 1e6 - hits_ns, 0);
 }
 
 /* A hit costs more on a busy host than it did in the trial. Where hits come back to back, the

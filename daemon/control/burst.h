@@ -25,6 +25,8 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample);
 /* Whether they have told enough, and the thread is where the request wants it, or has been
  * there in passing since then. */
 bool burst_is_due(const Burst *burst, guint64 since_ns);
+/* For a moment at which it is due; of no size if any moment will do. */
+Lookout burst_draw_lookout(const Burst *burst);
 bool burst_lost_its_thread(Burst *burst, guint64 now_ns);
 
 /* The most that it can cost, to the job and to the daemon. */

@@ -17,6 +17,7 @@
 typedef struct {
 	Burst *burst;
 	guint64 payable_ns; /* Since when; 0 until then. */
+	bool has_lookout;
 } Waiter;
 
 struct BurstAccount {
@@ -339,7 +340,9 @@ static void consider_waiter(BurstAccount *account, guint index, double needed_ns
 		dismiss(account, index, BURST_THREAD_ENDED);
 	} else if (needed_ns > allowance_of(account) * BURST_SAVINGS_NS) {
 		dismiss(account, index, BURST_TOO_DEAR);
-	} else if (needed_ns <= account->credit_ns) {
+	} else if (needed_ns > account->credit_ns) {
+		waiter->payable_ns = 0;
+	} else {
 		waiter->payable_ns = waiter->payable_ns ?: now_ns;
 		if (burst_is_due(waiter->burst, now_ns - (guint64)(NEAR_PERIODS * period_ns)))
 			begin(account, index);
@@ -400,7 +403,37 @@ static void earn(BurstAccount *account, guint64 elapsed_ns)
 	account->ran_ns = 0;
 }
 
-void bursts_advance(Bursts *bursts)
+static bool is_payable(const BurstAccount *account, guint index)
+{
+	for (guint i = 0; i <= index; i++)
+		if (burst_worst_cost_ns(account->waiters[i].burst) > account->credit_ns)
+			return false;
+	return true;
+}
+
+/* A look ten times a second would seldom find a thread in a loop that has little of its time. */
+static void post_lookouts(const Bursts *bursts, Program *program)
+{
+	Lookout lookouts[MAX_LOOKOUTS];
+	guint count = 0;
+
+	for (guint i = 0; i < bursts->accounts->len; i++) {
+		BurstAccount *account = account_at(bursts, i);
+
+		for (guint j = 0; j < account->waiter_count; j++) {
+			Waiter *waiter = &account->waiters[j];
+			Lookout lookout = burst_draw_lookout(waiter->burst);
+
+			waiter->has_lookout = lookout.size_bytes > 0 && count < MAX_LOOKOUTS &&
+					      is_payable(account, j);
+			if (waiter->has_lookout)
+				lookouts[count++] = lookout;
+		}
+	}
+	program_post_lookouts(program, lookouts, count);
+}
+
+void bursts_advance(Bursts *bursts, Program *program)
 {
 	guint64 now_ns = clock_now_ns();
 
@@ -420,6 +453,8 @@ void bursts_advance(Bursts *bursts)
 			consider_waiters(account, now_ns);
 	}
 	keep_ready(bursts);
+	if (program)
+		post_lookouts(bursts, program);
 	bursts->advanced_ns = now_ns;
 }
 
@@ -428,9 +463,9 @@ bool bursts_want_haste(const Bursts *bursts)
 	for (guint i = 0; i < bursts->accounts->len; i++) {
 		const BurstAccount *account = account_at(bursts, i);
 
-		if (account->waiter_count > 0 &&
-		    burst_worst_cost_ns(account->waiters[0].burst) <= account->credit_ns)
-			return true;
+		for (guint j = 0; j < account->waiter_count && is_payable(account, j); j++)
+			if (!account->waiters[j].has_lookout)
+				return true;
 	}
 	return bursts->begun->len > 0;
 }

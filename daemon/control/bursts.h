@@ -28,7 +28,8 @@ void bursts_lend_memory(BurstAccount *account, const Message *message);
 bool bursts_pass_sample(BurstAccount *account, const SampleRecord *sample);
 void bursts_note_exec(BurstAccount *account, guint pid);
 
-/* After each run of records, when the sessions know best which processes are theirs. */
-void bursts_advance(Bursts *bursts);
+/* After each run of records, when the sessions know best which processes are theirs. `program`
+ * may be NULL. */
+void bursts_advance(Bursts *bursts, Program *program);
 /* Whether a burst runs, has samples yet to send, or waits only for its moment. */
 bool bursts_want_haste(const Bursts *bursts);

@@ -126,7 +126,7 @@ static void on_drained(void *context)
 	Manager *manager = context;
 
 	/* First, since a burst must begin while its thread is still where it was sampled. */
-	bursts_advance(manager->bursts);
+	bursts_advance(manager->bursts, sampler_way(manager->sampler)->program);
 	for (guint i = manager->workers->len; i-- > 0;) {
 		Client *client = manager->workers->pdata[i];
 		const char *fault = NULL;

@@ -89,7 +89,12 @@ static bool open_clock(Breakpoints *breakpoints)
 	gsize hit_bytes = sizeof(HitRecord) + request->stack_bytes + 2 * sizeof(guint64);
 	gsize size_bytes = (gsize)1 << g_bit_storage((burst_request_hits(request) + 1) * hit_bytes);
 
-	breakpoints->clock = perf_event_open(&attr, (int)request->tid, -1, NULL);
+	/* Without the right to see the kernel, a tick there is skipped, and a later one ends the
+	 * burst. */
+	for (guint excludes = 0; excludes <= 1 && breakpoints->clock < 0; excludes++) {
+		attr.exclude_kernel = excludes;
+		breakpoints->clock = perf_event_open(&attr, (int)request->tid, -1, NULL);
+	}
 	if (breakpoints->clock < 0)
 		return false;
 	breakpoints->ring = perf_ring_create(breakpoints->clock, size_bytes, NULL);
@@ -113,6 +118,7 @@ Breakpoints *breakpoints_create(const BurstRequest *request)
 	Breakpoints *breakpoints = g_new0(Breakpoints, 1);
 
 	breakpoints->request = *request;
+	breakpoints->clock = -1;
 	for (guint i = 0; i < BURST_MAX_POINTS; i++)
 		breakpoints->events[i] = -1;
 

@@ -225,6 +225,13 @@ bool program_set_unwind_table(Program *program, guint slot, Fd map)
 			 : bpf_map__delete_elem(tables, &slot, sizeof(slot), 0)) == 0;
 }
 
+void program_post_lookouts(Program *program, const Lookout *lookouts, guint count)
+{
+	for (guint i = 0; i < count; i++)
+		program->bpf->bss->lookouts[i] = lookouts[i];
+	program->bpf->bss->lookout_count = count;
+}
+
 Fd program_wakeup_fd(const Program *program)
 {
 	return program->wakeup;

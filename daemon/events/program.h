@@ -36,6 +36,9 @@ guint program_lost_samples(Program *program, guint pid);
 void program_set_code_space(Program *program, guint pid, CodeSpace *space);
 bool program_set_unwind_table(Program *program, guint slot, Fd map);
 
+/* They replace the earlier ones. */
+void program_post_lookouts(Program *program, const Lookout *lookouts, guint count);
+
 /* Readable when the ring should be drained early. */
 Fd program_wakeup_fd(const Program *program);
 void program_drain(Program *program, Timeline *timeline);

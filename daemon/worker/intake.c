@@ -187,6 +187,6 @@ void intake_flush(Intake *intake, bool last)
 	call_tree_flush(intake->tree);
 	tally_flush(intake->tally);
 	history_flush(intake->history);
-	counting_flush(intake->counting, intake->session->cost);
+	counting_flush(intake->counting);
 	release_files(intake);
 }

@@ -51,7 +51,7 @@ static Drive drive(const char *text, Pose *pose)
 		census_add_time(census, &frame.place, 1, (Amount){ 1, (double)sample.weight });
 		mileage_take(mileage, &sample, &frame, 1);
 	}
-	mileage_settle(mileage, census, 0.007);
+	mileage_settle(mileage, census);
 	odometers_destroy(odometers);
 
 	g_autoptr(Estimate) estimate = estimate_create(census, ledger_rows(ledger));

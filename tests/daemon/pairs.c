@@ -5,6 +5,8 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
+#include "daemon/worker/counts/pauses.h"
+
 #define USUAL_GAP_NS 1.25e6
 #define SAMPLES 8000
 
@@ -117,4 +119,30 @@ Test(pairs, their_rate_is_scaled_to_the_inner_work_of_all_samples)
 	}
 	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.001 }, &rate));
 	cr_expect_float_eq(rate.sums.y / rate.sums.x, 1.5, 0.01);
+}
+
+static SampleCost watch_pauses(double cost_ns, double spinning)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	Pauses pauses = { 0 };
+
+	for (guint i = 0; i < SAMPLES; i++) {
+		Gap gap = draw_gap(random, i);
+
+		pauses_add(&pauses, gap,
+			   gap.time < cost_ns * g_rand_double_range(random, 0.7, 1.3) ||
+				   g_rand_double(random) < spinning);
+	}
+	return pauses_cost(&pauses);
+}
+
+Test(pairs, those_that_find_a_thread_still_show_what_a_sample_costs)
+{
+	for (guint cost_ns = 5000; cost_ns < 100000; cost_ns *= 2) {
+		SampleCost cost = watch_pauses(cost_ns, 0.1);
+
+		cr_expect_float_eq(cost.share, cost_ns / USUAL_GAP_NS, cost.error, "%u", cost_ns);
+		cr_expect_lt(cost.error, cost.share / 4);
+	}
+	cr_expect(isinf(watch_pauses(5e3, 0.9).error));
 }

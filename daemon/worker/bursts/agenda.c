@@ -11,10 +11,12 @@
 #define ROUGH_ERROR 0.2
 /* Over the root of the samples, the error that more of them will take away by themselves. */
 #define PASSING_ERROR 1.5
-/* An odometer with this error is worth more than a window, or than further links. */
+/* A count with this error is worth more than a window, or than further links. */
 #define FAIR_ERROR 0.1
+/* So is an odometer with this one, since it gets better by itself. */
+#define FAIR_SPEED_ERROR 0.5
 /* Until a loop has so many, its registers may yet give a count for nothing. Credit keeps. */
-#define SAMPLES_BEFORE_BURSTS 100
+#define SAMPLES_BEFORE_BURSTS 70
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.05
@@ -23,6 +25,7 @@
 #define OUTLASTED_IMPORTANCE 0.02
 /* Beside the most urgent gauge, the least that may compete with it for the credit. */
 #define LEAST_URGENCY 0.25
+#define LEAST_SPARE_URGENCY 0.06
 
 /* The time between two hits that is worth timing, and the least that will do, in hits' costs. */
 #define GOOD_GAP_HITS 30
@@ -247,7 +250,8 @@ static bool has_speed(const Climb *climb, guint rung, OdometerKind kind)
 
 	return odometers && rung_heads_loop(header) &&
 	       odometers_kind(odometers, (guint)rung_loop(header)) == kind &&
-	       mileage_find_rate(counting_mileage(counting), header->id, false).error <= FAIR_ERROR;
+	       mileage_find_rate(counting_mileage(counting), header->id, false).error <=
+		       FAIR_SPEED_ERROR;
 }
 
 static bool is_outlasted(const Climb *climb, guint rung)
@@ -368,25 +372,25 @@ static void fill_up(Errand *errand, const Climb *climb, const Want *first)
 }
 
 /* From Wants in order of urgency; NULL for none. */
-static const Want *find_next(const GArray *wants, bool may_open_window, guint64 now_ns)
+static const Want *find_next(const GArray *wants, Leeway leeway, guint64 now_ns)
 {
 	for (guint i = 0; i < wants->len; i++) {
 		const Want *next = &g_array_index(wants, Want, i);
 
 		if (gauge_urgency(next->gauge, now_ns) <
-		    LEAST_URGENCY * gauge_urgency(g_array_index(wants, Want, 0).gauge, now_ns))
+		    (leeway.has_spare_credit ? LEAST_SPARE_URGENCY : LEAST_URGENCY) *
+			    gauge_urgency(g_array_index(wants, Want, 0).gauge, now_ns))
 			break;
-		if (!next->gauge->is_out && (may_open_window || next->kind != ERRAND_WINDOW))
+		if (!next->gauge->is_out && (leeway.may_open_window || next->kind != ERRAND_WINDOW))
 			return next;
 	}
 	return NULL;
 }
 
-bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, bool may_open_window,
-		   Errand *errand)
+bool agenda_choose(Agenda *agenda, const Nest *nests, Leeway leeway, Errand *errand)
 {
 	g_autoptr(GArray) wants = g_array_new(FALSE, FALSE, sizeof(Want));
-	Climb climb = { agenda, .hit_cost_ns = hit_cost_ns, .wants = wants };
+	Climb climb = { agenda, .hit_cost_ns = leeway.hit_cost_ns, .wants = wants };
 	guint64 now_ns = clock_now_ns();
 
 	for (guint i = 0; i < agenda->loops->len; i++) {
@@ -401,7 +405,7 @@ bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, bool m
 	}
 	g_array_sort_with_data(wants, most_urgent_first, &now_ns);
 
-	const Want *first = find_next(wants, may_open_window, now_ns);
+	const Want *first = find_next(wants, leeway, now_ns);
 	if (!first)
 		return false;
 	climb.nest = first->nest;

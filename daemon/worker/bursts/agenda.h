@@ -26,6 +26,12 @@ typedef struct {
 	Gauge *gauges[BURST_MAX_POINTS];
 } Errand;
 
+typedef struct {
+	double hit_cost_ns;
+	bool may_open_window;
+	bool has_spare_credit;
+} Leeway;
+
 typedef struct Agenda Agenda;
 
 /* Borrows both. */
@@ -38,5 +44,4 @@ const GArray *agenda_list_loops(Agenda *agenda);
 /* `nests` has one for each of those loops, with no rungs where no thread was lately seen in it.
  * Gauges that are out are passed over. False if there is nothing to do, or nothing nearly as urgent
  * as those. */
-bool agenda_choose(Agenda *agenda, const Nest *nests, double hit_cost_ns, bool may_open_window,
-		   Errand *errand);
+bool agenda_choose(Agenda *agenda, const Nest *nests, Leeway leeway, Errand *errand);

@@ -146,7 +146,8 @@ static double ask_for_rounds(Outing *outing, const Census *census, const Means *
 	double slowed =
 		find_slowed_share(&trial.request, &errand->nest.rungs[errand->outer], census);
 	double slowed_hits = slowed * gauge->round_ns / means->hit_cost_ns;
-	double usual = ratio_has_drift(gauge->ratio) ? FEWEST_HITS : usual_hits(means);
+	/* Where many gauges share the credit, each should soon have a figure. */
+	double usual = MAX(usual_hits(means) / (ratio_is_new(gauge->ratio) ? 2 : 1), FEWEST_HITS);
 	double wanted = usual / (expect_hits_per_round(errand, means) + slowed_hits);
 
 	if (ratio_is_constant(gauge->ratio))
@@ -251,13 +252,30 @@ static void note_round_time(Gauge *gauge, const BurstReport *report, guint outer
 		gauge->round_ns = MAX(gauge->round_ns, idle_ns / 2);
 }
 
+/* With the copies that unrolling the outer loop has made, whose trips rise and fall with its own.
+ */
+static double weigh_loop(const FunctionCensus *function, guint index)
+{
+	const Loop *loop = function_loop(function->code, index);
+	double weight = 0;
+
+	for (guint i = 0; i < function->code->loops->len; i++) {
+		const Loop *other = function_loop(function->code, i);
+
+		if (i == index || (other->parent == loop->parent && loop->first_line > 0 &&
+				   other->first_line == loop->first_line))
+			weight += function->loops[i].total.weight;
+	}
+	return weight;
+}
+
 static double find_time_share(const Rung *block, const Rung *outer, const Census *census)
 {
-	Amount part = rung_heads_loop(block)
-			      ? rung_region(block, census)->total
-			      : census_function(census, block->id.function)->time[block->id.block];
+	const FunctionCensus *function = census_function(census, block->id.function);
+	double weight = rung_heads_loop(block) ? weigh_loop(function, (guint)rung_loop(block))
+					       : function->time[block->id.block].weight;
 
-	return part.weight / MAX(rung_region(outer, census)->total.weight, 1);
+	return weight / MAX(rung_region(outer, census)->total.weight, 1);
 }
 
 /* It ran for all of its time, and no round both began and ended. */

@@ -4,15 +4,16 @@
 #include "daemon/worker/bursts/outing.h"
 
 /* Enough to hold a sample of each loop that is hot just now. */
-#define SIGHTINGS 256
+#define GLIMPSES 256
 #define FRESH_NS NS_PER_SECOND
 #define PAUSE_NS (NS_PER_SECOND / 2)
 /* While some requests wait, others are considered only so often. */
 #define ASK_AGAIN_NS (NS_PER_SECOND / 4)
 #define LEAST_RUN_SCALE 0.01
 #define ASK_FOR_MEMORY_AGAIN_NS (2 * NS_PER_SECOND)
-/* Of what bursts may cost, the part that walks of lists may take. */
-#define SHARE_FOR_LISTS 0.6
+/* Of what bursts may cost, walks may take more, the more of the uncounted time is in lists. */
+#define LEAST_FOR_LISTS 0.2
+#define MOST_FOR_LISTS 0.7
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
 	{                                                                                          \
@@ -28,7 +29,7 @@ typedef struct {
 	guint frame_count;
 	ProcessAddr frames[NEST_MAX_FRAMES];
 	bool has_ended;
-} Sighting;
+} Glimpse;
 
 struct Planner {
 	Counting *counting;
@@ -39,8 +40,9 @@ struct Planner {
 	Agenda *agenda;
 	Means means;
 
-	Sighting sightings[SIGHTINGS];
-	guint next_sighting;
+	Glimpse glimpses[GLIMPSES];
+	guint next_glimpse;
+	double share_for_lists;
 	guint64 earned_ns; /* Lists have their credit for the time up to this. */
 	double ran_ns;	   /* The job's time that has earned it. */
 
@@ -65,13 +67,14 @@ Planner *planner_create(Counting *counting, Resolver *resolver, Channel *daemon,
 	planner->gauges = gauges_create(counting_ledger(counting));
 	planner->agenda = agenda_create(counting, planner->gauges);
 	planner->means = (Means)ASSUMED_MEANS;
+	planner->share_for_lists = MOST_FOR_LISTS;
 	return planner;
 }
 
 void planner_destroy(Planner *planner)
 {
-	for (guint i = 0; i < SIGHTINGS; i++)
-		g_clear_pointer(&planner->sightings[i].space, g_array_unref);
+	for (guint i = 0; i < GLIMPSES; i++)
+		g_clear_pointer(&planner->glimpses[i].space, g_array_unref);
 	g_clear_pointer(&planner->window, window_destroy);
 	agenda_destroy(planner->agenda);
 	gauges_destroy(planner->gauges);
@@ -96,13 +99,13 @@ static void earn_for_lists(Planner *planner, const SampleRecord *sample)
 	planner->earned_ns += (guint64)ran_ns;
 	planner->ran_ns += ran_ns;
 	lists_earn(counting_lists(planner->counting),
-		   SHARE_FOR_LISTS * planner->means.allowance * ran_ns);
+		   planner->share_for_lists * planner->means.allowance * ran_ns);
 }
 
 void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *space,
 			 const Stack *stack)
 {
-	Sighting *sighting = &planner->sightings[planner->next_sighting];
+	Glimpse *glimpse = &planner->glimpses[planner->next_glimpse];
 
 	if (sample->source == SOURCE_INSTRUCTIONS)
 		return;
@@ -111,35 +114,35 @@ void planner_take_sample(Planner *planner, const SampleRecord *sample, GArray *s
 		window_take_sample(planner->window, sample, stack);
 	if (sample->in_kernel)
 		return;
-	g_clear_pointer(&sighting->space, g_array_unref);
-	*sighting = (Sighting){ sample->header.pid,
-				sample->tid,
-				sample->header.time_ns,
-				g_array_ref(space),
-				MIN(stack->count + 1, NEST_MAX_FRAMES),
-				.frames = { { sample->process_addr } } };
-	memcpy(&sighting->frames[1], stack->callers,
-	       (sighting->frame_count - 1) * sizeof(ProcessAddr));
-	planner->next_sighting = (planner->next_sighting + 1) % SIGHTINGS;
+	g_clear_pointer(&glimpse->space, g_array_unref);
+	*glimpse = (Glimpse){ sample->header.pid,
+			      sample->tid,
+			      sample->header.time_ns,
+			      g_array_ref(space),
+			      MIN(stack->count + 1, NEST_MAX_FRAMES),
+			      .frames = { { sample->process_addr } } };
+	memcpy(&glimpse->frames[1], stack->callers,
+	       (glimpse->frame_count - 1) * sizeof(ProcessAddr));
+	planner->next_glimpse = (planner->next_glimpse + 1) % GLIMPSES;
 }
 
-static Place find_place(const Planner *planner, const Sighting *sighting, guint frame)
+static Place find_place(const Planner *planner, const Glimpse *glimpse, guint frame)
 {
-	return resolver_find_place(planner->resolver,
-				   resolver_find_user_site(planner->resolver, sighting->space,
-							   sighting->frames[frame]));
+	return resolver_find_place(
+		planner->resolver,
+		resolver_find_user_site(planner->resolver, glimpse->space, glimpse->frames[frame]));
 }
 
-static void describe_nest(const Planner *planner, const Sighting *sighting, Nest *nest)
+static void describe_nest(const Planner *planner, const Glimpse *glimpse, Nest *nest)
 {
 	const Census *census = counting_census(planner->counting);
 
-	*nest = (Nest){ .pid = sighting->pid, .tid = sighting->tid };
-	for (guint frame = 0; frame < sighting->frame_count; frame++) {
-		Place place = find_place(planner, sighting, frame);
+	*nest = (Nest){ .pid = glimpse->pid, .tid = glimpse->tid };
+	for (guint frame = 0; frame < glimpse->frame_count; frame++) {
+		Place place = find_place(planner, glimpse, frame);
 
 		if (!census_function(census, place.id.function) ||
-		    !nest_add_frame(nest, place, sighting->frames[frame]))
+		    !nest_add_frame(nest, place, glimpse->frames[frame]))
 			break;
 	}
 }
@@ -151,22 +154,22 @@ static Nest *find_nests(const Planner *planner, const GArray *loops)
 	guint64 now_ns = clock_now_ns();
 	guint missing = loops->len;
 
-	for (guint age = 1; age <= SIGHTINGS && missing > 0; age++) {
-		const Sighting *sighting =
-			&planner->sightings[(planner->next_sighting + SIGHTINGS - age) % SIGHTINGS];
+	for (guint age = 1; age <= GLIMPSES && missing > 0; age++) {
+		const Glimpse *glimpse =
+			&planner->glimpses[(planner->next_glimpse + GLIMPSES - age) % GLIMPSES];
 
-		if (!sighting->space || sighting->time_ns + FRESH_NS < now_ns)
+		if (!glimpse->space || glimpse->time_ns + FRESH_NS < now_ns)
 			break;
-		if (sighting->has_ended)
+		if (glimpse->has_ended)
 			continue;
 
-		Place place = find_place(planner, sighting, 0);
+		Place place = find_place(planner, glimpse, 0);
 		for (guint i = 0; place.code && i < loops->len; i++) {
 			const HotLoop *loop = &g_array_index(loops, HotLoop, i);
 
 			if (nests[i].tid == 0 && loop->code == place.code &&
 			    function_block(place.code, place.id.block)->loop == (gint)loop->loop) {
-				describe_nest(planner, sighting, &nests[i]);
+				describe_nest(planner, glimpse, &nests[i]);
 				missing--;
 			}
 		}
@@ -185,10 +188,12 @@ static bool ask_for_one(Planner *planner, const Nest *nests)
 {
 	Outing *outing = &planner->outings[planner->outing_count];
 	BurstRequest *request = &outing->plan.request;
+	const Means *means = &planner->means;
+	Leeway leeway = { means->hit_cost_ns, !planner->window,
+			  means->credit_ns > means->allowance * BURST_SAVINGS_NS / 2 };
 	Errand errand;
 
-	if (!agenda_choose(planner->agenda, nests, planner->means.hit_cost_ns, !planner->window,
-			   &errand))
+	if (!agenda_choose(planner->agenda, nests, leeway, &errand))
 		return false;
 	if (errand.kind == ERRAND_WINDOW) {
 		planner->window = window_create(&errand.blocks[0], errand.nest.tid);
@@ -207,15 +212,18 @@ static bool ask_for_one(Planner *planner, const Nest *nests)
 	return ++planner->outing_count < BURST_MAX_WAITING;
 }
 
+static bool is_list(const Planner *planner, const Function *code, guint loop)
+{
+	const Odometers *odometers = counting_odometers(planner->counting, code);
+
+	return odometers && odometers_kind(odometers, loop) == ODOMETER_CHAIN;
+}
+
 static bool walks_a_list(const Planner *planner, const Nest *nest)
 {
-	for (const Rung *rung = nest->rungs; rung < &nest->rungs[nest->count]; rung++) {
-		const Odometers *odometers = counting_odometers(planner->counting, rung->code);
-
-		if (odometers && rung_heads_loop(rung) &&
-		    odometers_kind(odometers, (guint)rung_loop(rung)) == ODOMETER_CHAIN)
+	for (const Rung *rung = nest->rungs; rung < &nest->rungs[nest->count]; rung++)
+		if (rung_heads_loop(rung) && is_list(planner, rung->code, (guint)rung_loop(rung)))
 			return true;
-	}
 	return false;
 }
 
@@ -235,11 +243,26 @@ void planner_take_memory(Planner *planner, Message *message)
 			  g_steal_fd(&message->fds[0]));
 }
 
+static double find_share_for_lists(const Planner *planner, const GArray *loops)
+{
+	double in_lists = 0;
+	double all = 0;
+
+	for (guint i = 0; i < loops->len; i++) {
+		const HotLoop *loop = &g_array_index(loops, HotLoop, i);
+
+		in_lists += is_list(planner, loop->code, loop->loop) ? loop->share : 0;
+		all += loop->share;
+	}
+	return all > 0 ? CLAMP(in_lists / all, LEAST_FOR_LISTS, MOST_FOR_LISTS) : MOST_FOR_LISTS;
+}
+
 static void ask(Planner *planner)
 {
 	const GArray *loops = agenda_list_loops(planner->agenda);
 	g_autofree Nest *nests = find_nests(planner, loops);
 
+	planner->share_for_lists = find_share_for_lists(planner, loops);
 	for (guint i = 0; i < loops->len; i++)
 		ask_for_memory(planner, &nests[i]);
 	while (ask_for_one(planner, nests))
@@ -295,8 +318,8 @@ static void note_outcome(Planner *planner, const BurstReport *report)
 /* Threads that live longer may do other work, so the gauge is told. */
 static void note_lost_thread(Planner *planner, const Errand *errand)
 {
-	for (guint i = 0; i < SIGHTINGS; i++)
-		planner->sightings[i].has_ended |= planner->sightings[i].tid == errand->nest.tid;
+	for (guint i = 0; i < GLIMPSES; i++)
+		planner->glimpses[i].has_ended |= planner->glimpses[i].tid == errand->nest.tid;
 	if (errand->kind == ERRAND_ROUNDS)
 		gauges_add_loss(planner->gauges, errand->gauges[0]);
 }

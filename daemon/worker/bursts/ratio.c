@@ -11,9 +11,8 @@
 /* Short rounds that keep together take little time, so a few bursts miss them altogether. This is
  * that error, over the bursts' squared variation and times the root of the bursts. */
 #define UNMET_ERROR 2.0
+#define UNSEEN_DRIFT 3.0
 #define UNMET_ENTRIES 0.02
-/* Times what independent rounds would give. */
-#define CLEAR_DRIFT 2
 
 typedef struct {
 	EvidenceSums per_round;
@@ -179,12 +178,15 @@ static double find_seen_share(const Ratio *ratio)
 	return (1 - MAX(outlasting, 0)) * begun / (begun + MAX(ratio->lost_count - 1.0, 0));
 }
 
-/* The standard deviation of the bursts' means, over their mean. */
-static double find_drift(const Ratio *ratio)
+/* For one burst. Once the bursts' means differ by more than chance, they may differ far more where
+ * none has been. */
+static double find_unmet_error(const Ratio *ratio)
 {
-	return ratio->whole_count > 1 && ratio->all.means.y > 0
-		       ? evidence_variation(&ratio->all.means)
-		       : 1;
+	double drift = ratio->whole_count > 1 ? pow(evidence_variation(&ratio->all.means), 2) : 1;
+	double by_chance = pow(ratio_variation(ratio), 2) * ratio->whole_count / ratio->rounds;
+
+	return ratio->leaning *
+	       MAX(UNMET_ERROR * drift, MIN(UNSEEN_DRIFT * sqrt(MAX(drift - by_chance, 0)), 1));
 }
 
 static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
@@ -193,8 +195,7 @@ static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 
 	if (ratio_excess_cuts(ratio) >= 0 || sums.y <= 0)
 		return (EvidenceSums){ 0 };
-	evidence_widen(&sums,
-		       UNMET_ERROR * ratio->leaning * pow(find_drift(ratio), 2) / sqrt(sums.count));
+	evidence_widen(&sums, find_unmet_error(ratio) / sqrt(sums.count));
 	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
 	evidence_widen(&sums, 1 / find_seen_share(ratio) - 1);
 	return sums;
@@ -236,11 +237,9 @@ double ratio_variation(const Ratio *ratio)
 	return ratio->whole_count > 1 && sums->y > 0 ? evidence_variation(sums) : 1;
 }
 
-bool ratio_has_drift(const Ratio *ratio)
+bool ratio_is_new(const Ratio *ratio)
 {
-	double by_chance = ratio_variation(ratio) * sqrt(ratio->whole_count / ratio->rounds);
-
-	return ratio->whole_count > 2 && find_drift(ratio) > CLEAR_DRIFT * by_chance;
+	return ratio->whole_count < EVIDENCE_FEWEST_OBSERVATIONS;
 }
 
 double ratio_typical(const Ratio *ratio)

@@ -36,8 +36,8 @@ bool ratio_is_empty(const Ratio *ratio);
 bool ratio_is_constant(const Ratio *ratio);
 /* The standard deviation of the rounds, over their mean; 1 until that is known. */
 double ratio_variation(const Ratio *ratio);
-/* Whether the rounds of a burst are so alike that more bursts would tell more than longer ones. */
-bool ratio_has_drift(const Ratio *ratio);
+/* Whether it has too few bursts for a figure. */
+bool ratio_is_new(const Ratio *ratio);
 /* The mean of the rounds as bursts meet them, long ones favoured; 0 before the first. */
 double ratio_typical(const Ratio *ratio);
 /* How many more bursts were cut than not. */

@@ -185,9 +185,9 @@ void counting_take(Counting *counting, const SampleRecord *sample, const GArray 
 		hurry_look_up(counting);
 }
 
-void counting_flush(Counting *counting, double sampling_cost)
+void counting_flush(Counting *counting)
 {
-	mileage_settle(counting->mileage, counting->census, sampling_cost);
+	mileage_settle(counting->mileage, counting->census);
 	ledger_flush(counting->ledger, counting->writer);
 }
 

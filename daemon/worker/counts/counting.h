@@ -19,7 +19,7 @@ void counting_destroy(Counting *counting);
 /* `space` is the process's Mappings. */
 void counting_take(Counting *counting, const SampleRecord *sample, const GArray *space,
 		   const Stack *stack);
-void counting_flush(Counting *counting, double sampling_cost);
+void counting_flush(Counting *counting);
 
 /* For other sources of evidence to add to. */
 Ledger *counting_ledger(Counting *counting);

@@ -12,7 +12,8 @@
 
 /* All zeros is a new one. */
 typedef struct {
-	double steps_per_time; /* Past those that any walk takes. */
+	bool has_walked;
+	double cost_ns_per_time; /* Of late, past what any walk costs. */
 	guint offered_count;
 } Hiker;
 

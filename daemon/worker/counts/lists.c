@@ -9,7 +9,7 @@
 #define LONGEST_LEG 4096
 #define MAX_LEGS (1 << 16)
 /* Of each walk, so many links are read afresh, to see that the list is as it was. */
-#define CHECKED_LINKS 8
+#define CHECKED_LINKS 4
 #define LONGEST_KEPT_NS (30 * NS_PER_SECOND)
 /* The process may change so often; each time, all that was kept is lost. */
 #define SHORTEST_STAY_NS (10 * NS_PER_SECOND)
@@ -160,7 +160,7 @@ static ListWalk walk(Walker *walker, guint64 node, guint64 goal, guint64 most_li
 			behind = (Leg){ node, count };
 		}
 		if (count >= most_links)
-			return (ListWalk){ WALK_PASSED_END, count, walker->steps };
+			return (ListWalk){ WALK_PASSED_END, count, .steps = walker->steps };
 		if (leg && most_links > 1)
 			past_goal = past_goal ?: find_next_landmark(walker, goal);
 		if (leg && leg->to != past_goal && most_links > 1) {
@@ -170,13 +170,13 @@ static ListWalk walk(Walker *walker, guint64 node, guint64 goal, guint64 most_li
 		} else if (step(walker, &node)) {
 			count++;
 		} else {
-			return (ListWalk){ WALK_PASSED_END, count, walker->steps };
+			return (ListWalk){ WALK_PASSED_END, count, .steps = walker->steps };
 		}
 		if (walker->steps % STEPS_BETWEEN_LOOKS_AT_CLOCK == 0 &&
 		    clock_thread_cpu_ns() > until_ns)
-			return (ListWalk){ WALK_TOO_DEAR, count, walker->steps };
+			return (ListWalk){ WALK_TOO_DEAR, count, .steps = walker->steps };
 	}
-	return (ListWalk){ WALK_ARRIVED, count, walker->steps };
+	return (ListWalk){ WALK_ARRIVED, count, .steps = walker->steps };
 }
 
 static bool was_up_to_date(const Walker *walker)
@@ -214,11 +214,11 @@ ListWalk lists_walk(Lists *lists, const Trail *trail, guint64 most_links)
 
 	guint64 before_ns = clock_thread_cpu_ns();
 	ListWalk walked = walk_as_it_is(lists, trail, most_links);
-	guint64 cost_ns = clock_thread_cpu_ns() - before_ns;
 
-	lists->cost_ns += cost_ns;
-	lists->untaken_ns += cost_ns;
-	lists->credit_ns -= (double)cost_ns;
+	walked.cost_ns = clock_thread_cpu_ns() - before_ns;
+	lists->cost_ns += walked.cost_ns;
+	lists->untaken_ns += walked.cost_ns;
+	lists->credit_ns -= (double)walked.cost_ns;
 	return walked;
 }
 

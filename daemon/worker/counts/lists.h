@@ -29,6 +29,7 @@ typedef struct {
 	WalkOutcome outcome;
 	guint64 links; /* As far as it went. */
 	guint64 steps; /* What that took. */
+	guint64 cost_ns;
 } ListWalk;
 
 typedef struct {

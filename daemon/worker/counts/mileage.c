@@ -2,60 +2,22 @@
 
 #include <math.h>
 
-#include "base/ids.h"
 #include "daemon/worker/counts/hiker.h"
+#include "daemon/worker/counts/pauses.h"
 
 #define THREAD_SLOTS 1024
-#define MAX_SIGHTINGS 12
-#define WITNESS_BYTES 256
 #define MOST_BETWEEN_RUNS 0.05
-/* How far a sample's cost may be from that in a trial, as a part of it. */
-#define TRIAL_COST_ERROR 0.8
-/* How far a sample's cost to one loop may be from that to another, as a part of it. */
-#define COST_VARIATION 0.25
 /* Where the registers let restarts through, the stack is used up to so many times their error. */
 #define STACK_PREFERENCE 1.5
 
-/* Two samples are taken to be in one run of a loop if nothing that a run leaves alone has changed.
- * Stack memory is the better witness, but a loop may write to it through pointers; so pairs are
- * summed both ways, and the second is used where the first lets restarts through. */
-enum {
-	BY_REGISTERS,
-	BY_STACK_TOO,
-	WITNESS_COUNT
-};
-
 typedef struct {
-	BlockId header;
-	OdometerKind kind;
-	/* It follows that loop's counter through a run of the loop around it. */
-	bool is_carried;
 	Hiker hiker; /* For a chain. */
 	Pairs pairs[WITNESS_COUNT];
-	double first_run_lightness; /* The scale of all others. */
 	double samples;
 	double steady_samples;
 	bool changed;
 	bool has_rate;
 } Meter;
-
-/* A loop that a sample was in. */
-typedef struct {
-	guint meter;
-	LoopReading reading;
-	double lightness; /* As a Gap has it. */
-	/* A carried counter shows only in its own loop. Elsewhere in the loop around it, which has
-	 * that meter, the last reading stands, and has this age. */
-	guint outer_meter;
-	double age;
-	guint64 witnesses[WITNESS_COUNT];
-	Stretch stretches[WITNESS_COUNT];
-} Sighting;
-
-typedef struct {
-	guint count;
-	Sighting items[MAX_SIGHTINGS];
-} Sightings;
 
 /* A thread's last sample. */
 typedef struct {
@@ -63,15 +25,17 @@ typedef struct {
 	guint64 sleeps;
 	guint64 time_ns;
 	guint64 waited_ns;
+	guint64 state; /* A hash of its registers. */
 	Sightings sightings;
 } Thread;
 
 struct Mileage {
 	Ledger *ledger;
 	Lists *lists;
-	SampleCost usual_cost; /* From the loop that shows it best. */
-	Ids *meter_ids;
-	GArray *meters;
+	Pauses pauses;
+	SampleCost usual_cost; /* As last settled. */
+	Spotter *spotter;
+	GArray *meters; /* By dial. */
 	Thread *threads[THREAD_SLOTS];
 };
 
@@ -82,7 +46,7 @@ Mileage *mileage_create(Ledger *ledger, Lists *lists)
 	mileage->ledger = ledger;
 	mileage->lists = lists;
 	mileage->usual_cost.error = INFINITY;
-	mileage->meter_ids = ids_create();
+	mileage->spotter = spotter_create(ledger);
 	mileage->meters = g_array_new(FALSE, TRUE, sizeof(Meter));
 	return mileage;
 }
@@ -92,179 +56,13 @@ void mileage_destroy(Mileage *mileage)
 	for (guint i = 0; i < THREAD_SLOTS; i++)
 		g_free(mileage->threads[i]);
 	g_array_unref(mileage->meters);
-	ids_destroy(mileage->meter_ids);
+	spotter_destroy(mileage->spotter);
 	g_free(mileage);
-}
-
-static EvidenceKey key_of(EvidenceKind kind, BlockId block, guint per)
-{
-	return (EvidenceKey){ kind, MEASURE_REGISTERS, block, { block.function, per } };
 }
 
 static Meter *meter_at(const Mileage *mileage, guint id)
 {
 	return &g_array_index(mileage->meters, Meter, id);
-}
-
-static guint find_meter(Mileage *mileage, BlockId header, OdometerKind kind, bool is_carried)
-{
-	guint id = 0;
-
-	if (ids_add(mileage->meter_ids, header.function, 2 * header.block + is_carried, &id)) {
-		g_array_set_size(mileage->meters, id + 1);
-		meter_at(mileage, id)->header = header;
-		meter_at(mileage, id)->kind = kind;
-		meter_at(mileage, id)->is_carried = is_carried;
-	}
-	return id;
-}
-
-/* A run is sampled in proportion to its work, so each sample stands for 1 / work of an entry.
- * `lightness` is that of an iteration. */
-static void note_trips(Mileage *mileage, BlockId header, const LoopReading *loop, double lightness)
-{
-	EvidenceSums sums = evidence_observe(lightness / loop->trips, lightness);
-
-	sums.yy_per_x += sums.x * loop->trips_variance;
-	ledger_add_sums(mileage->ledger, key_of(EVIDENCE_TRIPS, header, header.block), &sums);
-}
-
-static void note_guard(Mileage *mileage, guint function, const GuardReading *guard)
-{
-	for (guint i = 0; i < guard->way_count; i++)
-		ledger_add(mileage->ledger,
-			   key_of(guard->ways[i].is_header ? EVIDENCE_ENTRIES : EVIDENCE_RATIO,
-				  (BlockId){ function, guard->ways[i].block }, guard->block),
-			   1, guard->ways[i].share);
-	ledger_add(mileage->ledger,
-		   key_of(EVIDENCE_AVOIDED, (BlockId){ function, guard->avoids }, guard->block), 1,
-		   guard->trusted);
-	ledger_add(mileage->ledger,
-		   key_of(EVIDENCE_AVOIDED, (BlockId){ function, guard->goes_to }, guard->block), 1,
-		   0);
-}
-
-/* A caller's frame stands still for as long as its callee runs. */
-static void add_caller(guint64 *witnesses, const MileageFrame *caller)
-{
-	const FrameState *state = &caller->state;
-	guint64 hash = odometers_hash(witnesses[BY_REGISTERS], caller->place.address.value);
-
-	for (guint cell = 0; cell < CELL_REGISTERS; cell++)
-		if (state->known & CELLS_CALLEE_SAVED & 1U << cell)
-			hash = odometers_hash(hash, state->registers[cell]);
-	witnesses[BY_REGISTERS] = hash;
-	for (gint32 offset = 0; offset < WITNESS_BYTES; offset += 8)
-		witnesses[BY_STACK_TOO] = odometers_hash(
-			witnesses[BY_STACK_TOO],
-			ingredient_read((Ingredient){ FROM_SLOT, CELL_RSP, offset, NULL }, state)
-				.bits);
-}
-
-static void add_sighting(Sightings *sightings, guint meter, const LoopReading *loop,
-			 double lightness, const guint64 *around)
-{
-	guint64 registers = odometers_hash(around[BY_REGISTERS], loop->fixed_registers);
-
-	if (sightings->count < MAX_SIGHTINGS)
-		sightings->items[sightings->count++] = (Sighting){
-			.meter = meter,
-			.reading = *loop,
-			.lightness = lightness,
-			.witnesses = { registers, odometers_hash(registers ^ around[BY_STACK_TOO],
-								 loop->fixed_slots) },
-		};
-}
-
-/* From the outermost frame inwards, since a caller knows its callee's arguments. */
-static void read_frames(Mileage *mileage, const SampleRecord *sample, MileageFrame *frames,
-			guint count, FrameReading *readings)
-{
-	for (guint i = count; i-- > 0;) {
-		FrameReading *reading = &readings[i];
-		guint function = frames[i].place.id.function;
-
-		reading->loop_count = 0;
-		if (!frames[i].odometers)
-			continue;
-		odometers_read(frames[i].odometers, frames[i].place, i > 0, &frames[i].state,
-			       reading);
-		if (i > 0 && frames[i - 1].place.code &&
-		    place_calls(frames[i].place, frames[i - 1].place.code))
-			memcpy(frames[i - 1].state.arguments, reading->arguments,
-			       sizeof(reading->arguments));
-		for (guint j = 0; j < reading->guard_count && !sample->is_echo; j++)
-			note_guard(mileage, function, &reading->guards[j]);
-		for (guint j = 0; j < reading->loop_count; j++) {
-			LoopReading *loop = &reading->loops[j];
-
-			/* Without stacks, the time of a loop with its callees is not known. */
-			if (loop->has_calls && sample->stack_end == STACK_NOT_TAKEN)
-				loop->kind = ODOMETER_NONE;
-		}
-	}
-}
-
-/* Beside the last sighting, which is of `outer_meter` unless there was no room. */
-static void add_carried(Mileage *mileage, Sightings *sightings, guint outer_meter,
-			const LoopReading *inner)
-{
-	BlockId header = { meter_at(mileage, outer_meter)->header.function, inner->header };
-
-	if (!inner->may_carry || !inner->counters[0].position.known ||
-	    sightings->count == MAX_SIGHTINGS)
-		return;
-
-	Sighting *carried = &sightings->items[sightings->count++];
-	*carried = carried[-1];
-	carried->meter = find_meter(mileage, header, ODOMETER_UNEVEN, true);
-	carried->outer_meter = outer_meter;
-	carried->reading =
-		(LoopReading){ .kind = ODOMETER_UNEVEN, .counters = { inner->counters[0] } };
-	carried->lightness = 0;
-}
-
-/* From the lightness of one of a loop's iterations to that of its whole run. */
-static double find_run_lightness(Meter *meter, const LoopReading *loop, double lightness)
-{
-	double run = (lightness ?: 1) / loop->trips;
-
-	meter->first_run_lightness = meter->first_run_lightness ?: run;
-	return run / meter->first_run_lightness;
-}
-
-static void list_sightings(Mileage *mileage, const SampleRecord *sample, const MileageFrame *frames,
-			   const FrameReading *readings, guint count, Sightings *sightings)
-{
-	double lightness = 0;
-
-	sightings->count = 0;
-	for (guint i = 0; i < count; i++) {
-		guint64 around[WITNESS_COUNT] = { 0 };
-
-		/* Only the nearest caller: how many more were in the copy depends on the callees.
-		 */
-		if (readings[i].loop_count > 0 && i + 1 < count)
-			add_caller(around, &frames[i + 1]);
-		for (guint j = 0; j < readings[i].loop_count; j++) {
-			const LoopReading *loop = &readings[i].loops[j];
-			BlockId header = { frames[i].place.id.function, loop->header };
-
-			if (loop->kind == ODOMETER_NONE && loop->trips == 0)
-				continue;
-
-			guint meter = find_meter(mileage, header, loop->kind, false);
-			if (loop->kind != ODOMETER_NONE)
-				add_sighting(sightings, meter, loop, lightness, around);
-			if (loop->kind != ODOMETER_NONE && j > 0)
-				add_carried(mileage, sightings, meter, &loop[-1]);
-			if (loop->trips > 0 && !sample->is_echo)
-				note_trips(mileage, header, loop, lightness ?: 1);
-			if (loop->trips > 0)
-				lightness = find_run_lightness(meter_at(mileage, meter), loop,
-							       lightness);
-		}
-	}
 }
 
 /* How long the thread ran since its last sample, in the unit of weights; 0 if that is not known. */
@@ -286,10 +84,10 @@ static double time_since(const Thread *thread, const SampleRecord *sample)
 	return (double)(elapsed_ns - waited_ns);
 }
 
-static Sighting *find_sighting(Sightings *sightings, guint meter)
+static Sighting *find_sighting(Sightings *sightings, guint dial)
 {
 	for (guint i = 0; i < sightings->count; i++)
-		if (sightings->items[i].meter == meter)
+		if (sightings->items[i].dial == dial)
 			return &sightings->items[i];
 	return NULL;
 }
@@ -310,16 +108,16 @@ typedef enum {
 static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, const Sighting *now,
 		       Gap gap, gint64 *iterations)
 {
-	Meter *meter = meter_at(mileage, before->meter);
+	Meter *meter = meter_at(mileage, before->dial);
 
-	if (meter->kind == ODOMETER_CHAIN &&
+	if (before->reading.kind == ODOMETER_CHAIN &&
 	    !(lists_can_read(mileage->lists, pid) &&
 	      hiker_would_walk(&meter->hiker, mileage->lists, &meter->pairs[BY_REGISTERS], gap)))
 		return UNTRIED;
 	if (!now || gap.time == 0 ||
 	    before->witnesses[BY_REGISTERS] != now->witnesses[BY_REGISTERS])
 		return UNPAIRED;
-	if (meter->kind != ODOMETER_CHAIN)
+	if (before->reading.kind != ODOMETER_CHAIN)
 		return odometers_distance(&before->reading, &now->reading, iterations) ? PAIRED
 										       : UNPAIRED;
 	if (!hiker_can_follow(&before->reading, &now->reading))
@@ -342,7 +140,7 @@ static double find_chance_of_turn(const Sighting *before, const Sighting *now)
 
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
 {
-	Meter *meter = meter_at(mileage, before->meter);
+	Meter *meter = meter_at(mileage, before->dial);
 	gint64 iterations = 0;
 	Pairing pairing = pair_up(mileage, pid, before, now, gap, &iterations);
 
@@ -361,12 +159,21 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 	meter->changed = true;
 }
 
+static guint64 hash_state(const SampleRecord *sample)
+{
+	guint64 hash = sample->in_kernel ? sample->kernel_addr : sample->process_addr;
+
+	for (guint i = 0; i < REGISTER_COUNT; i++)
+		hash = odometers_hash(hash, sample->registers[i]);
+	return hash;
+}
+
 /* True if a carried counter's reading must stand for a while longer. */
 static bool keep_carried(const Mileage *mileage, const Sighting *before, Sightings *now, Gap gap)
 {
-	const Sighting *outer = find_sighting(now, before->outer_meter);
+	const Sighting *outer = find_sighting(now, before->outer_dial);
 
-	if (!meter_at(mileage, before->meter)->is_carried || !outer || gap.time == 0 ||
+	if (!spotter_dial(mileage->spotter, before->dial).is_carried || !outer || gap.time == 0 ||
 	    outer->witnesses[BY_REGISTERS] != before->witnesses[BY_REGISTERS] ||
 	    now->count == MAX_SIGHTINGS)
 		return false;
@@ -379,21 +186,21 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 {
 	Thread **slot = &mileage->threads[sample->tid % THREAD_SLOTS];
 	Thread *thread = *slot = *slot ?: g_new0(Thread, 1);
-	FrameReading readings[MILEAGE_FRAMES];
+	guint64 state = hash_state(sample);
 	Sightings now;
 
 	/* A sample that had to wait for its stack comes late. */
 	if (sample->header.time_ns <= thread->time_ns)
 		return;
-	read_frames(mileage, sample, frames, count, readings);
-	list_sightings(mileage, sample, frames, readings, count, &now);
+	spotter_take(mileage->spotter, sample, frames, count, &now);
+	g_array_set_size(mileage->meters, spotter_count_dials(mileage->spotter));
 
 	Gap gap = { time_since(thread, sample), (double)sample->weight, 0 };
 	for (guint i = 0; i < thread->sightings.count; i++) {
 		Sighting *before = &thread->sightings.items[i];
-		Sighting *again = find_sighting(&now, before->meter);
+		Sighting *again = find_sighting(&now, before->dial);
 
-		meter_at(mileage, before->meter)->steady_samples +=
+		meter_at(mileage, before->dial)->steady_samples +=
 			again && !sample->is_echo && gap.time > 0 &&
 			sample->waited_ns == thread->waited_ns;
 		if (again || !keep_carried(mileage, before, &now, gap))
@@ -402,8 +209,10 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 				      0 });
 	}
 	for (guint i = 0; i < now.count && !sample->is_echo; i++)
-		note_sighting(meter_at(mileage, now.items[i].meter),
+		note_sighting(meter_at(mileage, now.items[i].dial),
 			      (Gap){ gap.time, gap.usual_time, now.items[i].lightness });
+	pauses_add(&mileage->pauses, gap, state == thread->state);
+	thread->state = state;
 	thread->tid = sample->tid;
 	thread->sleeps = sample->sleeps;
 	thread->time_ns = sample->header.time_ns;
@@ -432,17 +241,10 @@ static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 
 PairRate mileage_find_rate(const Mileage *mileage, BlockId header, bool is_carried)
 {
-	gint id = ids_find(mileage->meter_ids, header.function, 2 * header.block + is_carried);
+	gint id = spotter_find_dial(mileage->spotter, header, is_carried);
 
 	return id < 0 ? (PairRate){ .error = INFINITY }
 		      : find_rate(mileage, meter_at(mileage, (guint)id));
-}
-
-static void note_cost(Mileage *mileage, SampleCost cost, double trial_cost)
-{
-	cost.error = hypot(cost.error, COST_VARIATION * MAX(cost.share, trial_cost));
-	if (cost.error <= mileage->usual_cost.error)
-		mileage->usual_cost = cost;
 }
 
 /* The share of the time of the loop around this one that is spent outside this one. */
@@ -461,12 +263,12 @@ static EvidenceSums allow_for_resuming(EvidenceSums rate, double share_between_r
 	return share_between_runs <= MOST_BETWEEN_RUNS ? rate : (EvidenceSums){ 0 };
 }
 
-void mileage_settle(Mileage *mileage, const Census *census, double trial_cost)
+void mileage_settle(Mileage *mileage, const Census *census)
 {
-	if (isinf(mileage->usual_cost.error) && trial_cost > 0)
-		mileage->usual_cost = (SampleCost){ trial_cost, TRIAL_COST_ERROR * trial_cost };
+	mileage->usual_cost = pauses_cost(&mileage->pauses);
 	for (guint i = 0; i < mileage->meters->len; i++) {
 		Meter *meter = meter_at(mileage, i);
+		Dial dial = spotter_dial(mileage->spotter, i);
 
 		if (!meter->changed)
 			continue;
@@ -474,17 +276,19 @@ void mileage_settle(Mileage *mileage, const Census *census, double trial_cost)
 		EvidenceSums steady = evidence_observe(meter->samples, meter->steady_samples);
 		PairRate rate = find_rate(mileage, meter);
 		meter->changed = false;
-		if (rate.sums.count > 0)
-			note_cost(mileage, rate.cost, trial_cost);
-		if (meter->kind == ODOMETER_RESUMING)
+		if (dial.kind == ODOMETER_RESUMING)
 			rate.sums = allow_for_resuming(
-				rate.sums, find_share_between_runs(census, meter->header));
-		if (meter->kind == ODOMETER_UNEVEN || (rate.sums.count == 0 && !meter->has_rate))
+				rate.sums, find_share_between_runs(census, dial.header));
+		if (dial.kind == ODOMETER_UNEVEN || (rate.sums.count == 0 && !meter->has_rate))
 			continue;
+		ledger_set(
+			mileage->ledger,
+			(EvidenceKey){ EVIDENCE_RATE, MEASURE_REGISTERS, dial.header, dial.header },
+			&rate.sums);
 		ledger_set(mileage->ledger,
-			   key_of(EVIDENCE_RATE, meter->header, meter->header.block), &rate.sums);
-		ledger_set(mileage->ledger,
-			   key_of(EVIDENCE_STEADY, meter->header, meter->header.block), &steady);
+			   (EvidenceKey){ EVIDENCE_STEADY, MEASURE_REGISTERS, dial.header,
+					  dial.header },
+			   &steady);
 		meter->has_rate = rate.sums.count > 0;
 	}
 }

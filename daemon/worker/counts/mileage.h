@@ -1,23 +1,12 @@
 /* daemon/worker/counts/mileage.h
  *
- * Turns what the odometers read in each thread's samples into evidence. Registers and stack bytes
- * go no further than here: only sums of distances, trips and times reach the ledger.
+ * Turns each thread's successive sightings of a loop into its rate. Registers and stack bytes go no
+ * further than here: only sums of distances, trips and times reach the ledger.
  */
 #pragma once
 
-#include "analyze/counts/odometers/odometers.h"
-#include "daemon/protocol.h"
-#include "daemon/worker/counts/ledger.h"
 #include "daemon/worker/counts/lists.h"
-#include "daemon/worker/counts/pairs.h"
-
-typedef struct {
-	Place place;
-	Odometers *odometers; /* NULL if it has none. */
-	FrameState state;
-} MileageFrame;
-
-#define MILEAGE_FRAMES 8
+#include "daemon/worker/counts/spotter.h"
 
 typedef struct Mileage Mileage;
 
@@ -35,6 +24,5 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
  * from run to run, for the time of the loop around its own. */
 PairRate mileage_find_rate(const Mileage *mileage, BlockId header, bool is_carried);
 
-/* Brings the ledger's rates up to date. The census has had the same samples. `trial_cost` is the
- * share of the job's time that sampling was expected to take. */
-void mileage_settle(Mileage *mileage, const Census *census, double trial_cost);
+/* Brings the ledger's rates up to date. The census has had the same samples. */
+void mileage_settle(Mileage *mileage, const Census *census);

@@ -16,12 +16,16 @@
 #define SHORT_RUNS_DOUBT 2.5
 #define SHORT_RUNS_ERROR 2.0
 
+/* A few pairs may all miss the slow stretches, and then agree well. Over their number. */
+#define UNSEEN_PAIRS_ERROR 3.0
 /* A gap is of use from so many times a sample's cost. */
-#define LEAST_GAP_COSTS 1.3
+#define LEAST_GAP_COSTS 1.1
 
 /* The longest gap of each class, as a part of the usual one. */
 static const double longest_gaps[GAP_CLASSES] = { 0.005, 0.009, 0.015, 0.025, 0.045,   0.08,
 						  0.16,	 0.32,	0.64,  1.28,  INFINITY };
+/* The first that is used while a sample's cost is unknown. */
+#define UNKNOWN_COST_CLASS 3
 /* Runs that are too short for this class are always looked for. */
 #define SHORT_RUNS_CLASS 5
 
@@ -299,6 +303,7 @@ static EvidenceSums extrapolate(const Choice *choice)
 	evidence_scale(&sums, widening,
 		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
 	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
+	evidence_widen(&sums, UNSEEN_PAIRS_ERROR / sums.count);
 	evidence_widen(&sums, shortfall - errors_of_slow_runs(1 - covered, variation));
 	return sums;
 }
@@ -344,7 +349,7 @@ static double expect_time(const Pairs *pairs, guint index)
 
 static guint find_close_class(SampleCost cost)
 {
-	guint index = 1;
+	guint index = isfinite(cost.error) ? 1 : UNKNOWN_COST_CLASS;
 
 	while (index < GAP_CLASSES - 3 && longest_gaps[index - 1] < LEAST_GAP_COSTS * cost.share)
 		index++;
@@ -376,7 +381,6 @@ bool pairs_find_rate(const Pairs *pairs, SampleCost usual_cost, PairRate *best)
 		choice.cost = own_cost.error < usual_cost.error ? own_cost : usual_cost;
 
 		PairRate rate = judge(&choice, is_all ? pairs->stretches : extrapolate(&choice));
-		rate.cost = own_cost;
 		if (rate.error < best->error)
 			*best = rate;
 	}

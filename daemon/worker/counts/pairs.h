@@ -69,8 +69,7 @@ typedef struct {
 typedef struct {
 	/* Iterations for a time. That time is the part of the loop's for which they can speak. */
 	EvidenceSums sums;
-	double error;	 /* With what the rest of the time may hide. */
-	SampleCost cost; /* As these pairs show it. */
+	double error; /* With what the rest of the time may hide. */
 } PairRate;
 
 /* From the pairs up to the gap that gives the least error; false if none can be believed.
