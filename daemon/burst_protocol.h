@@ -10,10 +10,11 @@
 
 #define BURST_MAX_WAITING 6
 #define BURST_MAX_POINTS 4
-#define BURST_MAX_HITS 1024 /* Of all points together. */
+#define BURST_MAX_HITS 1024 /* Of all points together, in one try. */
 #define BURST_MAX_HOLD_MS 1000
 #define BURST_MAX_STACK_BYTES 512
 #define BURST_MIN_RUN_US 100
+#define BURST_SHORT_RUN_US 5000
 /* All code in the same line of the cache as a breakpoint runs slower, hit or not: on Zen 3, by 13
  * cycles for each pass. The factor is that of a tight loop. */
 #define BURST_LINE_BYTES 64
@@ -72,6 +73,7 @@ typedef struct {
 	guint32 hit_count;
 	guint32 stack_bytes;
 	guint32 serial;
+	guint64 began_blank; /* Its first try had no hit, and the hits are those of a later one. */
 	guint64 begun_ns;
 	guint64 ended_ns;
 	guint64 running_ns; /* The thread's CPU time while the breakpoints were armed. */

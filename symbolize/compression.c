@@ -67,6 +67,15 @@ static bool stream_read(Stream *stream, guint8 *out, gsize size_bytes)
 	return inflate(zlib, Z_NO_FLUSH) >= Z_OK && zlib->avail_out == 0;
 }
 
+/* The checksum comes after the last byte. */
+static bool stream_ends_soundly(Stream *stream)
+{
+	guint8 more = 0;
+
+	return stream->codec == CODEC_ZSTD ||
+	       (!stream_read(stream, &more, 1) && inflate(&stream->zlib, Z_FINISH) == Z_STREAM_END);
+}
+
 /* NULL if the data is damaged, or there is no room for it. */
 static GBytes *unpack_to_file(Codec codec, Bytes packed, uint64_t size_bytes, Spill *spill)
 {
@@ -83,7 +92,7 @@ static GBytes *unpack_to_file(Codec codec, Bytes packed, uint64_t size_bytes, Sp
 	}
 
 	g_autoptr(GBytes) written = spill_take(spill);
-	return is_sound ? g_steal_pointer(&written) : NULL;
+	return is_sound && stream_ends_soundly(&stream) ? g_steal_pointer(&written) : NULL;
 }
 
 static GBytes *unpack_to_memory(Codec codec, Bytes packed, uint64_t size_bytes, GError **error)
@@ -97,7 +106,7 @@ static GBytes *unpack_to_memory(Codec codec, Bytes packed, uint64_t size_bytes, 
 				 "run objcopy --decompress-debug-sections");
 		return NULL;
 	}
-	if (!stream_read(&stream, out, size_bytes)) {
+	if (!stream_read(&stream, out, size_bytes) || !stream_ends_soundly(&stream)) {
 		error_set(error, "its compressed data is damaged; rebuild or reinstall the file");
 		return NULL;
 	}

@@ -3,6 +3,8 @@
 #include "base/search.h"
 #include "symbolize/slots.h"
 
+#define MAX_NAME_BYTES (16 << 10)
+
 /* The runtime's `moduledata` starts with the address of the table's header, and then that of the
  * names. These are its words. */
 #define MODULE_NAMES 1
@@ -160,6 +162,15 @@ static void read_inlining(const GoTable *table, Bytes pcdata, Bytes funcdata, Go
 					 read_u32(funcdata, 4ULL * FUNCDATA_INLINED_CALLS) });
 }
 
+/* NULL if it does not end in time. */
+static const char *find_name(const GoTable *table, uint64_t offset)
+{
+	Bytes rest = bytes_from(table->names, offset);
+
+	rest.size_bytes = MIN(rest.size_bytes, MAX_NAME_BYTES);
+	return bytes_string(rest, 0);
+}
+
 bool go_table_get(const GoTable *table, guint index, GoFunction *function)
 {
 	Cursor record =
@@ -168,7 +179,7 @@ bool go_table_get(const GoTable *table, guint index, GoFunction *function)
 	uint64_t start = entry_vaddr(table, index), next = entry_vaddr(table, index + 1);
 
 	cursor_take(&record, 4); /* The entry again. */
-	*function = (GoFunction){ .name = bytes_string(table->names, cursor_uint(&record, 4)) };
+	*function = (GoFunction){ .name = find_name(table, cursor_uint(&record, 4)) };
 	cursor_take(&record, 8); /* Of arguments and deferred calls. */
 	for (GoProperty property = GO_FRAME_BYTES; property <= GO_LINE; property++)
 		function->properties[property] = runs_at(table, cursor_uint(&record, 4));
@@ -248,9 +259,9 @@ bool go_table_inlined_call(const GoTable *table, const GoFunction *function, gin
 	guint32 name_offset = cursor_uint(&record, 4);
 	/* A release may move the base of these records and keep its magic number. What is found
 	 * then hardly ever leads to the start of a name, just after the end of another. */
-	const char *before = name_offset ? bytes_string(table->names, name_offset - 1) : "";
+	const char *before = name_offset ? find_name(table, name_offset - 1) : "";
 
-	*call = (GoInlinedCall){ bytes_string(table->names, name_offset), cursor_uint(&record, 4) };
+	*call = (GoInlinedCall){ find_name(table, name_offset), cursor_uint(&record, 4) };
 	return number >= 0 && !record.failed && call->name && before && !*before &&
 	       call->site_bytes < function->range.size_bytes;
 }

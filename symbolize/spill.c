@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 
 #include "base/fd.h"
 
@@ -17,12 +18,16 @@ Spill *spill_create(void)
 {
 	Spill *spill = g_new0(Spill, 1);
 	struct rlimit limit = { 0 };
+	struct statvfs disk = { 0 };
 
 	spill->file = open(g_getenv("TMPDIR") ?: "/var/tmp",
 			   O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 	/* A write past this limit would end the process. */
 	getrlimit(RLIMIT_FSIZE, &limit);
-	spill->limit_bytes = MIN(limit.rlim_cur, SPILL_MAX_BYTES);
+	/* The job may need that room too. */
+	fstatvfs(spill->file, &disk);
+	spill->limit_bytes =
+		MIN(MIN(limit.rlim_cur, SPILL_MAX_BYTES), disk.f_bavail * disk.f_frsize / 4);
 	return spill;
 }
 

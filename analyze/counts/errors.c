@@ -53,8 +53,10 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 
 	if (!measure_is_known(measure) || measure.value <= 0 || time.weight <= 0)
 		return (Measure){ 0 };
-	if (measure.source != MEASURE_REGISTERS)
+	if (measure.source != MEASURE_REGISTERS) {
+		measure.error = MAX(measure.error, LEAST_RATE_ERROR);
 		return measure;
+	}
 	if (rate->sums.x < LEAST_COVERED * time.weight)
 		return (Measure){ 0 };
 

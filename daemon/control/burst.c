@@ -18,7 +18,6 @@
 #define HITS_FOR_THE_DAEMON 40
 
 /* A long burst waits for the samples that show whether it would slow hot code. */
-#define SHORT_RUN_US 5000
 #define SAMPLES_BEFORE_LONG_RUN 100
 
 /* A burst that began outside its loop pauses for a random time, so as to begin anywhere in it. */
@@ -65,6 +64,7 @@ struct Burst {
 	guint64 ended_ns;
 	guint64 switches_when_begun;
 	guint64 running_ns;
+	bool began_blank;
 	guint pause_count;
 	Pause pauses[MOST_PAUSES];
 	GByteArray *hits;
@@ -217,7 +217,7 @@ bool burst_is_due(const Burst *burst, guint64 since_ns)
 
 	/* A thread that has been waiting for a CPU is still where it was last seen. */
 	return (request->near_size_bytes == 0 || burst->is_near || comes_and_goes) &&
-	       (request->run_us <= SHORT_RUN_US || burst->samples >= SAMPLES_BEFORE_LONG_RUN);
+	       (request->run_us <= BURST_SHORT_RUN_US || burst->samples >= SAMPLES_BEFORE_LONG_RUN);
 }
 
 /* The wait is about as long as the thread's stays in the loop, so that it may end anywhere in one.
@@ -318,7 +318,8 @@ bool burst_is_over(Burst *burst)
 
 bool burst_deserves_another_try(const Burst *burst)
 {
-	return burst->pause_count < MOST_PAUSES && breakpoints_began_outside(burst->breakpoints);
+	return burst->pause_count < MOST_PAUSES && breakpoints_began_outside(burst->breakpoints) &&
+	       !breakpoints_are_used_up(burst->breakpoints);
 }
 
 bool burst_try_again(Burst *burst)
@@ -333,8 +334,11 @@ bool burst_try_again(Burst *burst)
 	pause->until_ns = clock_now_ns();
 
 	bool is_armed = breakpoints_arm_again(burst->breakpoints);
-	if (is_armed)
+	if (is_armed) {
+		burst->began_blank |= hit_count(burst) == 0;
 		burst->stale_hits = hit_count(burst);
+		burst->running_ns = 0;
+	}
 	burst->daemon_ns += clock_thread_cpu_ns() - before_ns;
 	return is_armed;
 }
@@ -345,7 +349,7 @@ void burst_end(Burst *burst)
 
 	if (!burst->breakpoints)
 		return;
-	burst->running_ns = breakpoints_disarm(burst->breakpoints) ?: burst->running_ns;
+	burst->running_ns += breakpoints_disarm(burst->breakpoints);
 	breakpoints_drain(burst->breakpoints, burst->hits);
 	burst->over_ns = breakpoints_over_ns(burst->breakpoints) ?: clock_now_ns();
 	g_clear_pointer(&burst->breakpoints, breakpoints_destroy);
@@ -405,6 +409,7 @@ GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 	report.hit_count = report.outcome == BURST_DONE ? hit_count(burst) - burst->stale_hits : 0;
 	report.stack_bytes = burst->request.stack_bytes;
 	report.serial = burst->request.serial;
+	report.began_blank = burst->began_blank;
 	report.begun_ns = burst->begun_ns;
 	report.ended_ns = burst->over_ns;
 	report.running_ns = burst->running_ns;

@@ -6,7 +6,7 @@
 #include "daemon/control/burst.h"
 #include "daemon/target/anonymous.h"
 
-/* The rest is for the steady work of the daemon and the worker. */
+/* The rest is a margin, for what no trial shows. */
 #define SHARE_FOR_SAMPLES_AND_BURSTS 0.95
 /* How long a request that can be paid for waits for its thread to come near. */
 #define PATIENCE_NS (2 * NS_PER_SECOND)
@@ -424,8 +424,8 @@ static void post_lookouts(const Bursts *bursts, Program *program)
 			Waiter *waiter = &account->waiters[j];
 			Lookout lookout = burst_draw_lookout(waiter->burst);
 
-			waiter->has_lookout = lookout.size_bytes > 0 && count < MAX_LOOKOUTS &&
-					      is_payable(account, j);
+			waiter->has_lookout = lookout.size_bytes > 0 && !account->running &&
+					      count < MAX_LOOKOUTS && is_payable(account, j);
 			if (waiter->has_lookout)
 				lookouts[count++] = lookout;
 		}

@@ -164,6 +164,14 @@ guint64 breakpoints_disarm(Breakpoints *breakpoints)
 	return running_ns;
 }
 
+bool breakpoints_are_used_up(const Breakpoints *breakpoints)
+{
+	for (guint i = 0; i < breakpoints->request.point_count; i++)
+		if (breakpoints->hits[i] >= breakpoints->request.points[i].hit_limit)
+			return true;
+	return false;
+}
+
 /* The kernel adds to what is left of a limit. From Linux 6.16 on, a breakpoint that has reached its
  * limit would trap again but never count, and so have none. */
 bool breakpoints_arm_again(Breakpoints *breakpoints)
@@ -173,9 +181,9 @@ bool breakpoints_arm_again(Breakpoints *breakpoints)
 		breakpoints->is_time_up ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE;
 	int added = breakpoints->is_time_up;
 
+	if (breakpoints_are_used_up(breakpoints))
+		return false;
 	for (guint i = 0; i < breakpoints->request.point_count; i++) {
-		if (breakpoints->hits[i] >= breakpoints->request.points[i].hit_limit)
-			return false;
 		if (breakpoints->hits[i] > 0)
 			ioctl(breakpoints->events[i], PERF_EVENT_IOC_REFRESH,
 			      (int)breakpoints->hits[i]);

@@ -22,9 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakpoints, breakpoints_destroy)
 bool breakpoints_arm(Breakpoints *breakpoints);
 /* Returns the thread's CPU time since they were last armed. */
 guint64 breakpoints_disarm(Breakpoints *breakpoints);
-/* With their whole limits, once they have been disarmed and then drained. False if one has
- * reached its limit. */
+/* With their whole limits, once they have been disarmed and then drained. False if they are
+ * used up: one has reached its limit. */
 bool breakpoints_arm_again(Breakpoints *breakpoints);
+bool breakpoints_are_used_up(const Breakpoints *breakpoints);
 
 /* Readable when they are over, at the doorstep, and when the ring is half full. Hung up once the
  * thread has ended. */

@@ -66,12 +66,12 @@ static guint vary_periods(const CpuEvents *events, guint64 *periods)
 	periods[FIRST] = (guint64)(2 * usual * (1 - g_random_double_range(LEAST_DETUNING, JITTER)));
 	periods[SECOND_TIMER] =
 		(guint64)(2 * usual * (1 + g_random_double_range(LEAST_DETUNING, JITTER)));
-	periods[ECHO] = periods[SECOND_TIMER] * SAMPLES_PER_ECHO / 2;
+	periods[ECHO] = 2 * periods[SECOND_TIMER];
 
 	double lag_ns = exp(g_random_double_range(log(LEAST_ECHO_LAG_NS), log(MOST_ECHO_LAG_NS)));
 	periods[ECHO] += (guint64)(lag_ns * (double)periods[ECHO] /
 				   (double)time_between_timer_changes_ns(events));
-	return MOST_EVENTS;
+	return ECHOES_PER_SAMPLE > 0 ? MOST_EVENTS : ECHO;
 }
 
 static bool open_event(CpuEvents *events, guint index, int cpu, guint64 period, GError **error)

@@ -8,8 +8,12 @@
 #include "daemon/events/program.h"
 #include "daemon/events/ring_set.h"
 
-/* With the timer. It is even. */
-#define SAMPLES_PER_ECHO 4
+/* Of the timer. They serve only where samples have registers. */
+#ifdef __x86_64__
+#define ECHOES_PER_SAMPLE 0.25
+#else
+#define ECHOES_PER_SAMPLE 0.0
+#endif
 
 typedef struct CpuEvents CpuEvents;
 

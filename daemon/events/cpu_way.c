@@ -342,7 +342,7 @@ Way *cpu_way_create(GSourceFunc on_filling, void *context, GError **error)
 			   subscribe, unsubscribe,
 			   follow,    settle,
 			   drain,     tick,
-			   999,	      1.0 / SAMPLES_PER_ECHO,
+			   999,	      ECHOES_PER_SAMPLE,
 			   program,   unwind_tables_create(program) };
 	self->on_filling = on_filling;
 	self->context = context;

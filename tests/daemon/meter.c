@@ -139,3 +139,17 @@ Test(meter, a_row_of_bail_outs_is_no_way_out)
 		meter_read(meter, NO_LIST, &(BurstHit){ .registers[REGISTER_RSI] = 50 }, 0, NULL),
 		50);
 }
+
+Test(meter, a_global_bound_holds_unless_the_loop_stores_to_it_or_calls_out)
+{
+	const char *const bodies[] = { "nop", "mov %edx, 9f(%rip); bswap %edx", "call *%rbp" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(bodies); i++) {
+		g_autofree char *loop =
+			g_strconcat("mov 9f(%rip), %esi; xor %ebx, %ebx; 1: ", bodies[i],
+				    "; inc %ebx; cmp 9f(%rip), %ebx; jl 1b; ret; 9: ret", NULL);
+		g_autoptr(Meter) meter = create(loop);
+
+		cr_expect_eq(meter_points(meter)->exit_count, i > 0, "%s", bodies[i]);
+	}
+}

@@ -234,7 +234,7 @@ static double carry(double advance, double rows)
 
 Test(rounds, a_carried_counter_gives_a_rate_unless_it_leaps_where_no_burst_saw)
 {
-	cr_expect_float_eq(carry(1, 0.1), 2, 1e-9);
-	cr_expect_float_eq(carry(1.25, 0.1), 1.6, 1e-9);
-	cr_expect_eq(carry(1.25, 0.001), 0);
+	cr_expect_float_eq(carry(1, 0.15), 2, 1e-9);
+	cr_expect_float_eq(carry(1.25, 0.15), 1.6, 1e-9);
+	cr_expect_eq(carry(1, 0.001), 0);
 }

@@ -1,3 +1,6 @@
+#include <zlib.h>
+
+#include "symbolize/compression.h"
 #include "tests/symbolize/fixture.h"
 
 TestSuite(symbols_dwarf, .init = fixture_enter, .fini = scratch_leave);
@@ -106,6 +109,22 @@ Test(symbols_dwarf, compressed_sections_change_no_answer)
 		fixture_expect_spin_chain("app");
 		fixture_expect_agreement("app", "plain");
 	}
+}
+
+Test(symbols_dwarf, a_compressed_section_that_holds_more_than_it_claims_is_damaged)
+{
+	guint8 packed[128];
+	uLongf packed_bytes = sizeof(packed);
+
+	cr_assert_eq(compress(packed, &packed_bytes, (const Bytef *)"0123456789", 10), Z_OK);
+
+	g_autoptr(GBytes) whole =
+		compression_unpack(CODEC_ZLIB, (Bytes){ packed, packed_bytes }, 10, NULL, NULL);
+	cr_expect(whole);
+	cr_expect_null(
+		compression_unpack(CODEC_ZLIB, (Bytes){ packed, packed_bytes }, 9, NULL, NULL));
+	cr_expect_null(compression_unpack(CODEC_ZLIB, (Bytes){ packed, packed_bytes - 1 }, 10, NULL,
+					  NULL));
 }
 
 static guint64 anonymous_bytes(void)

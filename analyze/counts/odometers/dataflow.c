@@ -65,6 +65,18 @@ static Run join(Dataflow *dataflow, guint block, const Cells *first)
 	return run;
 }
 
+/* These may set errno, so a compiler reloads a global bound after them, though it is unchanged. */
+static bool is_mathematics(const char *callee)
+{
+	static const char *const names[] = { "sqrt", "pow", "exp", "log", "sin", "cos", "sincos" };
+	gsize length = callee ? strcspn(callee, "f@") : 0;
+
+	for (guint i = 0; length > 0 && i < G_N_ELEMENTS(names); i++)
+		if (strlen(names[i]) == length && strncmp(callee, names[i], length) == 0)
+			return strcspn(callee, "@") <= length + 1;
+	return false;
+}
+
 /* Runs a block's instructions up to the one that holds `stop`, and leaves the last one decoded. */
 static void run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *instruction)
 {
@@ -80,6 +92,9 @@ static void run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *
 		    stop.value - address.value < instruction->info.length)
 			return;
 		machine_run(dataflow->machine, run, instruction);
+		if (instruction->info.meta.category == ZYDIS_CATEGORY_CALL &&
+		    !is_mathematics(function_find_callee(dataflow->code, address)))
+			machine_forget_globals(dataflow->machine, run);
 	}
 }
 

@@ -11,6 +11,7 @@ static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters
 		Value before = value_of_symbol(counter.symbol);
 
 		if (!(dataflow->blocks[header].back.varying & cell_bit(cell)) ||
+		    machine_is_global(dataflow->machine, cell) ||
 		    !dataflow_find_arriving(dataflow, loop, cell, true, &counter.step) ||
 		    !value_add(&counter.step, &before, -1) ||
 		    !dataflow_is_invariant(dataflow, &counter.step, (gint)loop) ||

@@ -4,6 +4,10 @@
 
 #define CELL_RAX 0
 #define CELL_RDX 1
+/* The load address. No cell holds it, so it cancels, or is never known. */
+#define IMAGE symbol_make(MACHINE_ON_ENTRY, 1, 0)
+/* They must leave room for the stack's slots. */
+#define MAX_GLOBALS 12
 #define MAX_DERIVATIONS 1024
 #define MAX_DERIVATION_DEPTH 3
 
@@ -12,6 +16,7 @@ struct Machine {
 	GArray *derivations;
 	Slot slots[CELL_COUNT];
 	guint cell_count;
+	guint global_count;
 	guint slot_version;
 };
 
@@ -149,13 +154,12 @@ static bool add_register(const Machine *machine, Run *run, Value *sum, ZydisRegi
 	return value_add(sum, &value, factor);
 }
 
-/* The load address is a symbol that no cell holds: it cancels, or is never known. */
 static bool find_address(const Machine *machine, Run *run, const Instruction *instruction,
 			 const ZydisDecodedOperandMem *memory, Value *address)
 {
 	*address = value_of_constant(memory->disp.value);
 	if (memory->base == ZYDIS_REGISTER_RIP) {
-		Value image = value_of_symbol(symbol_make(MACHINE_ON_ENTRY, 1, 0));
+		Value image = value_of_symbol(IMAGE);
 
 		address->sum.constant += instruction->address.value + instruction->info.length;
 		return value_add(address, &image, 1);
@@ -193,6 +197,19 @@ static bool find_in_frame(const Machine *machine, const Run *run,
 		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RBP));
 }
 
+/* The same, or where it lies among the globals. */
+static bool find_place(const Machine *machine, const Run *run, const Instruction *instruction,
+		       const ZydisDecodedOperand *operand, Slot *place)
+{
+	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base != ZYDIS_REGISTER_RIP)
+		return find_in_frame(machine, run, operand, place);
+	*place = (Slot){ IMAGE,
+			 (gint64)(instruction->address.value + instruction->info.length +
+				  operand->mem.disp.value),
+			 operand->size == 64 };
+	return true;
+}
+
 static gint find_slot(Machine *machine, Slot place)
 {
 	guint cell = CELL_REGISTERS;
@@ -201,8 +218,10 @@ static gint find_slot(Machine *machine, Slot place)
 	       (machine->slots[cell].base != place.base ||
 		machine->slots[cell].offset_bytes != place.offset_bytes))
 		cell++;
-	if (cell == CELL_COUNT)
+	bool is_new_global = cell == machine->cell_count && place.base == IMAGE;
+	if (cell == CELL_COUNT || (is_new_global && machine->global_count == MAX_GLOBALS))
 		return NO_INDEX;
+	machine->global_count += is_new_global;
 	if (cell == machine->cell_count || (place.wide && !machine->slots[cell].wide)) {
 		machine->slots[cell] = place;
 		machine->cell_count = MAX(machine->cell_count, cell + 1);
@@ -212,7 +231,8 @@ static gint find_slot(Machine *machine, Slot place)
 }
 
 /* The cell that an operand of 32 or 64 bits is, or NO_INDEX. */
-static gint find_cell(Machine *machine, const Run *run, const ZydisDecodedOperand *operand)
+static gint find_cell(Machine *machine, const Run *run, const Instruction *instruction,
+		      const ZydisDecodedOperand *operand)
 {
 	Slot place;
 
@@ -220,7 +240,8 @@ static gint find_cell(Machine *machine, const Run *run, const ZydisDecodedOperan
 		return NO_INDEX;
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
 		return register_dwarf_number(operand->reg.value);
-	return find_in_frame(machine, run, operand, &place) ? find_slot(machine, place) : NO_INDEX;
+	return find_place(machine, run, instruction, operand, &place) ? find_slot(machine, place)
+								      : NO_INDEX;
 }
 
 static bool read_operand(Machine *machine, Run *run, const Instruction *instruction, guint index,
@@ -236,7 +257,7 @@ static bool read_operand(Machine *machine, Run *run, const Instruction *instruct
 	    operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
 		return find_address(machine, run, instruction, &operand->mem, value);
 
-	gint cell = find_cell(machine, run, operand);
+	gint cell = find_cell(machine, run, instruction, operand);
 	if (cell == NO_INDEX)
 		return false;
 	*value = machine_value(machine, &run->cells, (guint)cell);
@@ -382,6 +403,18 @@ static void forget_slots(Machine *machine, Run *run, Slot place, gint64 size_byt
 	}
 }
 
+bool machine_is_global(const Machine *machine, guint cell)
+{
+	return cell >= CELL_REGISTERS && machine->slots[cell].base == IMAGE;
+}
+
+void machine_forget_globals(Machine *machine, Run *run)
+{
+	for (guint cell = CELL_REGISTERS; cell < machine->cell_count; cell++)
+		if (machine_is_global(machine, cell))
+			machine_forget(machine, run, cell);
+}
+
 static void forget_written(Machine *machine, Run *run, const Instruction *instruction)
 {
 	ZydisInstructionCategory category = instruction->info.meta.category;
@@ -396,7 +429,7 @@ static void forget_written(Machine *machine, Run *run, const Instruction *instru
 		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
 		    (moves_stack && hidden))
 			continue;
-		if (find_in_frame(machine, run, operand, &place))
+		if (find_place(machine, run, instruction, operand, &place))
 			forget_slots(machine, run, place, operand->size / 8);
 		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 			 register_dwarf_number(operand->reg.value) != NO_INDEX)
@@ -441,7 +474,7 @@ void machine_run(Machine *machine, Run *run, const Instruction *instruction)
 	Value result;
 	bool linear = compute(machine, run, instruction, &result);
 	gint target = linear && (first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			      ? find_cell(machine, run, first)
+			      ? find_cell(machine, run, instruction, first)
 			      : NO_INDEX;
 
 	run->position++;

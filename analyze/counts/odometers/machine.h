@@ -63,7 +63,7 @@ typedef struct {
 } Cells;
 
 typedef struct {
-	guint32 base; /* The symbol of a stack pointer. */
+	guint32 base; /* The symbol of a stack pointer; for a global, that of the load address. */
 	gint64 offset_bytes;
 	bool wide; /* It is used as 8 bytes, and not only as 4. */
 } Slot;
@@ -106,6 +106,10 @@ bool machine_find_address(const Machine *machine, const Cells *cells,
 			  const Instruction *instruction, guint operand, Value *address);
 /* Gives a cell a new symbol. */
 void machine_forget(Machine *machine, Run *run, guint cell);
+/* No sample shows such a cell, unless a register holds the same. */
+bool machine_is_global(const Machine *machine, guint cell);
+/* For a call that may change them. */
+void machine_forget_globals(Machine *machine, Run *run);
 /* Gives up the upper half of a cell's value. */
 void machine_narrow(Machine *machine, Cells *cells, guint cell);
 void machine_run(Machine *machine, Run *run, const Instruction *instruction);

@@ -6,6 +6,7 @@
 typedef struct {
 	guint32 small; /* A bit for each register. */
 	guint32 large;
+	guint32 compared;
 	guint32 rising;
 	guint32 falling;
 	guint32 narrow;
@@ -40,8 +41,20 @@ static bool gives_small_number(const Instruction *instruction)
 	}
 }
 
+static guint32 find_bit(const ZydisDecodedOperand *operand)
+{
+	gint cell = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+			    ? register_dwarf_number(operand->reg.value)
+			    : NO_INDEX;
+
+	return cell == NO_INDEX ? 0 : 1U << cell;
+}
+
 static void note_sizes(Writes *writes, const Instruction *instruction)
 {
+	if (instruction->info.mnemonic == ZYDIS_MNEMONIC_CMP)
+		writes->compared |=
+			find_bit(&instruction->operands[0]) | find_bit(&instruction->operands[1]);
 	for (guint i = 0; i < instruction->info.operand_count; i++) {
 		gint cell = find_written(&instruction->operands[i]);
 
@@ -59,13 +72,14 @@ static bool is_small(const Writes *writes, ZydisRegister reg)
 }
 
 /* What the instruction adds to its first operand, with 1 for any small number; 0 if it does
- * anything else to that. */
+ * anything else to that. A register that is compared is no mere sum, so its steps are small. */
 static gint64 find_step(const Writes *writes, const Instruction *instruction)
 {
 	const ZydisDecodedOperand *operands = instruction->operands;
 	const ZydisDecodedOperandMem *sum = &operands[1].mem;
-	gint64 addend = operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			is_small(writes, operands[1].reg.value);
+	gint64 addend = writes->compared & find_bit(&operands[0]) ||
+			(operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			 is_small(writes, operands[1].reg.value));
 
 	if (operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		addend = operands[1].imm.value.s;

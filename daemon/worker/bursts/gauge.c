@@ -14,7 +14,7 @@
 /* How far a hit's cost to the job may be from what is allowed for it, as a part of the trial's. */
 #define HIT_COST_ERROR 0.5
 #define MOST_DOUBT 0.04
-#define UNSEEN_LEAPS_ERROR 0.03
+#define LEAST_LEAPS_ERROR 0.015
 #define FEWEST_LINKS_TO_WALK 13
 #define LINKS_TRIED_IN_A_BURST 24
 #define LINKS_TO_TRUST (2 * LINKS_TRIED_IN_A_BURST)
@@ -235,15 +235,18 @@ void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRat
 		offer_rate(gauges, gauge, rate, true);
 }
 
-/* A counter that leaves gaps between runs may also make leaps that no burst meets. */
-static bool agrees_with_rounds(const Gauge *gauge, const EvidenceSums *rate, PairRate outer_speed)
+/* A counter may make leaps that no burst meets, as from one block of rows to another. It then shows
+ * more iterations than the rounds do, and is believed only as far as they allow. */
+static EvidenceSums allow_for_leaps(const Gauge *gauge, EvidenceSums rate, PairRate outer_speed)
 {
 	EvidenceSums per_round = ratio_per_round(gauge->ratio);
-	double trips = rate->y / rate->x / (outer_speed.sums.y / outer_speed.sums.x);
+	double trips = rate.y / rate.x / (outer_speed.sums.y / outer_speed.sums.x);
+	double excess = trips / (per_round.y / per_round.x) - 1;
 
-	return isfinite(outer_speed.error) &&
-	       trips / (per_round.y / per_round.x) - 1 <=
-		       hypot(evidence_error(&per_round), outer_speed.error);
+	if (!isfinite(excess) || excess > hypot(evidence_error(&per_round), outer_speed.error))
+		return (EvidenceSums){ 0 };
+	evidence_widen(&rate, MAX(excess, LEAST_LEAPS_ERROR));
+	return rate;
 }
 
 /* Bursts begin in proportion to time, and so to iterations: each has the same weight. */
@@ -256,13 +259,7 @@ void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRa
 	EvidenceSums one = evidence_observe(1, rounds->carried_advance / rounds->carried_trips);
 	evidence_add(&gauge->carry, &one);
 
-	EvidenceSums rate = divide_speed(speed, &gauge->carry);
-	bool is_seamless = gauge->carry.y == gauge->carry.x && evidence_spread(&gauge->carry) == 0;
-	if (rate.count > 0 && !is_seamless) {
-		evidence_widen(&rate, UNSEEN_LEAPS_ERROR);
-		if (!agrees_with_rounds(gauge, &rate, outer_speed))
-			rate = (EvidenceSums){ 0 };
-	}
+	EvidenceSums rate = allow_for_leaps(gauge, divide_speed(speed, &gauge->carry), outer_speed);
 	if (rate.count > 0 || gauge->carried_error > 0)
 		ledger_set(gauges->ledger,
 			   (EvidenceKey){ EVIDENCE_RATE, MEASURE_BREAKPOINTS, gauge->key.block,

@@ -23,7 +23,6 @@
 /* Where all rounds have been equal, this part of the usual hits will do. */
 #define OF_EQUAL_ROUNDS 0.25
 #define PACE_RUN_NS 3e6
-#define SHORT_RUN_US 5000
 /* A burst's limits allow for so many standard deviations of its hits, and times its rounds' time.
  */
 #define SPARE_DEVIATIONS 2.5
@@ -309,7 +308,8 @@ static void take_rounds(const Outing *outing, guint index, const BurstReport *re
 			gauges, gauge, &rounds,
 			mileage_find_rate(counting_mileage(counting), gauge->key.block, true),
 			mileage_find_rate(counting_mileage(counting), outer->id, false));
-	if (rounds.count == 0 && gauge->is_loop && is_blank(outing, report))
+	if (gauge->is_loop &&
+	    (report->began_blank || (rounds.count == 0 && is_blank(outing, report))))
 		gauges_add_blank(gauges, gauge, find_share_outside(outer, census));
 	gauge_check_list(gauge, source, report, outing->plan.counted[index].point);
 }
@@ -330,7 +330,7 @@ static bool began_outside(const Outing *outing, const BurstReport *report)
 {
 	return outing->plan.doorstep != 0 &&
 	       (report->hit_count == 0
-			? outing->plan.request.run_us <= SHORT_RUN_US
+			? outing->plan.request.run_us <= BURST_SHORT_RUN_US
 			: burst_report_hit(report, 0)->point == outing->plan.doorstep);
 }
 

@@ -129,13 +129,18 @@ static Pairing pair_up(Mileage *mileage, guint pid, const Sighting *before, cons
 	return walk.outcome == WALK_TOO_DEAR ? UNTRIED : PAIRED;
 }
 
-/* Whatever the witnesses say, which may only have been hidden or overwritten. Of two places in
- * different lists, either may be the further. */
+/* Of two places in different runs, either may be the further; and runs that rise through memory
+ * never show a turn. Across a call, though, witnesses may only have been hidden or overwritten. */
 static double find_chance_of_turn(const Sighting *before, const Sighting *now)
 {
-	if (now && now->reading.kind == ODOMETER_CHAIN)
-		return before->witnesses[BY_REGISTERS] != now->witnesses[BY_REGISTERS] ? 0.5 : 0;
-	return now && odometers_turned(&before->reading, &now->reading);
+	if (!now)
+		return 0;
+
+	bool is_chain = now->reading.kind == ODOMETER_CHAIN;
+	if ((is_chain || !now->reading.has_calls) &&
+	    before->witnesses[BY_REGISTERS] != now->witnesses[BY_REGISTERS])
+		return 0.5;
+	return !is_chain && odometers_turned(&before->reading, &now->reading);
 }
 
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)

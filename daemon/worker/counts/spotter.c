@@ -164,8 +164,9 @@ static void add_carried(Spotter *spotter, Sightings *sightings, guint outer_dial
 	*carried = carried[-1];
 	carried->dial = add_dial(spotter, header, ODOMETER_UNEVEN, true);
 	carried->outer_dial = outer_dial;
-	carried->reading =
-		(LoopReading){ .kind = ODOMETER_UNEVEN, .counters = { inner->counters[0] } };
+	carried->reading = (LoopReading){ .has_calls = carried->reading.has_calls,
+					  .kind = ODOMETER_UNEVEN,
+					  .counters = { inner->counters[0] } };
 	carried->lightness = 0;
 }
 
