@@ -1,5 +1,7 @@
 #include "daemon/worker/bursts/planner.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "daemon/worker/bursts/outing.h"
 
@@ -12,7 +14,7 @@
 #define LEAST_RUN_SCALE 0.01
 #define ASK_FOR_MEMORY_AGAIN_NS (2 * NS_PER_SECOND)
 /* Of what bursts may cost, walks may take more, the more of the uncounted time is in lists. */
-#define LEAST_FOR_LISTS 0.2
+#define LEAST_FOR_LISTS 0.3
 #define MOST_FOR_LISTS 0.7
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
@@ -254,7 +256,8 @@ static double find_share_for_lists(const Planner *planner, const GArray *loops)
 		in_lists += is_list(planner, loop->code, loop->loop) ? loop->share : 0;
 		all += loop->share;
 	}
-	return all > 0 ? CLAMP(in_lists / all, LEAST_FOR_LISTS, MOST_FOR_LISTS) : MOST_FOR_LISTS;
+	return all > 0 ? CLAMP(sqrt(in_lists / all), LEAST_FOR_LISTS, MOST_FOR_LISTS)
+		       : MOST_FOR_LISTS;
 }
 
 static void ask(Planner *planner)
