@@ -37,13 +37,15 @@ def perfd_attached(bench: Bench, pid: int, *options: Word) -> Iterator[int]:
 @contextlib.contextmanager
 def perf_attached(bench: Bench, pid: int, *options: Word) -> Iterator[int]:
     """Gives perf's pid once it samples. Afterwards its profile is PERF_DATA."""
-    pids = ",".join(str(member) for member in family(pid))
-    with bench.spawn("perf", "record", "-p", pids, "-o", PERF_DATA, "--control", "fd:0,1",
-                     *options, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as perf:
-        assert perf.stdin and perf.stdout
-        print("ping", file=perf.stdin, flush=True)
-        if "ack" not in perf.stdout.readline():
-            raise BenchError("perf record did not start")
-        yield perf.pid
-        perf.send_signal(signal.SIGINT)
-        perf.wait(60)
+    for _ in range(3):  # It gives up if one of the job's processes has just ended.
+        pids = ",".join(str(member) for member in family(pid))
+        with bench.spawn("perf", "record", "-p", pids, "-o", PERF_DATA, "--control", "fd:0,1",
+                         *options, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as perf:
+            assert perf.stdin and perf.stdout
+            print("ping", file=perf.stdin, flush=True)
+            if "ack" in perf.stdout.readline():
+                yield perf.pid
+                perf.send_signal(signal.SIGINT)
+                perf.wait(60)
+                return
+    raise BenchError("perf record did not start")

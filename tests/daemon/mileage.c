@@ -315,3 +315,21 @@ Test(mileage, a_counter_may_be_spilled_whole_and_reloaded_by_half)
 			     pose_nest),
 		       12);
 }
+
+Test(mileage, a_slot_that_rises_in_only_some_iterations_is_an_uneven_odometer)
+{
+	const char *const others[] = { "addq $2, 8(%rsp)", "decq 8(%rsp)", "mov %rsi, 8(%rsp)" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(others); i++) {
+		g_autofree char *text = g_strconcat(
+			"nop; 1: test $1, %dl; je 2f; incq 8(%rsp); 2: bswap %edx; js 3f;",
+			others[i], "; 3: cmp %rdi, 8(%rsp); jl 1b; ret", NULL);
+		g_autoptr(Function) code = assembled_function(text);
+		Odometers *odometers = odometers_create(code);
+
+		cr_expect_eq(odometers_kind(odometers, 0),
+			     i == 0 ? ODOMETER_UNEVEN : ODOMETER_NONE);
+		cr_expect_eq(odometers_uneven(odometers, 0).at_header.offset_bytes, i == 0 ? 8 : 0);
+		odometers_destroy(odometers);
+	}
+}

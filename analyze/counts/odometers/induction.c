@@ -258,8 +258,8 @@ static void find_stand_in(Dataflow *dataflow, guint loop, const Induction *outer
 		return;
 	induction->chain = chain_find(dataflow, loop);
 	if (induction->chain.size_bytes == 0)
-		induction->uneven = uneven_find(dataflow->code, loop,
-						hides_runs ? 1U << outer->uneven.cell : 0);
+		induction->uneven =
+			uneven_find(dataflow, loop, hides_runs ? cell_bit(outer->uneven.cell) : 0);
 }
 
 Induction *induction_find_all(Dataflow *dataflow)

@@ -1,7 +1,7 @@
 #include "analyze/counts/odometers/uneven.h"
 
-#include "analyze/counts/odometers/machine.h"
 #include "analyze/register.h"
+#include "base/compare.h"
 
 typedef struct {
 	guint32 small; /* A bit for each register. */
@@ -139,7 +139,7 @@ static void note_all(Writes *writes, const Function *code, guint loop,
 }
 
 /* The register that is moved in the most places is the likeliest to move in each iteration. */
-Uneven uneven_find(const Function *code, guint loop, guint32 excluded)
+static Uneven find_register(const Function *code, guint loop, guint32 excluded)
 {
 	Writes writes = { .overwritten = excluded | 1U << CELL_RSP };
 	Uneven best = { 0 };
@@ -150,6 +150,92 @@ Uneven uneven_find(const Function *code, guint loop, guint32 excluded)
 		if ((writes.rising ^ writes.falling) & ~writes.overwritten & 1U << cell &&
 		    (!best.direction || writes.step_counts[cell] > writes.step_counts[best.cell]))
 			best = (Uneven){ writes.rising & 1U << cell ? 1 : -1, cell,
-					 writes.narrow & 1U << cell };
+					 .narrow = writes.narrow & 1U << cell };
 	return best;
+}
+
+/* No direction unless every block adds a constant to it, and all the same way. */
+static Uneven try_slot(const Dataflow *dataflow, guint loop, guint cell)
+{
+	Uneven uneven = { .cell = cell };
+
+	for (guint i = 0; i < dataflow->code->blocks->len; i++) {
+		const BlockFlow *flow = &dataflow->blocks[i];
+
+		if (!flow->reached || !dataflow_loop_holds(dataflow, loop, i))
+			continue;
+
+		Value before = machine_value(dataflow->machine, &flow->start, cell);
+		Value step = machine_value(dataflow->machine, &flow->end.cells, cell);
+		if (!value_add(&step, &before, -1) || !value_is_constant(&step))
+			return (Uneven){ 0 };
+
+		gint direction = COMPARE((gint32)step.sum.constant, 0);
+		if (direction * uneven.direction < 0)
+			return (Uneven){ 0 };
+		uneven.direction = direction ?: uneven.direction;
+		uneven.narrow |= step.narrow;
+	}
+	return uneven;
+}
+
+static bool leaves_loop(const Dataflow *dataflow, guint loop, guint index)
+{
+	const Block *block = function_block(dataflow->code, index);
+
+	for (guint i = 0; block->loop == (gint)loop && i < block->successor_count; i++)
+		if (!dataflow_loop_holds(dataflow, loop,
+					 function_successor(dataflow->code, block, i)))
+			return true;
+	return false;
+}
+
+/* Whether a branch that may end the loop compares it. */
+static bool is_compared(const Dataflow *dataflow, guint loop, guint cell)
+{
+	for (guint i = 0; i < dataflow->code->blocks->len; i++) {
+		const Run *end = &dataflow->blocks[i].end;
+
+		if (!dataflow->blocks[i].reached || !end->flags.known ||
+		    !leaves_loop(dataflow, loop, i))
+			continue;
+
+		Value value = machine_value(dataflow->machine, &end->cells, cell);
+		if (value_agrees(&value, &end->flags.left) ||
+		    value_agrees(&value, &end->flags.right))
+			return true;
+	}
+	return false;
+}
+
+/* A slot that is never compared is likelier to count something rare, and so is passed over. */
+static Uneven find_slot(const Dataflow *dataflow, guint loop, CellSet candidates)
+{
+	Uneven uneven = { 0 };
+
+	for (guint cell = CELL_REGISTERS;
+	     !uneven.direction && cell < machine_cell_count(dataflow->machine); cell++)
+		if (candidates & cell_bit(cell) && !machine_is_global(dataflow->machine, cell) &&
+		    is_compared(dataflow, loop, cell))
+			uneven = try_slot(dataflow, loop, cell);
+	return uneven;
+}
+
+Uneven uneven_find(const Dataflow *dataflow, guint loop, CellSet excluded)
+{
+	const BlockFlow *header = &dataflow->blocks[function_loop(dataflow->code, loop)->header];
+	Uneven uneven = find_register(dataflow->code, loop, excluded & 0xffff);
+
+	if (!uneven.direction || !is_compared(dataflow, loop, uneven.cell)) {
+		Uneven slot = find_slot(dataflow, loop, header->back.varying & ~excluded);
+
+		uneven = slot.direction ? slot : uneven;
+	}
+	if (uneven.direction) {
+		g_autoptr(Equations) equations =
+			equations_create(dataflow->machine, &header->start, false, NULL);
+
+		uneven.at_header = equations_locate(equations, uneven.cell);
+	}
+	return uneven;
 }

@@ -11,7 +11,7 @@
 #define ROUGH_ERROR 0.2
 /* Over the root of the samples, the error that more of them will take away by themselves. */
 #define PASSING_ERROR 1.5
-/* A count with this error is worth more than a window, or than further links. */
+/* A count with this error is worth more than a window. */
 #define FAIR_ERROR 0.1
 /* So is an odometer with this one, since it gets better by itself. */
 #define FAIR_SPEED_ERROR 0.5
@@ -261,23 +261,36 @@ static bool is_outlasted(const Climb *climb, guint rung)
 	return link && ratio_excess_cuts(link->ratio) > 0;
 }
 
+/* From 1 for a block with no count without bursts, to 0 for one with an exact count. */
+static double find_doubt(const Agenda *agenda, BlockId block)
+{
+	Measure executions = estimate_executions(agenda->unaided, block);
+
+	return measure_is_known(executions) ? MIN(pow(executions.error / ROUGH_ERROR, 2), 1) : 1;
+}
+
 static void want_count(Climb *climb, double share)
 {
 	gint timed = NO_INDEX;
 	guint roughly_counted = 0;
 	guint rung = 0;
-	bool is_fair = has_count(climb->agenda, climb->nest->rungs[0].id, FAIR_ERROR);
+	bool is_fair = false;
 
 	for (; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung)); rung++) {
 		const Gauge *rate = rate_of(climb, rung);
 
 		if (is_outlasted(climb, rung))
 			share *= OUTLASTED_IMPORTANCE;
-		if (has_count(climb->agenda, climb->nest->rungs[rung].id,
-			      is_fair ? GOOD_ERROR : FAIR_ERROR) ||
+		if (has_count(climb->agenda, climb->nest->rungs[rung].id, GOOD_ERROR) ||
 		    has_speed(climb, rung, ODOMETER_CHAIN)) {
 			want_links(climb, rung, share);
 			return;
+		}
+		if (!is_fair && has_count(climb->agenda, climb->nest->rungs[rung].id, FAIR_ERROR)) {
+			want_links(climb, rung, share);
+			share *= rung > 0 ? find_doubt(climb->agenda, climb->nest->rungs[rung].id)
+					  : 1;
+			is_fair = true;
 		}
 		if (is_fair)
 			continue;
@@ -302,7 +315,7 @@ static void want_count(Climb *climb, double share)
 		if (spacing_ns(rate) >= GOOD_GAP_HITS * climb->hit_cost_ns)
 			break;
 	}
-	if (timed != NO_INDEX) {
+	if (timed != NO_INDEX && !is_fair) {
 		want_links(climb, (guint)timed, share);
 		want_rate(climb, ERRAND_WINDOW, (guint)timed, share);
 	} else if (roughly_counted > 0) {
@@ -310,14 +323,6 @@ static void want_count(Climb *climb, double share)
 	} else {
 		want_links(climb, rung > 1, share * TRIPS_IMPORTANCE);
 	}
-}
-
-/* From 1 for a block with no count without bursts, to 0 for one with an exact count. */
-static double find_doubt(const Agenda *agenda, BlockId block)
-{
-	Measure executions = estimate_executions(agenda->unaided, block);
-
-	return measure_is_known(executions) ? MIN(pow(executions.error / ROUGH_ERROR, 2), 1) : 1;
 }
 
 static void want_branches(Climb *climb, const HotLoop *loop)
@@ -412,5 +417,10 @@ bool agenda_choose(Agenda *agenda, const Nest *nests, Leeway leeway, Errand *err
 	*errand = (Errand){ first->kind, *first->nest, .outer = first->outer };
 	add_block(errand, &first->block, first->gauge);
 	fill_up(errand, &climb, first);
+	if (first->kind == ERRAND_PACE)
+		errand->reads_stack =
+			odometers_uneven(counting_odometers(agenda->counting, first->block.code),
+					 (guint)rung_loop(&first->block))
+				.at_header.kind == FROM_SLOT;
 	return true;
 }

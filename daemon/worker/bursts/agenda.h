@@ -20,7 +20,8 @@ typedef enum {
 typedef struct {
 	ErrandKind kind;
 	Nest nest;
-	guint outer; /* For rounds, the nest's rung that marks them. */
+	guint outer;	  /* For rounds, the nest's rung that marks them. */
+	bool reads_stack; /* For a pace. */
 	guint count;
 	Rung blocks[BURST_MAX_POINTS];
 	Gauge *gauges[BURST_MAX_POINTS];

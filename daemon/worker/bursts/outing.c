@@ -78,6 +78,7 @@ static double ask_for_paces(Outing *outing, const Means *means)
 	outing->plan = rounds_plan(rung_process_addr(&errand->blocks[0]),
 				   MIN((guint)rounds, ROUNDS_MAX - 1));
 	rounds_plan_add_doorstep(&outing->plan, nest_find_doorstep(&errand->nest, errand->outer));
+	outing->plan.request.stack_bytes = errand->reads_stack ? BURST_MAX_STACK_BYTES : 0;
 	return PACE_RUN_NS;
 }
 

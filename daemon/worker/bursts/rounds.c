@@ -1,5 +1,7 @@
 #include "daemon/worker/bursts/rounds.h"
 
+#include "daemon/worker/bursts/hit.h"
+
 #define OUTER 0
 #define DOORSTEP_HITS 2
 
@@ -188,6 +190,13 @@ Rounds rounds_read(const RoundsPlan *plan, guint counted, const BurstReport *rep
 	return reading.rounds;
 }
 
+static Number read_position(Uneven uneven, const BurstReport *report, const BurstHit *hit)
+{
+	FrameState frame = hit_frame(hit, report->stack_bytes);
+
+	return ingredient_read(uneven.at_header, &frame);
+}
+
 Rounds rounds_read_pace(Uneven uneven, const BurstReport *report)
 {
 	Rounds rounds = { 0 };
@@ -196,11 +205,14 @@ Rounds rounds_read_pace(Uneven uneven, const BurstReport *report)
 	for (guint i = 1; i < MIN(report->hit_count, ROUNDS_MAX); i++) {
 		const BurstHit *before = burst_report_hit(report, i - 1);
 		const BurstHit *now = burst_report_hit(report, i);
-		guint64 moved = now->registers[uneven.cell] - before->registers[uneven.cell];
+		Number from = read_position(uneven, report, before);
+		Number to = read_position(uneven, report, now);
+		guint64 moved = to.bits - from.bits;
 		gint64 pace = number_signed(
 			(Number){ true, uneven.narrow, moved * (guint64)uneven.direction });
 
-		if (before->point != OUTER || now->point != OUTER || pace < 0)
+		if (before->point != OUTER || now->point != OUTER || !from.known || !to.known ||
+		    pace < 0)
 			break;
 		rounds.executions[rounds.count++] = (float)pace;
 	}

@@ -291,17 +291,28 @@ static double find_covered_share(const Choice *choice)
 	return CLAMP(1 - unpaired.value - unpaired.error, paired, 1);
 }
 
+/* A gap of a few iterations shows their rounding, and not how their rate varies. */
+static double find_variation(const Choice *choice)
+{
+	const EvidenceSums *longest = &choice->pairs->classes[choice->last].forward;
+	double of_all = evidence_variation(&choice->sum.forward);
+
+	return longest->count >= CONVINCING_PAIRS ? MIN(evidence_variation(longest), of_all)
+						  : of_all;
+}
+
 /* Each gap holds one sample's cost, so close pairs have more than their share of it. */
 static EvidenceSums extrapolate(const Choice *choice)
 {
 	EvidenceSums sums = choice->sum.forward;
 	double closeness = choice->sum.usual_time / sums.x;
 	double running = MAX(1 - choice->cost.share * closeness, 0.1);
-	double variation = evidence_variation(&sums);
+	double variation = find_variation(choice);
 	double covered = find_covered_share(choice);
 	double widening = covered * choice->pairs->time / sums.x;
 	double shortfall = errors_of_slow_runs(1 - sums.x / choice->sum.tried_time, variation);
 
+	sums.yy_per_x = sums.y * sums.y / sums.x * (1 + variation * variation);
 	evidence_scale(&sums, widening,
 		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
 	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
@@ -328,7 +339,7 @@ static double find_inner_work_factor(const EvidenceSums *all, const EvidenceSums
 static PairRate judge(const Choice *choice, EvidenceSums sums)
 {
 	const GapClass *gaps = &choice->sum;
-	double variation = evidence_variation(&gaps->forward);
+	double variation = find_variation(choice);
 	double unpaired = MAX(1 - sums.x / choice->pairs->time, 0);
 
 	/* Missed runs that are too few to be noticed would have added this much to the variation.
