@@ -212,6 +212,17 @@ static SampleCost measure_cost(const GapClass *close, const GapClass *others)
 		       : (SampleCost){ 0, INFINITY };
 }
 
+/* A loop that loses more than the usual is refilling its caches, and may not be done by the end of
+ * the closest gaps. */
+static SampleCost choose_cost(SampleCost own, SampleCost usual)
+{
+	if (own.error >= usual.error)
+		return usual;
+	if (isfinite(usual.error))
+		own.error = hypot(own.error, MAX(own.share - usual.share, 0));
+	return own;
+}
+
 /* The mean time for which the thread really ran in a class's gaps. */
 static double find_run_time(const Choice *choice, const GapClass *gaps)
 {
@@ -391,8 +402,8 @@ bool pairs_find_rate(const Pairs *pairs, SampleCost usual_cost, PairRate *best)
 		if (!are_sound(pairs, &choice.sum, &longest))
 			continue;
 
-		SampleCost own_cost = measure_cost(&pairs->classes[choice.close], &choice.sum);
-		choice.cost = own_cost.error < usual_cost.error ? own_cost : usual_cost;
+		choice.cost = choose_cost(measure_cost(&pairs->classes[choice.close], &choice.sum),
+					  usual_cost);
 
 		PairRate rate = judge(&choice, is_all ? pairs->stretches : extrapolate(&choice));
 		if (rate.error < best->error)
