@@ -42,7 +42,7 @@ static double simulate(gint64 trips, double cost_ns, double *error)
 		pairs_add(&pairs, &stretch, gap, next - position);
 		position = next;
 	}
-	if (!pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate))
+	if (!pairs_find_rate(&pairs, (SampleCost){ 1.1 * cost_ns / USUAL_GAP_NS, 0.006 }, &rate))
 		return 0;
 	*error = rate.error;
 	return rate.sums.y / rate.sums.x / (1 - 1.25 * cost_ns / USUAL_GAP_NS);

@@ -18,8 +18,9 @@
 
 /* A few pairs may all miss the slow stretches, and then agree well. Over their number. */
 #define UNSEEN_PAIRS_ERROR 3.0
-/* Pairs that were tried only while there was credit are not spread evenly over the session. */
-#define SKIPPING_ERROR 0.03
+/* Pairs that were tried only while there was credit are not spread evenly over the session. For
+ * each unit of their rate's variation. */
+#define SKIPPING_ERROR 0.4
 /* A gap is of use from so many times a sample's cost. */
 #define LEAST_GAP_COSTS 1.1
 
@@ -328,7 +329,7 @@ static EvidenceSums extrapolate(const Choice *choice)
 		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
 	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
 	evidence_widen(&sums, UNSEEN_PAIRS_ERROR / sums.count);
-	evidence_widen(&sums, choice->pairs->has_skipped ? SKIPPING_ERROR : 0);
+	evidence_widen(&sums, choice->pairs->has_skipped ? SKIPPING_ERROR * variation : 0);
 	evidence_widen(&sums, shortfall - errors_of_slow_runs(1 - covered, variation));
 	return sums;
 }
