@@ -17,6 +17,7 @@ typedef struct KnownForm {
 	guint64 key;
 	Timing timing;
 	Domain domain;
+	bool is_float_add;
 	bool has_vector_operand;
 	struct KnownForm *next;
 } KnownForm;
@@ -71,6 +72,12 @@ static Domain domain_of(Form form)
 		       : DOMAIN_INTEGER;
 }
 
+static bool is_float_add(Form form)
+{
+	return fnmatch("?(v)@(add|sub|addsub)[sp][sd]", ZydisMnemonicGetString(form.mnemonic),
+		       FNM_EXTMATCH) == 0;
+}
+
 static const KnownForm *find_form(Decoder *decoder, Form form)
 {
 	guint64 key = form_key(form);
@@ -80,7 +87,10 @@ static const KnownForm *find_form(Decoder *decoder, Form form)
 		known = known->next;
 	if (!known) {
 		known = g_new(KnownForm, 1);
-		*known = (KnownForm){ key, timing_find(decoder->uarch, form), domain_of(form),
+		*known = (KnownForm){ key,
+				      timing_find(decoder->uarch, form),
+				      domain_of(form),
+				      is_float_add(form),
 				      strpbrk(form.shape, "xyzkfp") != NULL,
 				      decoder->forms[form.mnemonic] };
 		decoder->forms[form.mnemonic] = known;
@@ -148,8 +158,11 @@ static void add_access(const Decoder *decoder, const Instruction *instruction,
 					  (memory->mem.scale > 1 ? parameters->scaled_index_delay
 								 : 0);
 	}
-	if (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+	if (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
 		operation->store = stage_of(&decoder->store[kind], repeats);
+		if (kind == ACCESS_VECTOR512 && decoder->uarch->splits_512_stores)
+			operation->uops = MAX(operation->uops, 2);
+	}
 }
 
 /* Intel fuses a load with the uop that uses it, and a store's address with its data. */
@@ -182,6 +195,19 @@ static void add_accesses(const Decoder *decoder, const Instruction *instruction,
 	}
 	if (memory && decoder->uarch->vendor == VENDOR_INTEL)
 		operation->uops = count_intel_uops(decoder->uarch, instruction, memory, operation);
+}
+
+static void add_alu_move(const Decoder *decoder, const Instruction *instruction,
+			 Operation *operation)
+{
+	ZydisMnemonic mnemonic = instruction->info.mnemonic;
+	bool extends_sign = mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD;
+
+	if (!decoder->uarch->moves_through_alu || operation->is_vector ||
+	    operation->execute.count || !(extends_sign || operation->store.repeats))
+		return;
+	operation->execute = stage_of(&decoder->simple, 1);
+	operation->latency = extends_sign;
 }
 
 /* An atomic operation holds up every other store. */
@@ -241,8 +267,10 @@ Operation decoder_decode(Decoder *decoder, const Instruction *instruction)
 		.execute = stage_of(&timing->ports, 1),
 		.latency = timing->latency,
 		.first_input_delay = timing->first_input_delay,
+		.flags_delay = timing->flags_delay,
 		.divider_cycles = timing->divider_cycles,
 		.domain = known->domain,
+		.is_float_add = known->is_float_add,
 		.is_vector = known->has_vector_operand ||
 			     instruction->info.meta.isa_ext == ZYDIS_ISA_EXT_X87,
 	};
@@ -252,6 +280,7 @@ Operation decoder_decode(Decoder *decoder, const Instruction *instruction)
 		operation.origin = COST_UNSUPPORTED;
 	take_shortcut(decoder, instruction, shortcut_find(instruction, form), &operation);
 	add_accesses(decoder, instruction, &operation);
+	add_alu_move(decoder, instruction, &operation);
 	add_lock(decoder->uarch, instruction, &operation);
 	if (is_open_ended(instruction))
 		operation.origin = COST_UNKNOWN;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/model/fetch.h"
 #include "analyze/model/fusion.h"
 #include "analyze/model/machine.h"
 #include "analyze/model/registers.h"
@@ -43,24 +44,6 @@ static bool is_taken(const ModelPath *path, guint index)
 		return false;
 	return path->instructions[(index + 1) % path->count].address.value !=
 	       instruction->address.value + instruction->info.length;
-}
-
-static guint64 last_line(const Instruction *instruction)
-{
-	return (instruction->address.value + instruction->info.length - 1) / CACHE_LINE_BYTES;
-}
-
-static void count_fetched_lines(Graph *graph, const ModelPath *path)
-{
-	for (guint i = 0; i < path->count; i++) {
-		guint before = (i ?: path->count) - 1;
-		const Instruction *instruction = &path->instructions[i];
-		guint64 first = instruction->address.value / CACHE_LINE_BYTES;
-		bool starts_line = graph->steps[before].is_taken_branch ||
-				   first != last_line(&path->instructions[before]);
-
-		graph->steps[i].new_lines = starts_line + (last_line(instruction) - first);
-	}
 }
 
 static void decode_steps(Graph *graph, Decoder *decoder, const ModelPath *path)
@@ -123,6 +106,8 @@ static void wait_for_inputs(Builder *builder, const Operation *operation, const 
 	for (guint i = 0; i < list->count; i++) {
 		guint delay = list->registers[i] < REGISTER_VECTOR ? transfer : 0;
 
+		if (list->registers[i] >= REGISTER_CARRY)
+			delay = operation->flags_delay;
 		wait_for_register(builder, list->registers[i],
 				  i ? delay : delay + operation->first_input_delay);
 	}
@@ -145,14 +130,28 @@ static const MemoryAccess *forwarded_load(Builder *builder, guint instruction)
 	return NULL;
 }
 
+static bool pairs_with_store(const Builder *builder, const MemoryAccess *load,
+			     const MemoryAccess *store)
+{
+	if (!builder->graph->uarch->renames_latest_store)
+		return load->size_bytes >= 4 && load->size_bytes == store->size_bytes;
+
+	const Instruction *instruction = &builder->path->instructions[load->instruction];
+	gint64 step_bytes = builder->streams->streams[load->stream].step_bytes;
+
+	return load->source_distance == (store->instruction >= load->instruction) &&
+	       load->offset_bytes + load->source_distance * step_bytes == store->offset_bytes &&
+	       instruction->info.mnemonic != ZYDIS_MNEMONIC_MOVZX;
+}
+
 static bool is_renamed(const Builder *builder, const MemoryAccess *load, const MemoryAccess *store)
 {
 	const Step *steps = builder->graph->steps;
 
 	return uarch_parameters(builder->graph->uarch)->renames_memory &&
 	       !steps[load->instruction].operation.is_vector &&
-	       !steps[store->instruction].operation.is_vector && load->size_bytes >= 4 &&
-	       load->size_bytes == store->size_bytes &&
+	       !steps[store->instruction].operation.is_vector &&
+	       pairs_with_store(builder, load, store) &&
 	       builder->path->instructions[load->instruction].operands[load->operand].mem.base !=
 		       ZYDIS_REGISTER_RIP;
 }
@@ -238,6 +237,16 @@ static void write_outputs(Builder *builder, const Instruction *instruction, cons
 		forget_caller_saved(builder);
 }
 
+static guint count_vectors(const RegisterList *list)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < list->count; i++)
+		count +=
+			list->registers[i] >= REGISTER_VECTOR && list->registers[i] < REGISTER_MASK;
+	return count;
+}
+
 static void add_step(Builder *builder, guint index)
 {
 	const Instruction *instruction = &builder->path->instructions[index];
@@ -264,6 +273,8 @@ static void add_step(Builder *builder, guint index)
 		if (load != NO_WRITER)
 			add_edge(builder, (Edge){ .from = load });
 		wait_for_inputs(builder, operation, &use.inputs);
+		builder->graph->nodes[result].has_third_source =
+			count_vectors(&use.inputs) + (load != NO_WRITER) > 2;
 	}
 	if (operation->store.repeats) {
 		add_node(builder, NODE_STORE, index, operation->store, 0);
@@ -309,36 +320,54 @@ static void resolve_edges(Builder *builder)
 	}
 }
 
-static Domain domain_of(const Graph *graph, const Node *node)
+/* NULL for an access, and for what needs no port. */
+static const Operation *work_of(const Graph *graph, const Node *node)
 {
 	return node->kind == NODE_EXECUTE && node->stage.count
-		       ? graph->steps[node->instruction].operation.domain
-		       : DOMAIN_NONE;
+		       ? &graph->steps[node->instruction].operation
+		       : NULL;
 }
 
-/* An eliminated move hands on its source's result, and with it the domain. */
-static Domain source_domain(const Graph *graph, const Node *node)
+static bool is_eliminated_move(const Node *node)
 {
-	for (guint moves = 0; moves < MAX_MOVES_FOLLOWED && node->kind == NODE_EXECUTE &&
-			      !node->stage.count && node->edge_count == 1;
-	     moves++)
+	return node->kind == NODE_EXECUTE && !node->stage.count && node->edge_count == 1;
+}
+
+/* An eliminated move hands on its source's result. */
+static const Operation *source_of(const Graph *graph, const Edge *edge)
+{
+	const Node *node = &graph->nodes[edge->from];
+
+	for (guint moves = 0; moves < MAX_MOVES_FOLLOWED && is_eliminated_move(node); moves++)
 		node = &graph->nodes[graph->edges[node->first_edge].from];
-	return domain_of(graph, node);
+	return work_of(graph, node);
 }
 
-static void add_bypass_delays(Graph *graph)
+/* `user` is NULL for an access. */
+static guint bypass_delay(const Parameters *parameters, const Operation *source,
+			  const Operation *user)
 {
-	guint delay = uarch_parameters(graph->uarch)->bypass_delay;
+	bool changes_domain =
+		user && user->domain && source->domain && user->domain != source->domain;
+	bool leaves_adder = source->is_float_add && !(user && user->is_float_add);
 
-	for (const Node *node = graph->nodes; delay && node < graph->nodes + graph->node_count;
-	     node++) {
-		Domain domain = domain_of(graph, node);
+	return changes_domain * parameters->bypass_delay + leaves_adder * parameters->adder_delay;
+}
 
-		for (guint i = 0; domain && i < node->edge_count; i++) {
+static void add_vector_delays(Graph *graph)
+{
+	const Parameters *parameters = uarch_parameters(graph->uarch);
+
+	for (Node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+		const Operation *user = work_of(graph, node);
+
+		if (user && user->domain && node->latency == 1)
+			node->crowding_delay = parameters->crowding_delay;
+		for (guint i = 0; node->stage.count && i < node->edge_count; i++) {
 			Edge *edge = &graph->edges[node->first_edge + i];
-			Domain source = source_domain(graph, &graph->nodes[edge->from]);
+			const Operation *source = source_of(graph, edge);
 
-			edge->delay += source && source != domain ? delay : 0;
+			edge->delay += source ? bypass_delay(parameters, source, user) : 0;
 		}
 	}
 }
@@ -367,6 +396,26 @@ static void place_in_lines(Graph *graph, const Streams *streams)
 	}
 }
 
+static void mark_line_changes(Graph *graph, const Streams *streams)
+{
+	const MemoryAccess *end = streams->accesses + streams->access_count, *last = NULL;
+
+	for (const MemoryAccess *store = streams->accesses; store < end; store++)
+		last = store->stores ? store : last;
+	for (const MemoryAccess *store = streams->accesses; last && store < end; store++) {
+		const Step *step = &graph->steps[store->instruction];
+		gint64 moved_bytes = store->offset_bytes - last->offset_bytes;
+
+		if (!store->stores)
+			continue;
+		if (last >= store)
+			moved_bytes += streams->streams[store->stream].step_bytes;
+		graph->nodes[step->first_node + step->node_count - 1].changes_line =
+			store->stream != last->stream || ABS(moved_bytes) >= CACHE_LINE_BYTES;
+		last = store;
+	}
+}
+
 void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelPath *path)
 {
 	Streams *streams = streams_create(path->instructions, path->count);
@@ -387,12 +436,13 @@ void graph_init(Graph *graph, const Uarch *uarch, Decoder *decoder, const ModelP
 	for (guint reg = 0; reg < REGISTER_COUNT; reg++)
 		builder.writers[reg] = FROM_LAST_ITERATION(reg);
 	decode_steps(graph, decoder, path);
-	count_fetched_lines(graph, path);
+	fetch_plan(graph, path);
 	for (guint i = 0; i < path->count; i++)
 		add_step(&builder, i);
 	resolve_edges(&builder);
-	add_bypass_delays(graph);
+	add_vector_delays(graph);
 	place_in_lines(graph, streams);
+	mark_line_changes(graph, streams);
 }
 
 void graph_deinit(Graph *graph)

@@ -27,8 +27,11 @@ typedef struct {
 	Stage stage;
 	guint latency;
 	guint blocking_cycles; /* for which a load that waits on a store holds up others like it */
+	guint crowding_delay;  /* beyond the latency, while the vector scheduler is full */
 	/* For an access: where it starts in a cache line, how that moves, and its size. */
 	guint8 line_offset, line_step, size_bytes;
+	bool has_third_source;	      /* of vectors */
+	bool changes_line;	      /* a store, to another line than the store before it */
 	guint first_edge, edge_count; /* those that lead to it */
 } Node;
 
@@ -36,7 +39,7 @@ typedef struct {
 	Operation operation; /* after fusion with its neighbour */
 	guint first_node, node_count;
 	bool is_taken_branch;
-	guint new_lines; /* of code that the front end must fetch to reach its end */
+	guint fetch_cycles; /* for the lines of code that it is the first to need */
 } Step;
 
 typedef struct {

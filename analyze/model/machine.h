@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
 	const char *forms; /* an extended glob for "mnemonic shape"; NULL ends a list */
 	guint latency;
-	guint first_input_delay; /* beyond the latency */
+	guint first_input_delay, flags_delay; /* beyond the latency */
 	guint uops;
 	float divider_cycles;
 	const char *ports;
@@ -34,6 +34,13 @@ typedef struct {
 	const char *ports;
 } Widening;
 
+/* What limits fetch, apart from its width and the taken branches. */
+typedef enum {
+	FETCH_FREE,	/* nothing: a loop buffer hides the lines */
+	FETCH_ONE_LINE, /* of 64 bytes a cycle */
+	FETCH_ENTRIES,	/* of an op cache with two pipes: see fetch.c */
+} FetchKind;
+
 /* The parameters that tools/calibrate can time. */
 typedef struct {
 	guint issue_width;
@@ -42,6 +49,8 @@ typedef struct {
 	guint scaled_index_delay; /* added to an integer load */
 	guint to_vector_delay;	  /* for a general register to reach a vector instruction */
 	guint bypass_delay;	  /* between floating-point arithmetic and other vector work */
+	guint adder_delay;	  /* for a floating-point sum to reach anything but another add */
+	guint crowding_delay;	  /* added to a one-cycle vector uop while its scheduler is full */
 	guint forwarding_latency; /* from a store's data to the result of a load of it */
 	guint vector_forwarding_latency;
 	guint failed_forwarding_latency; /* when the load needs more than the store wrote */
@@ -60,6 +69,16 @@ typedef struct {
 	const char *vector;
 	const char *vector512;
 } AccessPorts;
+
+/* The mean cycles for which a uop holds a shared unit, fitted to timed loops. They stand for
+ * conflicts that the ports do not show, and so are in no bound. 0 for no such limit. */
+typedef struct {
+	/* The data cache. A float load is any of under 128 bits to a vector register. */
+	float integer_load, float_load, load_128, wide_load, integer_store, vector_store;
+	float alu, slow_alu; /* with a latency of one cycle, and of more */
+	/* The paths from the vector registers that stores share with third sources. */
+	float store_source, third_source;
+} Paces;
 
 struct Uarch {
 	const char *name;
@@ -80,9 +99,11 @@ struct Uarch {
 	Parameters parameters;
 	guint vector_bits;
 	bool has_full_512; /* where the table's core runs 512 bits as two halves */
-	guint fetch_width; /* uops a cycle, up to a taken branch */
+	guint fetch_width; /* uops a cycle, up to a taken branch; 0 for FETCH_ENTRIES */
 	guint taken_branches_per_cycle;
-	bool fetches_one_line; /* of 64 bytes a cycle, with no loop buffer to hide that */
+	FetchKind fetch;
+	bool has_narrow_last_slot; /* of dispatch: it takes no access, nor half of an instruction */
+	guint vector_issue_width;  /* instructions; 0 if as many as any */
 	guint retire_width;
 	guint reorder_buffer_size;
 	guint scheduler_size;
@@ -95,12 +116,17 @@ struct Uarch {
 	const char *taken_branch_ports;
 	/* Those that a uop is bound to at dispatch, for better or worse. NULL for none. */
 	const char *early_ports;
+	/* How coarsely dispatch sees the uops that wait for a vector port; 0 if it is blind. */
+	guint vector_pending_step;
 	AccessPorts load, store;
-	/* The cache's mean time for a load of under 32 bytes and for an integer store, where that
-	 * is more than the ports allow. */
-	float narrow_load_cycles, integer_store_cycles;
+	Paces paces;
+	bool stores_one_line; /* the stores of one cycle must be to the same line */
 
 	guint locked_cycles; /* between atomic operations */
+	/* Memory is renamed at any size, but only from the latest run of a store. */
+	bool renames_latest_store;
+	bool moves_through_alu; /* an integer store does, and a load that extends the sign */
+	bool splits_512_stores; /* into two uops */
 	bool eliminates_integer_moves;
 	bool splits_indexed_loads; /* an indexed load does not stay fused to a three-operand uop */
 	bool bit_counts_read_destination;

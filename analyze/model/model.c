@@ -71,19 +71,23 @@ static Bounds throughput_bounds(const Graph *graph, const InstructionScale *scal
 	Bounds bounds = { 0 };
 	PortDemand demand = { 0 };
 	double divider_cycles[DIVIDER_COUNT] = { 0 };
-	double taken_branches = 0;
+	double taken_branches = 0, vector_instructions = 0;
 
 	for (guint i = 0; i < graph->step_count; i++) {
 		const Operation *operation = &graph->steps[i].operation;
 		double work = scales ? scales[i].work : 1;
 
 		bounds.uops += work * operation->uops;
+		vector_instructions += work * operation->is_vector;
 		divider_cycles[operation->divider] += work * operation->divider_cycles;
 		taken_branches += work * graph->steps[i].is_taken_branch;
 		operation_demand(operation, work, &demand);
 	}
 	bounds.front_end = MAX(bounds.uops / uarch_issue_width(graph->uarch),
 			       taken_branches / graph->uarch->taken_branches_per_cycle);
+	if (graph->uarch->vector_issue_width)
+		bounds.front_end =
+			MAX(bounds.front_end, vector_instructions / graph->uarch->vector_issue_width);
 	bounds.dispatch = ports_spread(&demand, bounds.port_cycles);
 	bounds.divide = MAX(divider_cycles[DIVIDER_FLOAT], divider_cycles[DIVIDER_INTEGER]);
 	return bounds;
@@ -176,14 +180,32 @@ static void run_to_steady_state(Simulation *simulation, const Graph *graph, Pred
 	add_coming_stalls(simulation, graph, dispatch_cycles, prediction);
 }
 
+/* A full vector scheduler slows some cores, but may take hundreds of iterations to fill. It does
+ * fill if dispatch runs ahead. If not, but a slowed chain would fall behind, then either pace
+ * lasts once it is reached, and the loop is taken to spend half of its time at each. */
+static void add_crowding(Simulation *simulation, const Graph *graph, Prediction *prediction)
+{
+	double cycles = prediction->cycles;
+	bool will_fill = prediction->stall_cycles > cycles / 20;
+
+	if ((!will_fill && cycles >= 2 * prediction->bounds.recurrence) ||
+	    !simulation_crowd(simulation))
+		return;
+	run_to_steady_state(simulation, graph, prediction);
+	if (!will_fill)
+		prediction->cycles = 2 / (1 / cycles + 1 / prediction->cycles);
+}
+
 static void simulate(Simulation *simulation, const Graph *graph, bool is_loop,
 		     Prediction *prediction)
 {
 	simulation_start(simulation, graph, &prediction->bounds);
-	if (is_loop)
+	if (is_loop) {
 		run_to_steady_state(simulation, graph, prediction);
-	else
+		add_crowding(simulation, graph, prediction);
+	} else {
 		run_window(simulation, 1, prediction);
+	}
 	simulation_end(simulation);
 	prediction->cycles = MAX(prediction->cycles, prediction->bounds.overall);
 	prediction->stall_cycles = MIN(prediction->stall_cycles, prediction->cycles);

@@ -34,10 +34,12 @@ typedef struct {
 	guint load_latency;
 	guint latency;		 /* of the execute stage */
 	guint first_input_delay; /* before that stage, for its first input alone */
+	guint flags_delay;	 /* and for the flags */
 	float divider_cycles;
 	Divider divider;
 	Domain domain;
 	bool is_vector;
+	bool is_float_add;
 	bool ignores_inputs; /* as XOR of a register with itself does */
 } Operation;
 

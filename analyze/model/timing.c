@@ -116,6 +116,7 @@ static void amend(const Uarch *uarch, const Amendment *amendments, Form form, Ti
 		timing->latency = amendment->latency ?: timing->latency;
 		timing->first_input_delay =
 			amendment->first_input_delay ?: timing->first_input_delay;
+		timing->flags_delay = amendment->flags_delay ?: timing->flags_delay;
 		timing->uops = amendment->uops ?: timing->uops;
 		if (amendment->divider_cycles > 0)
 			timing->divider_cycles = amendment->divider_cycles;

@@ -13,7 +13,7 @@
 typedef struct {
 	CostOrigin origin;
 	guint latency;
-	guint first_input_delay;
+	guint first_input_delay, flags_delay;
 	guint uops;
 	float divider_cycles;
 	PortUses ports;

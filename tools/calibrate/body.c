@@ -22,7 +22,7 @@ typedef struct {
 
 static const Pool *pool_of(ZydisRegisterClass class)
 {
-	static const Pool general = { 8, 6, 14, { 6, 5, 3 } };
+	static const Pool general = { 8, BODY_GENERAL_CHAINS, 14, { 6, 5, 3 } };
 	static const Pool vector = { 1, 10, 11, { 12, 13, 14 } };
 	static const Pool mask = { 2, 4, 0, { 6, 7, 6 } };
 

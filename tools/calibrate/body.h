@@ -20,7 +20,15 @@ typedef enum {
 /* Appends the nth copy of a form. False if it cannot be encoded. */
 bool body_add_form(GByteArray *body, const Encoding *encoding, Wiring wiring, guint n);
 
+/* Independent copies of a form that reads its target are so many chains, in general registers. */
+#define BODY_GENERAL_CHAINS 6
+
 #define body_add(body, bytes) g_byte_array_append(body, (const guint8 *)(bytes), sizeof(bytes) - 1)
+
+/* nopw (%rax,%rax). Shorter ones would be more to a line than Zen 5 fetches at full speed. */
+#define BODY_NOP "\x66\x0f\x1f\x44\x00\x00"
+/* For the same reason: prefixes that do nothing, for a short instruction. */
+#define BODY_FILL "\x3e\x3e\x3e"
 
 #define BODY_ROUNDS 20
 

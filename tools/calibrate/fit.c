@@ -38,6 +38,9 @@ static double misfit(const Evidence *evidence, const PortUses *ports)
 	double alone = predict(evidence, ports, NULL, 0) / evidence->alone;
 	double sum = 3 * fabs(alone - 1) + (alone > NOISE ? 10 : 0);
 
+	/* Two turns on four ports look much like one on two, but would overstate a bound. */
+	if (ports->count && ports->uses[0].uops > evidence->uops)
+		sum += BETTER_FIT;
 	for (guint i = 0; i < STUDY_RIVALS; i++) {
 		const Rival *rival = &evidence->bench->rivals[study->operation.is_vector][i];
 
@@ -133,16 +136,44 @@ static guint measure_uops(const Bench *bench, Study *study, double alone)
 {
 	guint width = bench->machine.parameters.issue_width;
 	double slots = trial_cycles(&study->padded) * width;
-	double uops = slots - study->padding_uops - study->helper_uops;
+	guint others = study->padding_uops + study->helper_uops;
+	double uops = slots - others;
 	double listed = study->operation.uops;
 	double most = MAX(alone * width * NOISE - study->helper_uops, 1);
 
-	if (isnan(slots) || fabs(uops - listed) < 0.4 + 0.06 * slots)
+	if (isnan(slots) || fabs(uops - listed) < 0.4 + 0.03 * slots)
 		uops = listed;
-	/* Microcode wastes the slots around it, and other work can fill up to a cycle of those. */
+	/* Microcode wastes the slots around it: the rest of the padding's last cycle, and up to a
+	 * cycle that other work could fill. */
+	else if (uops > 2.5)
+		uops = MAX(uops - (width - 1 - (others - 1) % width), 3);
 	if (uops > 2 * width)
 		uops -= width;
 	return MAX((guint)MIN(uops + 0.3, most), 1);
+}
+
+/* 0 if it was not timed. */
+static guint measure_latency(Study *study)
+{
+	double latency = trial_cycles(&study->latency) - study->helper_latency;
+
+	if (trial_cycles(&study->paced_latency) < latency - 0.25)
+		return 1;
+	/* Independent copies on many ports can come out as a chain of under a cycle. */
+	return latency > 0.7 ? (guint)(latency + 0.35) : 0;
+}
+
+/* With as many ALUs as chains, the copies wait for each other, and say little of the ports. */
+static bool is_held_by_chains(const Evidence *evidence, const Timing *timing)
+{
+	const Study *study = evidence->study;
+
+	return !study->operation.is_vector &&
+	       (study->encoding->instruction.operands[0].actions &
+			(ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE) ||
+		strchr("bw", study->encoding->form.shape[0])) &&
+	       evidence->alone * BODY_GENERAL_CHAINS < 1.35 * timing->latency &&
+	       predict(evidence, &timing->ports, NULL, 0) < NOISE * evidence->alone;
 }
 
 static bool same_timing(const Timing *a, const Timing *b)
@@ -152,11 +183,10 @@ static bool same_timing(const Timing *a, const Timing *b)
 	       !memcmp(a->ports.uses, b->ports.uses, a->ports.count * sizeof(PortUse));
 }
 
-bool fit_timing(const Bench *bench, Study *study, Timing *timing)
+bool fit_timing(const Bench *bench, Study *study, Study *twin, Timing *timing)
 {
 	const Timing listed = timing_find(bench->uarch, study->encoding->form);
 	Evidence evidence = { bench, study, .alone = trial_cycles(&study->throughput) };
-	double latency = trial_cycles(&study->latency) - study->helper_latency;
 
 	if (isnan(evidence.alone))
 		return false;
@@ -166,14 +196,16 @@ bool fit_timing(const Bench *bench, Study *study, Timing *timing)
 
 	*timing = listed;
 	timing->uops = MAX((int)(listed.uops + evidence.uops - study->operation.uops), 1);
-	/* Independent copies on many ports can come out as a chain of under a cycle. */
-	if (latency > 0.7)
-		timing->latency = (guint)(latency + 0.35);
+	timing->latency = measure_latency(study) ?: listed.latency;
+	/* A form on memory has no chain of its own, and is no slower than on registers. */
+	if (twin && measure_latency(twin))
+		timing->latency = MIN(timing->latency, measure_latency(twin));
 	if (listed.divider_cycles > 0) {
 		evidence.divider_cycles =
 			floor(fmin(evidence.alone, trial_cycles(&study->paced)) * 2 + 0.4) / 2;
 		timing->divider_cycles = (float)evidence.divider_cycles;
 	}
-	timing->ports = fit_ports(&evidence, &listed.ports);
+	if (!is_held_by_chains(&evidence, timing))
+		timing->ports = fit_ports(&evidence, &listed.ports);
 	return !same_timing(timing, &listed);
 }

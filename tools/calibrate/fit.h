@@ -6,5 +6,6 @@
 
 #include "tools/calibrate/study.h"
 
-/* False if the table needs no correction, or the CPU refused the form. */
-bool fit_timing(const Bench *bench, Study *study, Timing *timing);
+/* False if the table needs no correction, or the CPU refused the form. `twin` is the study of
+ * the same form on registers, or NULL. */
+bool fit_timing(const Bench *bench, Study *study, Study *twin, Timing *timing);

@@ -13,6 +13,7 @@ static const Form rival_forms[2][STUDY_RIVALS] = {
 	  { ZYDIS_MNEMONIC_VADDPS, "xxx" },
 	  { ZYDIS_MNEMONIC_VPSLLW, "xxi" },
 	  { ZYDIS_MNEMONIC_VPMULLW, "xxx" },
+	  { ZYDIS_MNEMONIC_VPSHUFB, "xxx" },
 	  { ZYDIS_MNEMONIC_VINSERTF128, "yyxi" } },
 };
 
@@ -71,6 +72,19 @@ static void append_ports(GString *text, const Uarch *uarch, const PortUses *port
 	}
 }
 
+static Study *find_twin(const GPtrArray *studies, Form form)
+{
+	guint64 key = form_key(form_with_registers(form));
+
+	for (guint i = 0; key != form_key(form) && i < studies->len; i++) {
+		Study *study = studies->pdata[i];
+
+		if (form_key(study->encoding->form) == key)
+			return study;
+	}
+	return NULL;
+}
+
 static void append_forms(GString *text, const Bench *bench, const GPtrArray *studies)
 {
 	g_string_append(text, "#define F(mnemonic, shape, ...) "
@@ -83,7 +97,7 @@ static void append_forms(GString *text, const Bench *bench, const GPtrArray *stu
 		g_autofree char *name = g_ascii_strup(ZydisMnemonicGetString(form->mnemonic), -1);
 		Timing timing;
 
-		if (!fit_timing(bench, study, &timing))
+		if (!fit_timing(bench, study, find_twin(studies, *form), &timing))
 			continue;
 		g_string_append_printf(text, "\tF(%s, \"%s\", %u, %u, %g, \"", name, form->shape,
 				       timing.latency, timing.uops, timing.divider_cycles);
@@ -104,6 +118,8 @@ static void append_parameters(GString *text, const char *name, const Parameters 
 	APPEND(scaled_index_delay);
 	APPEND(to_vector_delay);
 	APPEND(bypass_delay);
+	APPEND(adder_delay);
+	APPEND(crowding_delay);
 	APPEND(forwarding_latency);
 	APPEND(vector_forwarding_latency);
 	APPEND(failed_forwarding_latency);

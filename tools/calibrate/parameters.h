@@ -8,7 +8,7 @@
 
 typedef struct {
 	Parameters parameters;
-	double transfer_latency; /* of a move between general and vector registers, each way */
+	double transfer_latency; /* of a move from a general to a vector register */
 } MachineTimes;
 
 MachineTimes parameters_measure(void);

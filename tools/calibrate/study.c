@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyze/model/shortcut.h"
+
 /* A multiple of each pool's size, so that no register is reused early at the loop's end. */
 #define COPIES 60
 /* Slower forms are microcode: their ports cannot be told apart. */
@@ -64,6 +66,14 @@ static bool is_worth_timing(const Encoding *encoding, const Operation *operation
 	    operation->origin >= COST_UNSUPPORTED ||
 	    (operation->load.repeats && operation->store.repeats))
 		return false;
+	/* The model takes no timing for these from a table, unless a mask makes them other forms.
+	 */
+	if (shortcut_find(&encoding->instruction, encoding->form) != SHORTCUT_NONE)
+		return false;
+	/* Only its memory holds a float, so it would be tried against the wrong rivals. */
+	if (encoding->instruction.info.meta.category == ZYDIS_CATEGORY_CONVERT &&
+	    !operation->is_vector)
+		return false;
 	if (hidden_output(&encoding->instruction) && !uses_accumulator(encoding))
 		return false;
 	return operation->is_vector || is_plain_category(&encoding->instruction);
@@ -86,7 +96,7 @@ static int add_independent(GByteArray *body, const Encoding *encoding, guint n)
 		helpers++;
 	}
 	if (uses_accumulator(encoding) || chains_through_flags(encoding)) {
-		body_add(body, "\x31\xd2"); /* xor %edx, %edx */
+		body_add(body, BODY_FILL "\x31\xd2"); /* xor %edx, %edx */
 		helpers++;
 	}
 	return body_add_form(body, encoding, WIRING_INDEPENDENT, n) ? helpers : -1;
@@ -161,6 +171,7 @@ Study *study_create(const Bench *bench, const Encoding *encoding)
 void study_destroy(Study *study)
 {
 	trial_deinit(&study->latency);
+	trial_deinit(&study->paced_latency);
 	trial_deinit(&study->throughput);
 	trial_deinit(&study->padded);
 	trial_deinit(&study->paced);
@@ -182,9 +193,37 @@ static Trial padded_trial(const Study *study, guint nops)
 	for (guint n = 0; n < trial.copies; n++) {
 		add_independent(trial.body, study->encoding, n);
 		for (guint i = 0; i < nops; i++)
-			body_add(trial.body, "\x0f\x1f\x00");
+			body_add(trial.body, BODY_NOP);
 	}
 	return trial;
+}
+
+/* Enough NOPs to outlast the form. With it they fill some cycles and a half, since a core may
+ * waste the last slot of a cycle, and would then hide a uop. */
+static guint count_padding(const Study *study, double cycles, guint width)
+{
+	guint nops = (guint)ceil(cycles * width * (study->operation.divider_cycles > 0 ? 1.25 : 1));
+
+	for (nops += 2; (nops + study->helper_uops + study->operation.uops) % width != width / 2;)
+		nops++;
+	return nops;
+}
+
+/* A bare chain fills the scheduler, which on some cores slows a uop of one cycle. With NOPs for
+ * a cycle and a half after each copy, the scheduler stays empty unless the form does need two. */
+static void plan_paced_latency(const Bench *bench, Study *study)
+{
+	const Parameters *parameters = &bench->machine.parameters;
+
+	if (!parameters->crowding_delay || !study->operation.is_vector ||
+	    !(fabs(trial_cycles(&study->latency) - 1 - parameters->crowding_delay) < 0.3))
+		return;
+	study->paced_latency = trial_of(COPIES / 2);
+	for (guint n = 0; n < COPIES / 2; n++) {
+		body_add_form(study->paced_latency.body, study->encoding, WIRING_CHAINED, n);
+		for (guint i = 1; i < parameters->issue_width * 3 / 2; i++)
+			body_add(study->paced_latency.body, BODY_NOP);
+	}
 }
 
 void study_plan_mixes(const Bench *bench, Study *study)
@@ -192,9 +231,10 @@ void study_plan_mixes(const Bench *bench, Study *study)
 	double cycles = trial_cycles(&study->throughput);
 	guint width = bench->machine.parameters.issue_width;
 
+	plan_paced_latency(bench, study);
 	/* With enough NOPs the front end is the limit, and the time tells the uops. */
 	if (cycles < MAX_PADDED_CYCLES) {
-		study->padding_uops = (guint)ceil(cycles * width) + 2;
+		study->padding_uops = count_padding(study, cycles, width);
 		study->padded = padded_trial(study, study->padding_uops);
 	}
 	/* A divider may take work at a steady pace faster than it takes a flood. */
@@ -229,6 +269,7 @@ void study_plan_mixes(const Bench *bench, Study *study)
 
 void study_run_mixes(Study *study, guint round)
 {
+	trial_run(&study->paced_latency, round);
 	trial_run(&study->padded, round);
 	trial_run(&study->paced, round);
 	for (guint i = 0; i < STUDY_RIVALS; i++)

@@ -9,7 +9,7 @@
 #include "tools/calibrate/body.h"
 #include "tools/calibrate/parameters.h"
 
-#define STUDY_RIVALS 5
+#define STUDY_RIVALS 6
 
 typedef struct {
 	const Encoding *encoding;
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
 	const Encoding *encoding;
 	Operation operation; /* as the table has it */
-	Trial latency, throughput, padded, paced, mixed[STUDY_RIVALS];
+	Trial latency, paced_latency, throughput, padded, paced, mixed[STUDY_RIVALS];
 	double helper_latency; /* of what closes the chain */
 	guint helper_uops;     /* that keep the copies independent */
 	guint padding_uops;

@@ -23,7 +23,7 @@
 			.failed_forwarding_latency = 19,                                           \
 			.renames_memory = true },                                                  \
 	.taken_branches_per_cycle = 1,                                                             \
-	.fetches_one_line = true,                                                                  \
+	.fetch = FETCH_ONE_LINE,                                                                   \
 	.retire_width = 8,                                                                         \
 	.scheduler_size = 96,                                                                      \
 	.vector_scheduler_size = 40,                                                               \
@@ -33,8 +33,8 @@
 	.early_ports = "ALU0123|BR0|AGU012|FP0123",                                                \
 	.load = { "AGU012", "AGU01", "2*AGU01" },                                                  \
 	.store = { "AGU012 ST01", "AGU012 ST0 FP45", "AGU012 2*ST0 2*FP45" },                      \
-	.narrow_load_cycles = 0.45F,                                                               \
-	.integer_store_cycles = 0.4F,                                                              \
+	.paces = { .integer_load = 0.45F, .float_load = 0.45F, .load_128 = 0.45F,                  \
+		   .integer_store = 0.4F },                                                        \
 	.locked_cycles = 7,                                                                        \
 	.eliminates_integer_moves = true
 /* clang-format on */

@@ -1,25 +1,35 @@
-/* AMD Zen 5, with the full 512-bit data path of its server and desktop parts. LLVM 19 has no
- * model of it, so this is Zen 4's table with the changes that AMD has published; not measured. */
+/* AMD Zen 5, with the full 512-bit data path of its server and desktop parts. Measured. LLVM 19
+ * has no model of it, so the measurements correct Zen 4's table.
+ *
+ * LD and ST stand for the data paths that limit vector loads and all stores, and IN for the one
+ * from the general registers to the vector unit. */
 #include "analyze/model/machine.h"
 
-/* Six ALUs: three multiply, three shift and three branch. */
+/* Six ALUs: three multiply, and three shift and branch. */
 static const Widening widenings[] = {
-	{ "ALU0123", "ALU012345" },
-	{ "ALU03", "ALU0345" },
-	{ "ALU12", "ALU345" },
-	{ "ALU0|BR0", "ALU345" },
-	{ 0 },
+	{ "ALU0123", "ALU012345" }, { "ALU03", "ALU012345" }, { "ALU12", "ALU345" },
+	{ "ALU1", "ALU012" },	    { "ALU0|BR0", "ALU345" }, { 0 },
 };
 
+/* What tools/calibrate cannot time, and the ports by which it finds the others. */
 static const Amendment amendments[] = {
-	{ "imul @(dd|qq|ddi|qqi)", .ports = "ALU012" },
-	{ "@(crc32|pdep|pext) *", .ports = "ALU012" },
-	{ "?(v)@(add|sub|addsub)[sp][sd] *", .latency = 2 },
-	/* No vector operation takes under two cycles. */
-	{ "?(v)p@(add|sub|and|or|xor|min|max|abs|avg|sign|cmpeq|cmpgt|blend|ternlog)* [xyz]*",
-	  .latency = 2 },
-	{ "?(v)p@(sll|srl|sra|shuf|unpck|ack|alignr)* [xyz]*", .latency = 2 },
-	{ "?(v)@(and|andn|or|xor|min|max|blend|blendv|shuf|unpck[lh])[sp][sd] *", .latency = 2 },
+	{ "lea [dq]c", .ports = "3*ALU012345" },
+	{ "cmov?(n)@(be|l|le) *", .flags_delay = 1 },
+	/* Under a mask; without one they are eliminated. */
+	{ "vmov@([au]p[sd]|dq[au]*) [xyz][xyz]", .latency = 1, .ports = "FP0123" },
+	{ "?(v)pshufb *", .ports = "FP12" },
+	{ "?(v)pmullw *", .ports = "FP01" },
+	{ "?(v)psllw *", .ports = "FP23" },
+	{ "vinsertf128 *", .ports = "FP12" },
+	{ "@(?(v)mov[dq]|vpbroadcast?|kmov?) [xyzk][dq]", .ports = "IN0" },
+	{ "?(v)cvt?(u)si2s[sd] *[dq]", .latency = 3, .ports = "IN0 FP23" },
+	{ "?(v)pinsr? *[BWDQ]i", .latency = 1, .ports = "FP0123" },
+	{ "?(v)pinsr? *[dq]i", .latency = 1, .ports = "IN0 FP12" },
+	/* A mask is gathered from the lanes. */
+	{ "v@(cmp|pcmp|ptest|fpclass)* k[xX]*", .latency = 3, .ports = "FP12" },
+	{ "v@(cmp|pcmp|ptest|fpclass)* k[yY]*", .latency = 4, .ports = "FP12" },
+	{ "v@(cmp|pcmp|ptest|fpclass)* k[zZ]*", .latency = 6, .ports = "FP12" },
+	{ "k@(and|or|xor|xnor|not|mov|add|shift|unpck)* kk*", .ports = "FP03" },
 	{ 0 },
 };
 
@@ -30,34 +40,42 @@ const Uarch uarch_znver5 = {
 	.cpuids = { { 0x1a, 0x0, 0x4f }, { 0x1a, 0x60, 0x7f } },
 	.ports = { "ALU0", "ALU1", "ALU2", "ALU3", "ALU4", "ALU5", "AGU0",
 		   "AGU1", "AGU2", "AGU3", "FP0",  "FP1",  "FP2",  "FP3",
-		   "FP4",  "FP5",  "LD0",  "LD1",  "ST0",  "ST1",  "XL0" },
+		   "FP4",  "FP5",  "LD0",  "LD1",  "ST0",  "ST1",  "IN0" },
 	.table = &table_znver4,
 	.widenings = widenings,
 	.amendments = { amendments_zen, amendments_zen_3, amendments },
-	.measured_relative = &uarch_znver3,
-	.parameters = { .issue_width = 8,
-			.load_latency = 4,
-			.vector_load_latency = 7,
-			.scaled_index_delay = 1,
-			.to_vector_delay = 2,
-			.forwarding_latency = 5,
-			.vector_forwarding_latency = 9,
-			.failed_forwarding_latency = 19,
-			.renames_memory = true },
+	.measured = &measured_znver5,
 	.vector_bits = 512,
 	.has_full_512 = true,
-	.fetch_width = 12,
-	.taken_branches_per_cycle = 1,
+	.taken_branches_per_cycle = 2,
+	.fetch = FETCH_ENTRIES,
+	.has_narrow_last_slot = true,
+	.vector_issue_width = 6,
 	.retire_width = 8,
 	.reorder_buffer_size = 448,
-	.scheduler_size = 144,
-	.vector_scheduler_size = 72,
-	.vector_queue_size = 138,
+	.scheduler_size = 88,
+	.vector_scheduler_size = 56,
+	.vector_queue_size = 40,
 	.simple_ports = "ALU012345",
 	.taken_branch_ports = "ALU345",
 	.early_ports = "FP0123",
+	.vector_pending_step = 4,
 	.load = { "AGU0123", "AGU0123 LD01", "AGU0123 LD01" },
-	.store = { "AGU0123 ST01", "AGU0123 ST01 FP45", "AGU0123 2*ST01 FP45" },
-	.locked_cycles = 7,
+	.store = { "AGU0123 ST01", "AGU0123 ST01 FP45", "AGU0123 2*ST01 2*FP45" },
+	.paces = { .integer_load = 0.3F,
+		   .float_load = 0.4F,
+		   .load_128 = 0.5F,
+		   .wide_load = 0.5F,
+		   .integer_store = 0.2F,
+		   .vector_store = 0.2F,
+		   .alu = 0.215F,
+		   .slow_alu = 0.325F,
+		   .store_source = 0.5F,
+		   .third_source = 0.3F },
+	.stores_one_line = true,
+	.locked_cycles = 20,
+	.renames_latest_store = true,
+	.moves_through_alu = true,
+	.splits_512_stores = true,
 	.eliminates_integer_moves = true,
 };

@@ -24,6 +24,7 @@ guint dispatch_next_cycle(Simulation *simulation)
 
 	*cycle_at(simulation, run->dispatch.cycle) = (Cycle){ 0 };
 	run->dispatch = (Slots){ run->dispatch.cycle + 1, 0 };
+	run->vector_slots = 0;
 
 	if (run->admit_cycle < run->dispatch.cycle)
 		next_admit_cycle(simulation);
@@ -48,7 +49,8 @@ static void dispatch_uop(Simulation *simulation, guint scheduler)
 {
 	Run *run = &simulation->run;
 	const Uarch *uarch = run->graph->uarch;
-	guint64 fetched = take_slot(&run->fetch, uarch->fetch_width, 0);
+	guint64 fetched = uarch->fetch_width ? take_slot(&run->fetch, uarch->fetch_width, 0)
+					     : run->fetch.cycle;
 	guint size = dispatch_scheduler_size(uarch, scheduler);
 
 	while (run->dispatch.used == run->issue_width || run->dispatch.cycle < fetched)
@@ -80,6 +82,20 @@ static void take_branch(Run *run)
 	run->next_line_cycle = run->fetch.cycle;
 }
 
+/* Whether it must leave the rest of this cycle's slots unused. */
+static bool skips_slots(const Run *run, const Operation *operation)
+{
+	const Uarch *uarch = run->graph->uarch;
+	guint slots = run->issue_width - (operation->load.repeats || operation->store.repeats);
+
+	if (!run->dispatch.used)
+		return false;
+	if (operation->is_vector && uarch->vector_issue_width &&
+	    run->vector_slots == uarch->vector_issue_width)
+		return true;
+	return uarch->has_narrow_last_slot && run->dispatch.used + operation->uops > slots;
+}
+
 void dispatch_step(Simulation *simulation, const Step *step, guint scheduler)
 {
 	Run *run = &simulation->run;
@@ -87,15 +103,18 @@ void dispatch_step(Simulation *simulation, const Step *step, guint scheduler)
 	/* AMD's microcode shares no cycle of dispatch with other instructions. */
 	bool is_microcode = uarch->vendor == VENDOR_AMD && step->operation.uops > 2;
 
-	if (uarch->fetches_one_line)
-		run->next_line_cycle += step->new_lines;
-	if (is_microcode && run->dispatch.used)
+	if (uarch->fetch == FETCH_ONE_LINE)
+		run->next_line_cycle += step->fetch_cycles;
+	else if (step->fetch_cycles)
+		run->fetch = (Slots){ run->fetch.cycle + step->fetch_cycles, 0 };
+	if ((is_microcode && run->dispatch.used) || skips_slots(run, &step->operation))
 		dispatch_next_cycle(simulation);
 	for (guint uop = 0; uop < step->operation.uops; uop++)
 		dispatch_uop(simulation, scheduler);
+	run->vector_slots += step->operation.is_vector;
 	if (is_microcode)
 		run->dispatch.used = run->issue_width;
-	if (step->is_taken_branch)
+	if (step->is_taken_branch && uarch->fetch != FETCH_ENTRIES)
 		take_branch(run);
 }
 

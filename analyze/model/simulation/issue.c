@@ -1,15 +1,11 @@
 /* The core's out-of-order part: which port and cycle each uop gets. */
-#include <math.h>
-
 #include "analyze/model/simulation/state.h"
 
 /* How coarsely dispatch sees the uops that wait for a port; fitted on Zen 3. It deals out stores
- * and vector work in turn, however many wait. */
+ * and, on most cores, vector work in turn, however many wait. */
 #define LOAD_PENDING_STEP 2
 #define INTEGER_PENDING_STEP 4
 #define IN_TURN G_MAXUINT
-/* A unit is booked in fractions of a cycle. */
-#define UNIT_TICKS 20
 
 /* Dispatch picks the port, by coarse counts of the uops that wait for each, and else in turn. */
 static guint32 bind_port(Run *run, guint32 ports, guint pending_step)
@@ -54,12 +50,14 @@ typedef struct {
 	guint latency; /* 0 if its result cannot collide with another's */
 } Rivalry;
 
-static Rivalry rivalry_of(const Node *node, const Operation *operation)
+static Rivalry rivalry_of(const Uarch *uarch, const Node *node, const Operation *operation)
 {
 	if (node->kind == NODE_LOAD)
 		return (Rivalry){ LOAD_PENDING_STEP, 0 };
-	if (node->kind == NODE_STORE || operation->is_vector)
+	if (node->kind == NODE_STORE)
 		return (Rivalry){ IN_TURN, 0 };
+	if (operation->is_vector)
+		return (Rivalry){ uarch->vector_pending_step ?: IN_TURN, 0 };
 	return (Rivalry){ INTEGER_PENDING_STEP, operation->divider_cycles > 0 ? 0 : node->latency };
 }
 
@@ -88,57 +86,15 @@ static guint64 issue_uop(Simulation *simulation, guint32 *ports, guint64 cycle, 
 	return cycle;
 }
 
-/* Takes a unit's earliest free time from a cycle on, and returns when that starts. */
-static guint64 book_unit(Simulation *simulation, guint unit, float cycles, guint64 cycle)
-{
-	guint ticks = (guint)lroundf(cycles * UNIT_TICKS);
-
-	while (book(simulation, cycle)->unit_ticks[unit] == UNIT_TICKS)
-		cycle++;
-	for (guint64 at = cycle; ticks; at++) {
-		guint8 *booked = &book(simulation, at)->unit_ticks[unit];
-		guint taken = MIN(ticks, (guint)(UNIT_TICKS - *booked));
-
-		*booked += taken;
-		ticks -= taken;
-	}
-	return cycle;
-}
-
-static float cache_cycles(const Uarch *uarch, const Operation *operation, const Node *access)
-{
-	if (access->kind == NODE_STORE)
-		return operation->is_vector ? 0 : uarch->integer_store_cycles;
-	return access->size_bytes < 32 ? uarch->narrow_load_cycles : 0;
-}
-
-/* Returns the cycle in which the node has every unit that it needs. */
-static guint64 book_units(Simulation *simulation, const Operation *operation, const Node *node,
-			  guint64 cycle)
-{
-	if (node->kind == NODE_EXECUTE)
-		return operation->divider_cycles > 0 ? book_unit(simulation, operation->divider,
-								 operation->divider_cycles, cycle)
-						     : cycle;
-
-	float access_cycles = cache_cycles(simulation->run.graph->uarch, operation, node);
-
-	if (access_cycles > 0)
-		cycle = book_unit(simulation, UNIT_CACHE,
-				  access_cycles * (float)node->stage.repeats, cycle);
-	if (node->blocking_cycles)
-		cycle = book_unit(simulation, UNIT_FORWARDING, (float)node->blocking_cycles, cycle);
-	return cycle;
-}
-
 guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, guint64 cycle,
 		   guint64 *last, TraceEntry *entry)
 {
 	guint line_offset = (node->line_offset + simulation->run.iteration * node->line_step) %
 			    CACHE_LINE_BYTES;
 	bool straddles = line_offset + node->size_bytes > CACHE_LINE_BYTES;
-	Rivalry rivalry = rivalry_of(node, &step->operation);
-	guint64 earliest = book_units(simulation, &step->operation, node, cycle), start = earliest;
+	const Uarch *uarch = simulation->run.graph->uarch;
+	Rivalry rivalry = rivalry_of(uarch, node, &step->operation);
+	guint64 earliest = units_book(simulation, &step->operation, node, cycle), start = earliest;
 
 	for (guint i = 0; i < node->stage.count; i++) {
 		const PortUse *use = &node->stage.uses[i];
@@ -150,8 +106,9 @@ guint64 issue_node(Simulation *simulation, const Step *step, const Node *node, g
 			at = issue_uop(simulation, &ports, at, rivalry, entry);
 			if (!uop)
 				start = MAX(start, at);
-			/* The access to the second line goes down the same pipe. */
-			if (straddles)
+			/* The access to the second line goes down the same pipe, and is of one half
+			 * only where a pipe is as wide as a line. */
+			if (straddles && !(uop && uarch->has_full_512))
 				at = issue_uop(simulation, &ports, at, rivalry, entry);
 		}
 		*last = MAX(*last, at);

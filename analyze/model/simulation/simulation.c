@@ -85,6 +85,8 @@ static guint64 run_node(Simulation *simulation, const Step *step, guint index, T
 	/* The renamer hands on a value that it need not load; the load only checks it. */
 	guint64 result = node->latency ? issued + node->latency : ready;
 
+	if (node->crowding_delay && (run->is_crowded || admitted > run->dispatch.cycle))
+		result += node->crowding_delay;
 	*result_of(run, run->iteration, index) = result;
 	dispatch_hold_scheduler(simulation, scheduler, last);
 	if (entry && index == step->first_node) {
@@ -129,6 +131,16 @@ void simulation_run_iteration(Simulation *simulation, TraceEntry *entries)
 	for (guint i = 0; i < graph->step_count; i++)
 		run_step(simulation, &graph->steps[i], entries ? &entries[i] : NULL);
 	simulation->run.iteration++;
+}
+
+bool simulation_crowd(Simulation *simulation)
+{
+	Run *run = &simulation->run;
+	const Graph *graph = run->graph;
+
+	for (guint i = 0; i < graph->node_count; i++)
+		run->is_crowded |= graph->nodes[i].crowding_delay > 0;
+	return run->is_crowded;
 }
 
 Progress simulation_progress(const Simulation *simulation)

@@ -23,6 +23,9 @@ void simulation_end(Simulation *simulation);
 /* `entries` is NULL, or has one of zeros for each instruction. */
 void simulation_run_iteration(Simulation *simulation, TraceEntry *entries);
 
+/* Runs on as if the vector scheduler were full. False if that slows none of the graph's nodes. */
+bool simulation_crowd(Simulation *simulation);
+
 /* Since the start. */
 typedef struct {
 	double dispatch_cycles, retire_cycles;

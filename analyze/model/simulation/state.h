@@ -1,7 +1,7 @@
 /* analyze/model/simulation/state.h
  *
  * What the stages of a Simulation share. dispatch.c is the part of the core that works in order,
- * issue.c the part that does not, and simulation.c takes each instruction through both.
+ * issue.c and units.c the part that does not, and simulation.c takes each instruction through both.
  */
 #pragma once
 
@@ -13,11 +13,13 @@
 /* A power of two, above any reorder buffer's size. */
 #define RETIRE_HISTORY 1024
 
-/* What does one thing at a time: the dividers, the wait for a store that cannot forward, and the
- * data cache. */
+/* What does one thing at a time, beside the dividers. */
 enum {
-	UNIT_FORWARDING = DIVIDER_COUNT,
+	UNIT_FORWARDING = DIVIDER_COUNT, /* the wait for a store that cannot forward */
 	UNIT_CACHE,
+	UNIT_STORE,  /* the writing of a line */
+	UNIT_ALU,    /* all of them, at the pace that they keep up */
+	UNIT_SOURCE, /* the reading of vectors for stores and third sources */
 	UNIT_COUNT,
 };
 
@@ -50,6 +52,7 @@ typedef struct {
 
 	guint iteration;
 	Slots fetch, dispatch, retire;
+	guint vector_slots;	 /* those used in this cycle of dispatch */
 	guint64 next_line_cycle; /* the first in which another line of code can be fetched */
 
 	guint taken_branches; /* in this cycle of fetch */
@@ -57,6 +60,7 @@ typedef struct {
 	/* When the last vector uop left the queue for its scheduler, and how full that was then. */
 	guint64 admit_cycle;
 	guint admitted;
+	bool is_crowded; /* that scheduler is taken to be full, as it will be in time */
 	guint pending[UARCH_MAX_PORTS];
 	guint64 turns, last_turn[UARCH_MAX_PORTS];
 	guint64 dispatched_uops;
@@ -81,6 +85,12 @@ guint dispatch_next_cycle(Simulation *simulation);
 guint64 dispatch_admit_vector_uop(Simulation *simulation);
 void dispatch_hold_scheduler(Simulation *simulation, guint scheduler, guint64 until);
 guint dispatch_scheduler_size(const Uarch *uarch, guint scheduler);
+
+/* units.c */
+
+/* Returns the cycle in which the node has every unit that it needs. */
+guint64 units_book(Simulation *simulation, const Operation *operation, const Node *node,
+		   guint64 cycle);
 
 /* issue.c */
 
