@@ -40,6 +40,14 @@ bool widen_is_possible(const Case *loop)
 	return has_counter;
 }
 
+const char *widen_further(const Case *loop)
+{
+	return uarch_has_full_512(model_uarch(loop->model))
+		       ? " This CPU's 512-bit vectors can nearly double the gain, if the arrays "
+			 "are aligned to 64 bytes."
+		       : "";
+}
+
 void widen_scale(Case *loop, double factor, guint bits)
 {
 	BODY_FOR_EACH (value, &loop->body) {

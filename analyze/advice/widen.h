@@ -6,11 +6,15 @@
 
 #include "analyze/advice/case.h"
 
-/* What compilers use unless told otherwise, even where the CPU has more. */
+/* What gains are priced at. Compilers use no more on most CPUs that have more; and where they do,
+ * an array that is not aligned to a cache line loses most of the difference. */
 #define USUAL_VECTOR_BITS 256
 
 /* True for a counted loop over dense arrays, with no call, no choice and no true recurrence. */
 bool widen_is_possible(const Case *loop);
+
+/* A sentence to end advice with, if the core could do better than USUAL_VECTOR_BITS; or "". */
+const char *widen_further(const Case *loop);
 
 /* Sets the what-if in which each instruction does `factor` times its work, in `bits` bits. */
 void widen_scale(Case *loop, double factor, guint bits);

@@ -27,8 +27,9 @@ bool fusion_joins(const Uarch *uarch, const Instruction *first, const Instructio
 					   flags->tested != ZYDIS_CPUFLAG_PF &&
 					   flags->tested != ZYDIS_CPUFLAG_OF);
 
-	if (has_immediate && (is_intel ? has_operand_type(first, ZYDIS_OPERAND_TYPE_MEMORY)
-				       : first->info.raw.disp.size > 0))
+	if (has_immediate &&
+	    (is_intel ? has_operand_type(first, ZYDIS_OPERAND_TYPE_MEMORY)
+		      : first->info.raw.disp.size > 0 && !uarch->fuses_two_constants))
 		return false;
 	switch (first->info.mnemonic) {
 	case ZYDIS_MNEMONIC_TEST:
@@ -49,4 +50,41 @@ bool fusion_joins(const Uarch *uarch, const Instruction *first, const Instructio
 	default:
 		return false;
 	}
+}
+
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
+}
+
+bool fusion_absorbs_move(const Uarch *uarch, const Instruction *move, const Instruction *next)
+{
+	if (!uarch->fuses_moves || move->info.mnemonic != ZYDIS_MNEMONIC_MOV)
+		return false;
+	switch (next->info.mnemonic) {
+	case ZYDIS_MNEMONIC_ADC:
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_AND:
+	case ZYDIS_MNEMONIC_DEC:
+	case ZYDIS_MNEMONIC_INC:
+	case ZYDIS_MNEMONIC_NOT:
+	case ZYDIS_MNEMONIC_OR:
+	case ZYDIS_MNEMONIC_SAR:
+	case ZYDIS_MNEMONIC_SBB:
+	case ZYDIS_MNEMONIC_SHL:
+	case ZYDIS_MNEMONIC_SHR:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_XOR:
+		break;
+	default:
+		return false;
+	}
+	if (move->info.operand_width < 32 || has_operand_type(move, ZYDIS_OPERAND_TYPE_MEMORY) ||
+	    has_operand_type(move, ZYDIS_OPERAND_TYPE_IMMEDIATE) ||
+	    has_operand_type(next, ZYDIS_OPERAND_TYPE_MEMORY))
+		return false;
+
+	ZydisRegister copy = move->operands[0].reg.value;
+
+	return is_register(&next->operands[0], copy) && !is_register(&next->operands[1], copy);
 }

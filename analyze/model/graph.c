@@ -48,6 +48,8 @@ static bool is_taken(const ModelPath *path, guint index)
 
 static void decode_steps(Graph *graph, Decoder *decoder, const ModelPath *path)
 {
+	bool has_move = false; /* fused into the step at hand */
+
 	for (guint i = 0; i < path->count; i++) {
 		Step *step = &graph->steps[i];
 
@@ -55,8 +57,17 @@ static void decode_steps(Graph *graph, Decoder *decoder, const ModelPath *path)
 		step->is_taken_branch = is_taken(path, i);
 		if (step->is_taken_branch)
 			decoder_take_branch(decoder, &step->operation);
-		if (i && fusion_joins(graph->uarch, &path->instructions[i - 1],
-				      &path->instructions[i])) {
+
+		bool had_move = has_move;
+
+		has_move = i && fusion_absorbs_move(graph->uarch, &path->instructions[i - 1],
+						    &path->instructions[i]);
+		if (has_move)
+			step[-1].operation.uops = 0;
+		/* No uop holds three instructions. */
+		if (i && !had_move &&
+		    fusion_joins(graph->uarch, &path->instructions[i - 1],
+				 &path->instructions[i])) {
 			/* The pair is one uop, on the branch's ports. */
 			step[-1].operation.execute = step->operation.execute;
 			step->operation.execute.count = 0;
@@ -404,13 +415,14 @@ static void mark_line_changes(Graph *graph, const Streams *streams)
 		last = store->stores ? store : last;
 	for (const MemoryAccess *store = streams->accesses; last && store < end; store++) {
 		const Step *step = &graph->steps[store->instruction];
+		Node *node = &graph->nodes[step->first_node + step->node_count - 1];
 		gint64 moved_bytes = store->offset_bytes - last->offset_bytes;
 
 		if (!store->stores)
 			continue;
 		if (last >= store)
 			moved_bytes += streams->streams[store->stream].step_bytes;
-		graph->nodes[step->first_node + step->node_count - 1].changes_line =
+		node->changes_line =
 			store->stream != last->stream || ABS(moved_bytes) >= CACHE_LINE_BYTES;
 		last = store;
 	}

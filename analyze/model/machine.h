@@ -75,6 +75,7 @@ typedef struct {
 typedef struct {
 	/* The data cache. A float load is any of under 128 bits to a vector register. */
 	float integer_load, float_load, load_128, wide_load, integer_store, vector_store;
+	float gathered_load; /* for each element; 0 if as any other load */
 	float alu, slow_alu; /* with a latency of one cycle, and of more */
 	/* The paths from the vector registers that stores share with third sources. */
 	float store_source, third_source;
@@ -122,7 +123,8 @@ struct Uarch {
 	Paces paces;
 	bool stores_one_line; /* the stores of one cycle must be to the same line */
 
-	guint locked_cycles; /* between atomic operations */
+	guint streamed_bytes_per_cycle; /* 0 if it was not timed */
+	guint locked_cycles;		/* between atomic operations */
 	/* Memory is renamed at any size, but only from the latest run of a store. */
 	bool renames_latest_store;
 	bool moves_through_alu; /* an integer store does, and a load that extends the sign */
@@ -130,7 +132,9 @@ struct Uarch {
 	bool eliminates_integer_moves;
 	bool splits_indexed_loads; /* an indexed load does not stay fused to a three-operand uop */
 	bool bit_counts_read_destination;
-	bool fuses_arithmetic; /* with a branch, as CMP and TEST always do */
+	bool fuses_arithmetic;	  /* with a branch, as CMP and TEST always do */
+	bool fuses_two_constants; /* a compare with both an immediate and a displacement */
+	bool fuses_moves;	  /* with the operation that then changes the copy */
 };
 
 const Parameters *uarch_parameters(const Uarch *uarch);

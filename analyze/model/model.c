@@ -86,8 +86,8 @@ static Bounds throughput_bounds(const Graph *graph, const InstructionScale *scal
 	bounds.front_end = MAX(bounds.uops / uarch_issue_width(graph->uarch),
 			       taken_branches / graph->uarch->taken_branches_per_cycle);
 	if (graph->uarch->vector_issue_width)
-		bounds.front_end =
-			MAX(bounds.front_end, vector_instructions / graph->uarch->vector_issue_width);
+		bounds.front_end = MAX(bounds.front_end,
+				       vector_instructions / graph->uarch->vector_issue_width);
 	bounds.dispatch = ports_spread(&demand, bounds.port_cycles);
 	bounds.divide = MAX(divider_cycles[DIVIDER_FLOAT], divider_cycles[DIVIDER_INTEGER]);
 	return bounds;
@@ -107,7 +107,7 @@ Bounds model_bounds(Model *model, const ModelPath *path, const InstructionScale 
 	return bounds;
 }
 
-static void record_costs(const Graph *graph, Prediction *prediction)
+static void record_costs(const Graph *graph, const ModelPath *path, Prediction *prediction)
 {
 	prediction->costs = g_new(InstructionCost, graph->step_count);
 	for (guint i = 0; i < graph->step_count; i++) {
@@ -115,7 +115,8 @@ static void record_costs(const Graph *graph, Prediction *prediction)
 
 		*cost = operation_cost(graph->uarch, &graph->steps[i].operation);
 		/* A fused branch has no port only because its compare shows it. */
-		cost->is_eliminated &= cost->uops > 0;
+		cost->is_eliminated &=
+			cost->uops > 0 || !path->instructions[i].info.meta.branch_type;
 		prediction->unknown_count += cost->origin == COST_UNKNOWN;
 		prediction->unsupported_count += cost->origin == COST_UNSUPPORTED;
 		prediction->borrowed_count += cost->origin == COST_BORROWED;
@@ -238,7 +239,7 @@ Prediction *model_predict(Model *model, const ModelPath *path)
 	if (!path->count)
 		return prediction;
 	graph_init(&graph, model->uarch, model->decoder, path);
-	record_costs(&graph, prediction);
+	record_costs(&graph, path, prediction);
 	prediction->bounds = throughput_bounds(&graph, NULL);
 	if (path->is_loop)
 		prediction->bounds.recurrence = recurrence_find(&graph, NULL, prediction);

@@ -33,7 +33,7 @@ typedef enum {
 
 typedef struct {
 	CostOrigin origin;
-	guint uops;    /* fused; in a Prediction, 0 for a branch fused with its compare */
+	guint uops; /* fused; in a Prediction, 0 for a branch or move that is fused with another */
 	guint latency; /* cycles from the last input to the result, a load included */
 	float reciprocal_throughput;
 	float divider_cycles;

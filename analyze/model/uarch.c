@@ -4,6 +4,8 @@
 
 #include "analyze/model/machine.h"
 
+#define USUAL_STREAMED_BYTES_PER_CYCLE 8
+
 static const Uarch *const uarchs[] = {
 #define UARCH(name) &uarch_##name,
 #include "analyze/model/cpus.def"
@@ -101,6 +103,16 @@ guint uarch_issue_width(const Uarch *uarch)
 guint uarch_vector_bits(const Uarch *uarch)
 {
 	return uarch->vector_bits;
+}
+
+bool uarch_has_full_512(const Uarch *uarch)
+{
+	return uarch->has_full_512;
+}
+
+guint uarch_streamed_bytes_per_cycle(const Uarch *uarch)
+{
+	return uarch->streamed_bytes_per_cycle ?: USUAL_STREAMED_BYTES_PER_CYCLE;
 }
 
 guint uarch_port_count(const Uarch *uarch)

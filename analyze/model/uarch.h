@@ -31,5 +31,11 @@ guint uarch_vector_bits(const Uarch *uarch);	    /* of the widest vector */
 guint uarch_port_count(const Uarch *uarch);
 const char *uarch_port_name(const Uarch *uarch, guint port); /* "P5", "FP1" */
 
+/* Whether a vector of 512 bits takes no longer than one of 256, on every port. */
+bool uarch_has_full_512(const Uarch *uarch);
+
+/* Loaded and stored, by a loop that goes in order through data from beyond the near caches. */
+guint uarch_streamed_bytes_per_cycle(const Uarch *uarch);
+
 /* Whether its table was corrected by timing a real core. */
 bool uarch_is_measured(const Uarch *uarch);

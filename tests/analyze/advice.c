@@ -76,6 +76,25 @@ Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
 	}
 }
 
+Test(advice, widens_avx2_only_for_a_core_that_runs_512_bits_whole)
+{
+	const char *source = "void kernel(float *restrict a, float *b, long n) {\n"
+			     "  for (long i = 0; i < n; i++) a[i] = (b[i] + 1) * b[i];\n"
+			     "}\n";
+
+	compile("gcc -O3 -march=x86-64-v3", source);
+	g_autoptr(json_t) whole = analyze("k.so", "znver5");
+	g_autoptr(json_t) halves = analyze("k.so", "znver4");
+
+	expect_members(find_advice(whole, "wider"), "{'gain': 2.0, 'line': 2}");
+	cr_expect_not(find_advice(halves, "wider"));
+
+	compile("gcc -O3 -march=x86-64-v4 -mprefer-vector-width=512", source);
+	g_autoptr(json_t) widest = analyze("k.so", "znver5");
+
+	cr_expect_not(find_advice(widest, "wider"));
+}
+
 /* Three adds and a multiply of 4 cycles each become one add and the multiply. */
 Test(advice, names_the_line_and_gain_of_reordering_a_stencil)
 {

@@ -217,8 +217,6 @@ Test(model, zen5_runs_512_bits_whole)
 
 	expect_cycles(bounds_of("znver4", adds).dispatch, 4);
 	expect_cycles(bounds_of("znver5", adds).dispatch, 2);
-	expect_cycles(bounds_of("znver5", "vaddpd %zmm1, %zmm0, %zmm0").recurrence, 2);
-	expect_cycles(bounds_of("znver5", "vpaddd %ymm1, %ymm0, %ymm0").recurrence, 2);
 }
 
 Test(model, shuffles_share_a_port_and_blends_do_not)
@@ -318,6 +316,122 @@ Test(model, microcode_is_dispatched_alone_on_zen_3)
 	g_autoptr(Prediction) prediction = predict("znver3", "bsr %rcx, %rax; nop; nop; nop");
 
 	cr_expect_float_eq(prediction->cycles, 4, 0.1);
+}
+
+static double zen_5_cycles(const char *body)
+{
+	g_autoptr(Prediction) prediction = predict("znver5", body);
+
+	return prediction->cycles;
+}
+
+/* Of a loop of two-byte NOPs, so many of which come before the end of a line. */
+static double zen_5_nop_cycles(guint nops, guint in_first_line)
+{
+	g_autoptr(Model) model = model_create(uarch_find("znver5"));
+	g_autofree char *body = g_strdup_printf(".rept %u; xchg %%ax, %%ax; .endr", nops);
+	g_autoptr(GArray) instructions = assemble_loop(body);
+	Instruction *code = (Instruction *)instructions->data;
+	guint64 shift = 2 * (CACHE_LINE_BYTES / 2 - in_first_line) - code[0].address.value;
+	ModelPath path = path_of(instructions, true);
+
+	for (guint i = 0; i < path.count; i++)
+		code[i].address.value += shift;
+
+	g_autoptr(Prediction) prediction = model_predict(model, &path);
+
+	return prediction->cycles;
+}
+
+/* The answers of the next eleven were timed on a Zen 5. */
+Test(model, zen_5_fetches_over_twelve_instructions_of_a_line_slowly)
+{
+	expect_cycles(zen_5_nop_cycles(11, 32), 1.5);
+	expect_cycles(zen_5_nop_cycles(12, 32), 3);
+	expect_cycles(zen_5_nop_cycles(23, 32), 3);
+	expect_cycles(zen_5_nop_cycles(23, 12), 3);
+	expect_cycles(zen_5_nop_cycles(24, 13), 4);
+}
+
+Test(model, zen_5_fetches_the_two_lines_of_a_small_loop_at_once)
+{
+	expect_cycles(zen_5_nop_cycles(7, 4), 1);
+	/* The second line holds only the end of an entry. */
+	expect_cycles(zen_5_nop_cycles(7, 7), 2);
+}
+
+Test(model, zen_5_fuses_a_move_with_what_changes_the_copy)
+{
+	expect_cycles(bounds_of("znver5", "mov %rbx, %rax; shr $3, %rax").uops, 2);
+	expect_cycles(bounds_of("znver5", "mov %rbx, %rax; add %rax, %rax").uops, 3);
+	expect_cycles(bounds_of("znver5", "mov %rbx, %rax; add %ecx, %eax").uops, 3);
+	expect_cycles(bounds_of("znver5", "mov %rbx, %rax; imul %rcx, %rax").uops, 3);
+	expect_cycles(bounds_of("znver3", "mov %rbx, %rax; shr $3, %rax").uops, 4);
+}
+
+Test(model, zen_5_takes_two_branches_a_cycle)
+{
+	expect_cycles(zen_5_cycles("jmp 2f; 2: jmp 3f; 3: jmp 4f; 4: nop"), 2);
+}
+
+Test(model, zen_5_dispatches_six_vector_instructions_and_no_access_last)
+{
+	const char *loads = ".rept 8; mov (%rdi), %rax; .rept 6; nopw 1(%rax,%rax); .endr; .endr";
+
+	expect_cycles(bounds_of("znver5", ".rept 12; vmovaps %ymm1, %ymm2; .endr").front_end, 2);
+	expect_cycles(bounds_of("znver5", loads).front_end, 57 / 8.0);
+	cr_expect_float_eq(zen_5_cycles(loads), 8, 0.2);
+}
+
+Test(model, a_sum_takes_a_cycle_more_to_leave_the_adder_on_zen_5)
+{
+	expect_cycles(zen_5_cycles("vaddpd %zmm1, %zmm0, %zmm0; vsubpd %zmm1, %zmm0, %zmm0"), 4);
+	expect_cycles(zen_5_cycles("vaddpd %zmm1, %zmm0, %zmm0; vmulpd %zmm1, %zmm0, %zmm0"), 6);
+	expect_cycles(zen_5_cycles("movsd (%rdi), %xmm0; addsd %xmm1, %xmm0; movsd %xmm0, (%rdi)"),
+		      12);
+}
+
+Test(model, a_full_scheduler_doubles_a_one_cycle_vector_chain_on_zen_5)
+{
+	const char *chain = ".rept 3; vpaddd %ymm1, %ymm0, %ymm0; .endr";
+	g_autofree char *paced = g_strdup_printf("%s; .rept 38; nopw 1(%%rax,%%rax); .endr", chain);
+
+	expect_cycles(bounds_of("znver5", chain).recurrence, 3);
+	cr_expect_float_eq(zen_5_cycles(chain), 6, 0.1);
+	cr_expect_lt(zen_5_cycles(paced), 5.8);
+}
+
+Test(model, zen_5_renames_any_integer_from_the_latest_store)
+{
+	const char *lagged = "mov (%rdi), %eax; add %ebx, %eax; mov %eax, 8(%rdi); add $4, %rdi";
+
+	expect_cycles(bounds_of("znver5", "add %bl, (%rdi)").recurrence, 1);
+	expect_cycles(bounds_of("znver5", "mov %al, (%rdi); movzbl (%rdi), %eax").recurrence, 7);
+	expect_cycles(bounds_of("znver5", lagged).recurrence, 4);
+}
+
+Test(model, zen_5_stores_to_one_line_in_a_cycle)
+{
+	expect_cycles(zen_5_cycles(".irp n,0,8,16,24; mov %rax, \\n(%rdi); .endr"), 2);
+	cr_expect_float_eq(zen_5_cycles(".irp n,0,64,128,192; mov %rax, \\n(%rdi); .endr"), 4, 0.2);
+	expect_cycles(bounds_of("znver5", ".rept 4; vmovups %zmm0, (%rdi); .endr").dispatch, 4);
+}
+
+Test(model, a_plain_integer_store_needs_an_alu_on_zen_5)
+{
+	const char *leas = ".rept 16; lea 1(%rcx), %ebx; .endr";
+	g_autofree char *store = g_strdup_printf("%s; mov %%rcx, (%%rdi)", leas);
+	g_autofree char *update = g_strdup_printf("%s; add %%rcx, (%%rdi)", leas);
+
+	expect_cycles(bounds_of("znver5", store).dispatch, 3);
+	expect_cycles(bounds_of("znver5", update).dispatch, 3);
+}
+
+Test(model, some_conditions_and_masks_take_longer_on_zen_5)
+{
+	expect_cycles(zen_5_cycles("cmp %rbx, %rax; cmovb %rbx, %rax"), 2);
+	expect_cycles(zen_5_cycles("cmp %rbx, %rax; cmovl %rbx, %rax"), 3);
+	expect_cycles(zen_5_cycles("vcmpltps %zmm1, %zmm0, %k1; vmovaps %zmm1, %zmm0{%k1}{z}"), 8);
 }
 
 Test(model, an_atomic_operation_is_slow_and_a_repeated_one_is_unknown)

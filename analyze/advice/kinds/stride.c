@@ -4,8 +4,6 @@
 #include "analyze/effects.h"
 
 #define NEARBY_BLOCKS 4
-/* From beyond the near caches, even in order. */
-#define STREAMED_BYTES_PER_CYCLE 8.0
 
 /* Whether the loop around this one moves a pointer on by one element. */
 static bool outer_loop_steps_by(const LoopFacts *facts, guint size_bytes)
@@ -76,7 +74,9 @@ static double gain_of_streaming(Case *loop, const Value *strided)
 			bytes += value->access->size_bytes *
 				 (value->access->loads + value->access->stores);
 	loop->basis = GAIN_MODELLED;
-	return MIN(gain, loop->facts->measured_cycles * STREAMED_BYTES_PER_CYCLE / MAX(bytes, 1));
+	return MIN(gain, loop->facts->measured_cycles *
+				 uarch_streamed_bytes_per_cycle(model_uarch(loop->model)) /
+				 MAX(bytes, 1));
 }
 
 /* Where the data is in the cache, an interchange still spreads a sum over many elements. */

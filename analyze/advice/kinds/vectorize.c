@@ -104,8 +104,8 @@ void advise_vectorize(Case *loop)
 	Advice *advice = case_advise(
 		loop, case_gain(loop), survey.first->instruction->address,
 		"The work at %s is scalar, though no iteration seems to need another's result, and "
-		"vectors would do %u at once. %s",
-		value_place(loop, survey.first).text, lanes, change);
+		"vectors would do %u at once. %s%s",
+		value_place(loop, survey.first).text, lanes, change, widen_further(loop));
 
 	if (advice)
 		advice->is_for_build = loop->build.has_options && !loop->build.vectorizes &&

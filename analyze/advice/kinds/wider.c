@@ -1,4 +1,5 @@
-/* A loop that was vectorized for SSE, on a CPU that has AVX2. */
+/* A loop that was vectorized for SSE on a CPU that has AVX2, or for AVX2 on one that runs 512 bits
+ * at full speed. */
 #include "analyze/advice/widen.h"
 
 #define LEAST_OWN_VECTOR_OPERATIONS 16
@@ -33,16 +34,52 @@ static void advise_own_vectors(Case *loop, const Value *packed)
 		advice->is_for_build = true;
 }
 
+static void advise_avx2(Case *loop, const Value *packed)
+{
+	widen_scale(loop, 2, USUAL_VECTOR_BITS);
+	Advice *advice =
+		case_advise(loop, case_gain(loop), packed->instruction->address,
+			    "The vectors at %s have 128 bits, and %s has at least 256. "
+			    "Build with -march=native, "
+			    "or -march=x86-64-v3 for any recent CPU.%s",
+			    value_place(loop, packed).text,
+			    uarch_display_name(model_uarch(loop->model)), widen_further(loop));
+
+	if (advice)
+		advice->is_for_build = true;
+}
+
+/* Without its options, the code may be written in intrinsics, or be one of several versions. */
+static void advise_avx512(Case *loop, const Value *packed)
+{
+	const Uarch *uarch = model_uarch(loop->model);
+
+	if (!uarch_has_full_512(uarch) || packed->packed_bits != 256 || !loop->build.vectorizes ||
+	    loop->facts->main_version_factor > 1)
+		return;
+	widen_scale(loop, 2, USUAL_VECTOR_BITS);
+	Advice *advice =
+		case_advise(loop, case_gain(loop), packed->instruction->address,
+			    "The vectors at %s have 256 bits, and %s runs 512 as fast. "
+			    "Build with -march=native -mprefer-vector-width=512, and align "
+			    "the arrays to 64 bytes.",
+			    value_place(loop, packed).text, uarch_display_name(uarch));
+
+	if (advice)
+		advice->is_for_build = true;
+}
+
 void advise_wider(Case *loop)
 {
 	const Value *packed = NULL;
-	bool steps_by_vectors = false;
+	bool steps_by_vectors = false, has_avx = false;
 
 	BODY_FOR_EACH (value, &loop->body) {
 		if (!value->is_vector)
 			continue;
-		if (value->instruction->info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+		if (value->packed_bits > 256)
 			return;
+		has_avx |= value->instruction->info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 		/* A sum that must keep its order stays one element at a time. */
 		if (!value->packed_bits && value->cycle != CYCLE_NONE)
 			return;
@@ -50,21 +87,15 @@ void advise_wider(Case *loop)
 			packed = value;
 		steps_by_vectors |= value->packed_bits && value_moves(value);
 	}
-	if (packed && is_written_in_vectors(&loop->body) && !widen_is_possible(loop)) {
+	if (packed && !has_avx && is_written_in_vectors(&loop->body) && !widen_is_possible(loop)) {
 		advise_own_vectors(loop, packed);
 		return;
 	}
-	if (!packed || !steps_by_vectors || loop->build.targets_cpu || !case_takes_options(loop) ||
+	if (!packed || !steps_by_vectors || !case_takes_options(loop) ||
 	    (loop->facts->trips > 0 && loop->facts->trips < 4) || !widen_is_possible(loop))
 		return;
-	widen_scale(loop, 2, USUAL_VECTOR_BITS);
-	Advice *advice = case_advise(loop, case_gain(loop), packed->instruction->address,
-				     "The vectors at %s have 128 bits, and %s has at least 256. "
-				     "Build with -march=native, "
-				     "or -march=x86-64-v3 for any recent CPU.",
-				     value_place(loop, packed).text,
-				     uarch_display_name(model_uarch(loop->model)));
-
-	if (advice)
-		advice->is_for_build = true;
+	if (has_avx)
+		advise_avx512(loop, packed);
+	else if (!loop->build.targets_cpu)
+		advise_avx2(loop, packed);
 }

@@ -31,6 +31,8 @@ static inline guint64 book_unit(Simulation *simulation, guint unit, float cycles
 
 static float cache_cycles(const Paces *paces, const Operation *operation, const Node *access)
 {
+	if (access->kind == NODE_LOAD && access->stage.repeats > 1 && paces->gathered_load > 0)
+		return paces->gathered_load;
 	if (access->kind == NODE_STORE)
 		return operation->is_vector ? paces->vector_store : paces->integer_store;
 	if (access->size_bytes >= 16)
