@@ -131,6 +131,9 @@ struct Uarch {
 	bool splits_512_stores; /* into two uops */
 	bool eliminates_integer_moves;
 	bool splits_indexed_loads; /* an indexed load does not stay fused to a three-operand uop */
+	/* A scalar result does not wait for the rest of its register if that is known to be zero,
+	 * as in scalar code it mostly is. */
+	bool knows_zero_lanes;
 	bool bit_counts_read_destination;
 	bool fuses_arithmetic;	  /* with a branch, as CMP and TEST always do */
 	bool fuses_two_constants; /* a compare with both an immediate and a displacement */

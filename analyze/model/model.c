@@ -189,8 +189,8 @@ static void add_crowding(Simulation *simulation, const Graph *graph, Prediction 
 	double cycles = prediction->cycles;
 	bool will_fill = prediction->stall_cycles > cycles / 20;
 
-	if ((!will_fill && cycles >= 2 * prediction->bounds.recurrence) ||
-	    !simulation_crowd(simulation))
+	/* At worst it doubles a chain. */
+	if (cycles >= 2 * prediction->bounds.recurrence || !simulation_crowd(simulation))
 		return;
 	run_to_steady_state(simulation, graph, prediction);
 	if (!will_fill)

@@ -31,6 +31,48 @@ static void add(RegisterList *list, int reg)
 		list->registers[list->count++] = reg;
 }
 
+/* With one source. The other lanes are the destination's or, under VEX, another operand's. */
+static bool sets_one_lane(ZydisMnemonic mnemonic)
+{
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_CVTSD2SS:
+	case ZYDIS_MNEMONIC_CVTSI2SD:
+	case ZYDIS_MNEMONIC_CVTSI2SS:
+	case ZYDIS_MNEMONIC_CVTSS2SD:
+	case ZYDIS_MNEMONIC_RCPSS:
+	case ZYDIS_MNEMONIC_ROUNDSD:
+	case ZYDIS_MNEMONIC_ROUNDSS:
+	case ZYDIS_MNEMONIC_RSQRTSS:
+	case ZYDIS_MNEMONIC_SQRTSD:
+	case ZYDIS_MNEMONIC_SQRTSS:
+	case ZYDIS_MNEMONIC_VCVTSD2SS:
+	case ZYDIS_MNEMONIC_VCVTSI2SD:
+	case ZYDIS_MNEMONIC_VCVTSI2SS:
+	case ZYDIS_MNEMONIC_VCVTSS2SD:
+	case ZYDIS_MNEMONIC_VCVTUSI2SD:
+	case ZYDIS_MNEMONIC_VCVTUSI2SS:
+	case ZYDIS_MNEMONIC_VRCPSS:
+	case ZYDIS_MNEMONIC_VRNDSCALESD:
+	case ZYDIS_MNEMONIC_VRNDSCALESS:
+	case ZYDIS_MNEMONIC_VROUNDSD:
+	case ZYDIS_MNEMONIC_VROUNDSS:
+	case ZYDIS_MNEMONIC_VRSQRTSS:
+	case ZYDIS_MNEMONIC_VSQRTSD:
+	case ZYDIS_MNEMONIC_VSQRTSS:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool gives_other_lanes(const Instruction *instruction, const ZydisDecodedOperand *operand)
+{
+	return sets_one_lane(instruction->info.mnemonic) &&
+	       (instruction->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY
+			? operand == &instruction->operands[0]
+			: operand->encoding == ZYDIS_OPERAND_ENCODING_NDSNDD);
+}
+
 /* Whether a write keeps a part of the old value, and so waits for it. */
 static bool merges(const Uarch *uarch, const Instruction *instruction,
 		   const ZydisDecodedOperand *operand)
@@ -47,22 +89,12 @@ static bool merges(const Uarch *uarch, const Instruction *instruction,
 	case ZYDIS_MNEMONIC_TZCNT:
 		return uarch->bit_counts_read_destination;
 	case ZYDIS_MNEMONIC_CVTPI2PS:
-	case ZYDIS_MNEMONIC_CVTSD2SS:
-	case ZYDIS_MNEMONIC_CVTSI2SD:
-	case ZYDIS_MNEMONIC_CVTSI2SS:
-	case ZYDIS_MNEMONIC_CVTSS2SD:
 	case ZYDIS_MNEMONIC_MOVHLPS:
 	case ZYDIS_MNEMONIC_MOVHPD:
 	case ZYDIS_MNEMONIC_MOVHPS:
 	case ZYDIS_MNEMONIC_MOVLHPS:
 	case ZYDIS_MNEMONIC_MOVLPD:
 	case ZYDIS_MNEMONIC_MOVLPS:
-	case ZYDIS_MNEMONIC_RCPSS:
-	case ZYDIS_MNEMONIC_ROUNDSD:
-	case ZYDIS_MNEMONIC_ROUNDSS:
-	case ZYDIS_MNEMONIC_RSQRTSS:
-	case ZYDIS_MNEMONIC_SQRTSD:
-	case ZYDIS_MNEMONIC_SQRTSS:
 		return true;
 	default:
 		return false;
@@ -82,8 +114,11 @@ static void add_register(const Uarch *uarch, const Instruction *instruction,
 	if (operand->reg.value == ZYDIS_REGISTER_K0 &&
 	    operand->encoding == ZYDIS_OPERAND_ENCODING_MASK)
 		return;
-	if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) ||
-	    (writes && merges(uarch, instruction, operand)))
+
+	bool waits = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) ||
+		     (writes && merges(uarch, instruction, operand));
+
+	if (gives_other_lanes(instruction, operand) ? !uarch->knows_zero_lanes : waits)
 		add(&use->inputs, reg);
 	if (writes)
 		add(&use->outputs, reg);

@@ -343,7 +343,7 @@ static double zen_5_nop_cycles(guint nops, guint in_first_line)
 	return prediction->cycles;
 }
 
-/* The answers of the next eleven were timed on a Zen 5. */
+/* The answers of the next twelve were timed on a Zen 5. */
 Test(model, zen_5_fetches_over_twelve_instructions_of_a_line_slowly)
 {
 	expect_cycles(zen_5_nop_cycles(11, 32), 1.5);
@@ -367,6 +367,17 @@ Test(model, zen_5_fuses_a_move_with_what_changes_the_copy)
 	expect_cycles(bounds_of("znver5", "mov %rbx, %rax; add %ecx, %eax").uops, 3);
 	expect_cycles(bounds_of("znver5", "mov %rbx, %rax; imul %rcx, %rax").uops, 3);
 	expect_cycles(bounds_of("znver3", "mov %rbx, %rax; shr $3, %rax").uops, 4);
+}
+
+Test(model, a_scalar_result_waits_for_no_zero_lanes_on_zen_5)
+{
+	const char *legacy = "cvtsi2sd %eax, %xmm0; mulsd %xmm1, %xmm0";
+	const char *vex = "vcvtss2sd (%rdi), %xmm0, %xmm0; vmulsd %xmm1, %xmm0, %xmm0";
+
+	expect_cycles(bounds_of("znver5", legacy).recurrence, 1);
+	expect_cycles(bounds_of("znver5", vex).recurrence, 1);
+	expect_cycles(bounds_of("znver5", "vsqrtsd %xmm0, %xmm1, %xmm0").recurrence, 20);
+	cr_expect_gt(bounds_of("skylake", legacy).recurrence, 4);
 }
 
 Test(model, zen_5_takes_two_branches_a_cycle)

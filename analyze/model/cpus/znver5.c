@@ -91,6 +91,7 @@ const Uarch uarch_znver5 = {
 	.moves_through_alu = true,
 	.splits_512_stores = true,
 	.eliminates_integer_moves = true,
+	.knows_zero_lanes = true,
 	.fuses_arithmetic = true,
 	.fuses_two_constants = true,
 	.fuses_moves = true,

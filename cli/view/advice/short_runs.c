@@ -20,26 +20,8 @@ static bool is_quick(const Instruction *instruction)
 	       class.bytes_loaded + class.bytes_stored == 0;
 }
 
-/* Whether a block's first instruction may take the cost of a mispredicted branch. The way back to
- * a loop's header is predicted, unless it is also the way out of an inner loop. */
-static bool may_follow_miss(const LoopView *loop, guint index)
-{
-	const Function *code = loop->function->code;
-
-	if (function_loop(code, function_block(code, index)->loop)->header != index)
-		return true;
-	for (guint i = 0; i < code->blocks->len; i++) {
-		const Block *block = function_block(code, i);
-		const LoopView *owner = function_view_loop_of(loop->function, block);
-
-		for (guint j = 0; owner && owner->parent == loop && j < block->successor_count; j++)
-			if (function_successor(code, block, j) == index)
-				return true;
-	}
-	return false;
-}
-
-/* The mean weight of a loop's own instructions, or only of the quick ones that follow no miss. */
+/* The mean weight of a loop's own instructions, or only of the quick ones. A block's first is not
+ * among those: it takes the cost of a mispredicted branch. */
 static double mean_weight(const LoopView *loop, bool only_quick)
 {
 	const Function *code = loop->function->code;
@@ -52,7 +34,7 @@ static double mean_weight(const LoopView *loop, bool only_quick)
 			continue;
 		g_array_set_size(instructions, 0);
 		instruction_decode_block(code, function_block(code, i), instructions);
-		for (guint j = only_quick && may_follow_miss(loop, i); j < instructions->len; j++) {
+		for (guint j = only_quick; j < instructions->len; j++) {
 			const Instruction *instruction =
 				&g_array_index(instructions, Instruction, j);
 
