@@ -16,7 +16,7 @@ GUEST_PACKAGES := qemu-system-arm qemu-system-x86 cpio binutils lld
 CLUSTER_PACKAGES := python3 lammps lammps-examples openmpi-bin slurm-wlm munge libpmix-dev iproute2
 DEB_PACKAGES := build-essential debhelper help2man lintian
 FUZZ_PACKAGES := libclang-rt-dev g++
-LINT_PACKAGES := node-typescript eslint clang-format clang-tidy shellcheck flake8 mypy
+LINT_PACKAGES := node-typescript eslint node-js-yaml clang-format clang-tidy shellcheck flake8 mypy
 ECOSYSTEM_PACKAGES := chromium python3 golang-go valgrind curl jq systemd
 # Unpacked into the build folder, since installing them would start a server.
 ECOSYSTEM_UNPACKED_PACKAGES := prometheus
