@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Callable, ContextManager, Iterator
 
 from harness import ROOT, Bench, BenchError, Word, wait_until
-from processes import family_cpu_s
+from processes import family_cpu_s, reaped_cpu_s
 
 PYTHON_PROGRAM = """
 import json, re
@@ -50,7 +50,8 @@ def read_example(path: str, package: str) -> str:
 def running(bench: Bench, *argv: Word) -> Iterator[int]:
     """Gives the job's pid once it is past its start-up."""
     with bench.spawn(*argv) as job:
-        wait_until(lambda: job.poll() is not None or family_cpu_s(job.pid) > 0.5,
+        wait_until(lambda: job.poll() is not None
+                   or family_cpu_s(job.pid) + reaped_cpu_s(job.pid) > 0.5,
                    f"{argv[0]} to get going")
         yield job.pid
         if job.poll() is not None:

@@ -46,6 +46,12 @@ def family_cpu_s(pid: int) -> float:
     return cpu_s(family(pid))
 
 
+def reaped_cpu_s(pid: int) -> float:
+    """Of the children that it has waited for."""
+    ticks = read(pid, "stat").rpartition(")")[2].split()[13:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def memory_bytes(members: list[int]) -> int:
     """Resident memory, apart from mapped files."""
     return sum(1024 * int(kilobytes) for member in members for kilobytes in

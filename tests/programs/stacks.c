@@ -98,8 +98,11 @@ FRAME void calls_library(void)
 	struct timespec now;
 
 	for (;;) {
-		for (int i = 0; i < 500; i++)
+		for (int i = 0; i < 10; i++) {
+			/* Some cores take no interrupt at a stub, unless they wait for its code. */
+			__asm__ volatile("clflush labs@PLT(%%rip); mfence" : : : "memory");
 			sink = (int)labs(i);
+		}
 		for (int i = 0; i < 10; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 		memcpy(to, from, sizeof(to) - (sink & 1));
