@@ -4,15 +4,18 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
+#include "base/spread.h"
 #include "daemon/events/duty.h"
 #include "daemon/events/hybrid.h"
 #include "daemon/events/perf_record.h"
 
 #define JITTER 0.08
 #define LEAST_DETUNING 0.01
-/* How far the echo has fallen behind its timer by the time that both are restarted. */
+/* How far the echo has fallen behind its timer by the time that both are restarted: from so many
+ * times a sample's cost, within which a pair shows nothing, to a multiple of that. */
+#define LEAST_ECHO_LAG_COSTS 3.5
 #define LEAST_ECHO_LAG_NS 25e3
-#define MOST_ECHO_LAG_NS 200e3
+#define ECHO_LAG_RANGE 8
 /* A new period restarts a timer, so a slow one must be left time to fire. */
 #define LEAST_NS_BETWEEN_TIMER_CHANGES (NS_PER_SECOND * 45 / 100)
 #define SAMPLES_BETWEEN_TIMER_CHANGES 200
@@ -44,6 +47,7 @@ struct CpuEvents {
 	CpuEventsOptions options;
 	GArray *by_cpu;
 	guint64 timers_changed_ns;
+	double lag_place; /* In that range, from 0 to 1. */
 };
 
 static guint64 time_between_timer_changes_ns(const CpuEvents *events)
@@ -68,7 +72,8 @@ static guint vary_periods(const CpuEvents *events, guint64 *periods)
 		(guint64)(2 * usual * (1 + g_random_double_range(LEAST_DETUNING, JITTER)));
 	periods[ECHO] = 2 * periods[SECOND_TIMER];
 
-	double lag_ns = exp(g_random_double_range(log(LEAST_ECHO_LAG_NS), log(MOST_ECHO_LAG_NS)));
+	double lag_ns = MAX(LEAST_ECHO_LAG_COSTS * events->options.cost_ns, LEAST_ECHO_LAG_NS) *
+			pow(ECHO_LAG_RANGE, events->lag_place);
 	periods[ECHO] += (guint64)(lag_ns * (double)periods[ECHO] /
 				   (double)time_between_timer_changes_ns(events));
 	return ECHOES_PER_SAMPLE > 0 ? MOST_EVENTS : ECHO;
@@ -124,6 +129,7 @@ CpuEvents *cpu_events_create(Program *program, const GArray *cpus, CpuEventsOpti
 
 	events->program = program;
 	events->options = options;
+	events->lag_place = g_random_double();
 	events->by_cpu = g_array_new(FALSE, TRUE, sizeof(CpuEvent));
 	announce_period(events);
 	for (guint i = 0; i < cpus->len; i++) {
@@ -158,6 +164,7 @@ static void change_period(const CpuEvents *events, const CpuEvent *own)
 
 static void change_periods(CpuEvents *events)
 {
+	events->lag_place = spread_next(events->lag_place);
 	for (guint cpu = 0; cpu < events->by_cpu->len; cpu++)
 		change_period(events, &g_array_index(events->by_cpu, CpuEvent, cpu));
 	events->timers_changed_ns = clock_now_ns();

@@ -20,6 +20,7 @@ typedef struct CpuEvents CpuEvents;
 typedef struct {
 	guint source;
 	guint precise_ip;
+	double cost_ns;	    /* Of a sample. */
 	guint64 period;	    /* In the source's own unit. */
 	RingSet *side_band; /* Of the same CPUs. The kernel tells of throttling there. */
 } CpuEventsOptions;

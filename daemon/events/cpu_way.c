@@ -58,6 +58,7 @@ static bool open_source(CpuWay *self, guint source, GError **error)
 
 		if (subscriber->calibrations[source].cost_ns > 0) {
 			options.precise_ip = subscriber->calibrations[source].precise_ip;
+			options.cost_ns = subscriber->calibrations[source].cost_ns;
 			options.period = MIN(options.period,
 					     (guint64)(subscriber->periods[source] * slowdown));
 		}

@@ -19,7 +19,8 @@ static Gap draw_gap(GRand *random, guint sample)
 {
 	double longest = is_echo(sample) ? g_rand_double_range(random, 0.02, 0.15) : 2;
 
-	return (Gap){ g_rand_double(random) * longest * USUAL_GAP_NS, USUAL_GAP_NS, 0 };
+	return (Gap){ g_rand_double(random) * longest * USUAL_GAP_NS, USUAL_GAP_NS,
+		      .end_ns = (guint64)(sample * USUAL_GAP_NS) };
 }
 
 /* Runs follow one another at once, and nothing but the counter tells them apart. Returns the rate
@@ -74,6 +75,41 @@ Test(pairs, no_length_of_run_gives_a_wrong_rate)
 	cr_expect_gt(known_count, 60);
 }
 
+/* Each half second has a speed of its own, and its own number of close pairs. */
+Test(pairs, close_pairs_that_come_together_count_as_one_look_at_a_drifting_speed)
+{
+	guint contained_count = 0;
+
+	for (guint seed = 0; seed < 100; seed++) {
+		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+		Pairs pairs = { 0 };
+		Stretch stretch = { 0 };
+		PairRate rate;
+		double true_rate = 0;
+
+		for (guint half = 0; half < 20; half++) {
+			double speed = g_rand_double_range(random, 0.7, 1.3);
+			bool has_close_echoes = g_rand_boolean(random);
+
+			true_rate += speed / 20;
+			for (guint i = half * SAMPLES / 20; i < (half + 1) * SAMPLES / 20; i++) {
+				Gap gap = draw_gap(random, i);
+
+				if (!is_echo(i))
+					pairs_note_sample(&pairs, gap);
+				if (gap.time > USUAL_GAP_NS / 6)
+					pairs_end_run(&pairs, &stretch, gap);
+				else if (!is_echo(i) || has_close_echoes)
+					pairs_add(&pairs, &stretch, gap,
+						  (gint64)(gap.time * speed));
+			}
+		}
+		cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.0001 }, &rate));
+		contained_count += fabs(rate.sums.y / rate.sums.x / true_rate - 1) <= rate.error;
+	}
+	cr_expect_geq(contained_count, 90);
+}
+
 /* For a fifth of the time, runs last a microsecond and have a rate of their own. */
 Test(pairs, long_runs_do_not_speak_for_runs_that_no_pair_can_time)
 {
@@ -109,7 +145,8 @@ Test(pairs, their_rate_is_scaled_to_the_inner_work_of_all_samples)
 
 	for (guint i = 0; i < SAMPLES; i++) {
 		bool is_short = i / 100 % 2 == 0;
-		Gap gap = { g_rand_double(random) * 2 * USUAL_GAP_NS, USUAL_GAP_NS, 1 + is_short };
+		Gap gap = { g_rand_double(random) * 2 * USUAL_GAP_NS, USUAL_GAP_NS,
+			    .lightness = 1 + is_short };
 
 		pairs_note_sample(&pairs, gap);
 		if (is_short)

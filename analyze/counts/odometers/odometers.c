@@ -4,10 +4,10 @@
 
 #include "analyze/counts/odometers/induction.h"
 #include "base/ids.h"
+#include "base/spread.h"
 
 #define FIXED_SLOTS 16
 #define TRIANGLE_ROWS 8
-#define GOLDEN_RATIO 1.6180339887498949
 /* More trips than this in a row of a triangle are those of a skipped run, which would wrap. */
 #define MOST_ROW_TRIPS (1 << 27)
 
@@ -364,7 +364,7 @@ void odometers_read(Odometers *odometers, Place place, bool in_caller, const Fra
 {
 	const Plan *plan = find_plan(odometers, place, in_caller);
 
-	odometers->shift = fmod(odometers->shift + GOLDEN_RATIO, 1);
+	odometers->shift = spread_next(odometers->shift);
 	reading->loop_count = plan->loops->len;
 	for (guint i = plan->loops->len; i-- > 0;)
 		reading->loops[i] =

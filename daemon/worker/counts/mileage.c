@@ -200,7 +200,8 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	spotter_take(mileage->spotter, sample, frames, count, &now);
 	g_array_set_size(mileage->meters, spotter_count_dials(mileage->spotter));
 
-	Gap gap = { time_since(thread, sample), (double)sample->weight, 0 };
+	Gap gap = { time_since(thread, sample), (double)sample->weight,
+		    .end_ns = sample->header.time_ns };
 	for (guint i = 0; i < thread->sightings.count; i++) {
 		Sighting *before = &thread->sightings.items[i];
 		Sighting *again = find_sighting(&now, before->dial);
@@ -211,11 +212,12 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 		if (again || !keep_carried(mileage, before, &now, gap))
 			follow(mileage, sample->header.pid, before, again,
 			       (Gap){ gap.time > 0 ? gap.time + before->age : 0, gap.usual_time,
-				      0 });
+				      .end_ns = gap.end_ns });
 	}
 	for (guint i = 0; i < now.count && !sample->is_echo; i++)
-		note_sighting(meter_at(mileage, now.items[i].dial),
-			      (Gap){ gap.time, gap.usual_time, now.items[i].lightness });
+		note_sighting(
+			meter_at(mileage, now.items[i].dial),
+			(Gap){ gap.time, gap.usual_time, now.items[i].lightness, gap.end_ns });
 	pauses_add(&mileage->pauses, gap, state == thread->state);
 	thread->state = state;
 	thread->tid = sample->tid;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/counts/errors.h"
+#include "base/clock.h"
 
 #define STRETCH_ITERATIONS 16
 /* So many pairs in a row that go forward leave no doubt. */
@@ -23,6 +24,7 @@
 #define SKIPPING_ERROR 0.4
 /* A gap is of use from so many times a sample's cost. */
 #define LEAST_GAP_COSTS 1.1
+#define CLUMP_NS (NS_PER_SECOND / 2)
 
 /* The longest gap of each class, as a part of the usual one. */
 static const double longest_gaps[GAP_CLASSES] = { 0.005, 0.009, 0.015, 0.025, 0.045,   0.08,
@@ -96,6 +98,26 @@ void pairs_skip(Pairs *pairs, Stretch *stretch)
 	break_chain(pairs, stretch);
 }
 
+static EvidenceSums sum_clumps(const GapClass *gaps)
+{
+	EvidenceSums sums = gaps->clumps;
+	EvidenceSums last = evidence_observe(gaps->last_clump.time, gaps->last_clump.iterations);
+
+	if (last.x > 0)
+		evidence_add(&sums, &last);
+	return sums;
+}
+
+static void add_to_clump(GapClass *gaps, Gap gap, double iterations)
+{
+	if (gap.end_ns > gaps->last_clump.until_ns) {
+		gaps->clumps = sum_clumps(gaps);
+		gaps->last_clump = (Clump){ .until_ns = gap.end_ns + CLUMP_NS };
+	}
+	gaps->last_clump.time += gap.time;
+	gaps->last_clump.iterations += iterations;
+}
+
 void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 {
 	GapClass *gaps = note_gap(pairs, gap);
@@ -109,6 +131,7 @@ void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 
 	EvidenceSums sums = evidence_observe(gap.time, (double)iterations);
 	evidence_add(&gaps->forward, &sums);
+	add_to_clump(gaps, gap, sums.y);
 	add_lightness(&gaps->lightness, gap.time, gap.lightness);
 	gaps->moved_count += iterations > 0;
 	gaps->usual_time += gap.usual_time;
@@ -313,6 +336,24 @@ static double find_variation(const Choice *choice)
 						  : of_all;
 }
 
+/* Echoes of one length come together, so close pairs tell of fewer moments than their number says.
+ * Those of neighbouring classes tell of the same ones. */
+static double find_error_of_clumps(const Choice *choice)
+{
+	double iterations = 0;
+
+	for (guint i = choice->close + 1; i <= MIN(choice->last, SHORT_RUNS_CLASS + 1); i++) {
+		const GapClass *gaps = &choice->pairs->classes[i];
+		EvidenceSums clumps = sum_clumps(gaps);
+		double excess =
+			pow(evidence_error(&clumps), 2) - pow(evidence_error(&gaps->forward), 2);
+
+		if (isfinite(excess) && excess > 0)
+			iterations += sqrt(excess) * gaps->forward.y;
+	}
+	return iterations / choice->sum.forward.y;
+}
+
 /* Each gap holds one sample's cost, so close pairs have more than their share of it. */
 static EvidenceSums extrapolate(const Choice *choice)
 {
@@ -328,6 +369,7 @@ static EvidenceSums extrapolate(const Choice *choice)
 	evidence_scale(&sums, widening,
 		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
 	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
+	evidence_widen(&sums, find_error_of_clumps(choice));
 	evidence_widen(&sums, UNSEEN_PAIRS_ERROR / sums.count);
 	evidence_widen(&sums, choice->pairs->has_skipped ? SKIPPING_ERROR * variation : 0);
 	evidence_widen(&sums, shortfall - errors_of_slow_runs(1 - covered, variation));

@@ -17,10 +17,20 @@ typedef struct {
 	double usual_time; /* The weight of a sample. */
 	/* At its end: the inverse of the inner work in an iteration, on any scale; 0 if unknown. */
 	double lightness;
+	guint64 end_ns;
 } Gap;
+
+/* The pairs of one short while. A machine's speed drifts, so they are alike. */
+typedef struct {
+	guint64 until_ns;
+	double time;
+	double iterations;
+} Clump;
 
 typedef struct {
 	EvidenceSums forward; /* Each pair that did not go backwards. */
+	EvidenceSums clumps;  /* The same, a Clump at a time, but for the last. */
+	Clump last_clump;
 	double moved_count;
 	double backward_count;
 	double turned_time; /* Of the gaps after which the counter was lower, in any run. */
