@@ -172,6 +172,22 @@ Test(real_stacks, a_system_call_without_a_library_is_told_from_a_page_fault)
 		       "{'callee': '[kernel]'}");
 }
 
+Test(real_stacks, a_function_that_jumps_on_to_a_library_is_not_taken_for_one)
+{
+	cr_assert(g_file_set_contents(
+		"own.c", "#include <unistd.h>\nint own(void) { return getppid(); }\n", -1, NULL));
+	cr_assert(g_file_set_contents(
+		"main.c",
+		"int own(void);\nint main(void) { for (int i = 0; i < 2000000; i++) own(); }\n", -1,
+		NULL));
+	shell("gcc -O2 -g -fno-plt -o jumps main.c own.c && "
+	      "perfd record --frequency 2000 -o p -- ./jumps");
+	g_autoptr(json_t) report = shell_json("perfd report p --json");
+
+	expect_members(element(report, "library_calls", 0),
+		       "{'callee': 'getppid', 'function': 'main'}");
+}
+
 Test(real_stacks, a_barrier_is_waiting_in_its_region_and_no_hot_loop)
 {
 	if (g_get_num_processors() < 2)

@@ -20,8 +20,20 @@ static bool is_quick(const Instruction *instruction)
 	       class.bytes_loaded + class.bytes_stored == 0;
 }
 
-/* The mean weight of a loop's own instructions, or only of the quick ones. A block's first is not
- * among those: it takes the cost of a mispredicted branch. */
+static bool follows_a_choice(const Function *code, guint target)
+{
+	for (guint i = 0; i < code->blocks->len; i++) {
+		const Block *block = function_block(code, i);
+
+		for (guint j = 0; block->successor_count > 1 && j < block->successor_count; j++)
+			if (function_successor(code, block, j) == target)
+				return true;
+	}
+	return false;
+}
+
+/* The mean weight of a loop's own instructions, or only of the quick ones. The first after a choice
+ * is not among those: it takes the cost of a mispredicted branch. */
 static double mean_weight(const LoopView *loop, bool only_quick)
 {
 	const Function *code = loop->function->code;
@@ -34,7 +46,8 @@ static double mean_weight(const LoopView *loop, bool only_quick)
 			continue;
 		g_array_set_size(instructions, 0);
 		instruction_decode_block(code, function_block(code, i), instructions);
-		for (guint j = only_quick; j < instructions->len; j++) {
+		for (guint j = only_quick && follows_a_choice(code, i); j < instructions->len;
+		     j++) {
 			const Instruction *instruction =
 				&g_array_index(instructions, Instruction, j);
 

@@ -9,6 +9,7 @@
 /* A call that names its callee takes 5 or 6 bytes, and a frame's site is the last of them. */
 #define SHORTEST_NAMED_CALL_BYTES 5
 #define LONGEST_NAMED_CALL_BYTES 6
+#define INDIRECT_CALL_OPCODE 0xff
 #define STUB_SUFFIX "@plt"
 
 typedef enum {
@@ -94,16 +95,25 @@ static Path extend(const Charger *charger, Path path, const FunctionView *functi
 	return own;
 }
 
+/* A linker may have made a direct call of the same length of it. */
+static bool calls_through_table(const Function *code, ElfVaddr call)
+{
+	gsize size_bytes = 0;
+	const guint8 *bytes = function_code(code, call, &size_bytes);
+
+	return size_bytes > 0 && bytes[0] == INDIRECT_CALL_OPCODE;
+}
+
 /* The name in the call, if that leads straight to the library. A direct call into another module
  * went to some function of the caller's own, which ended in a tail call. */
 static const char *find_called_name(const FunctionView *caller, const Path *path)
 {
 	for (guint bytes = SHORTEST_NAMED_CALL_BYTES; bytes <= LONGEST_NAMED_CALL_BYTES; bytes++) {
-		const char *name = function_find_callee(
-			caller->code, (ElfVaddr){ path->owner->address.value + 1 - bytes });
+		ElfVaddr call = { path->owner->address.value + 1 - bytes };
+		const char *name = function_find_callee(caller->code, call);
 
 		if (name)
-			return bytes == LONGEST_NAMED_CALL_BYTES ||
+			return calls_through_table(caller->code, call) ||
 					       g_str_has_suffix(name, STUB_SUFFIX) ||
 					       path->entry->module == caller->module ||
 					       !path->entry->known
