@@ -10,6 +10,21 @@ static __attribute__((nonnull)) Affine *register_at(Symbols *symbols, ZydisRegis
 	return index < 0 ? NULL : &symbols->registers[index];
 }
 
+/* -1 unless the operand is a vector or mask register. */
+static int spare_of(const ZydisDecodedOperand *operand)
+{
+	const int vectors = 32;
+	ZydisRegister reg = operand->reg.value;
+
+	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+		return -1;
+	if (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31)
+		return (int)(reg - ZYDIS_REGISTER_XMM0) % vectors;
+	return reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7
+		       ? vectors + (int)(reg - ZYDIS_REGISTER_K0)
+		       : -1;
+}
+
 static bool pushes(const Instruction *instruction)
 {
 	return instruction->info.meta.category == ZYDIS_CATEGORY_PUSH ||
@@ -135,6 +150,32 @@ static bool run_linear(Symbols *symbols, const Instruction *instruction, Affine 
 	}
 }
 
+/* Runs a move of one integer into or out of a spare register; false for any other instruction. */
+static bool run_parking(Symbols *symbols, const Instruction *instruction)
+{
+	switch (instruction->info.mnemonic) {
+	case ZYDIS_MNEMONIC_MOVD:
+	case ZYDIS_MNEMONIC_MOVQ:
+	case ZYDIS_MNEMONIC_VMOVD:
+	case ZYDIS_MNEMONIC_VMOVQ:
+	case ZYDIS_MNEMONIC_KMOVD:
+	case ZYDIS_MNEMONIC_KMOVQ:
+		break;
+	default:
+		return false;
+	}
+	int to = spare_of(&instruction->operands[0]);
+	int from = spare_of(&instruction->operands[1]);
+	Affine value = from < 0 ? read_operand(symbols, instruction, 1)
+				: symbols_spare(symbols, (guint)from);
+
+	if (to < 0)
+		write_operand(symbols, instruction, 0, value);
+	else
+		symbols_set_spare(symbols, (guint)to, value);
+	return true;
+}
+
 static bool is_integer(Symbols *symbols, const ZydisDecodedOperand *operand)
 {
 	return operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
@@ -170,8 +211,13 @@ static void run_other(Symbols *symbols, const Instruction *instruction)
 	for (guint i = 0; i < instruction->info.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
 
-		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
-		    !is_integer(symbols, operand))
+		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		int spare = spare_of(operand);
+
+		if (spare >= 0)
+			symbols_lose_spares(symbols, 1ULL << spare);
+		if (!is_integer(symbols, operand))
 			continue;
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 			value = symbols_opaque(symbols, STEP_UNKNOWN);
@@ -188,6 +234,7 @@ static void run_call(Symbols *symbols)
 	for (guint reg = 0; reg < GENERAL_REGISTERS; reg++)
 		if (!register_survives_call(reg))
 			symbols->registers[reg] = symbols_opaque(symbols, STEP_UNKNOWN);
+	symbols_lose_spares(symbols, G_MAXUINT64);
 }
 
 void evaluate_instruction(Symbols *symbols, const Instruction *instruction)
@@ -207,7 +254,7 @@ void evaluate_instruction(Symbols *symbols, const Instruction *instruction)
 		write_operand(symbols, instruction, 0, value);
 	} else if (run_linear(symbols, instruction, &value)) {
 		write_operand(symbols, instruction, 0, value);
-	} else {
+	} else if (!run_parking(symbols, instruction)) {
 		run_other(symbols, instruction);
 	}
 }

@@ -56,6 +56,10 @@ static StepKind classify(Symbols *symbols, guint32 symbol, Affine *step)
 
 	if (known.kind == SYMBOL_REGISTER)
 		return classify_variable(symbols, symbol, symbols->registers[symbol - 1], step);
+	if (known.kind == SYMBOL_SPARE)
+		return classify_variable(symbols, symbol,
+					 symbols_spare(symbols, (guint)known.inputs[0].constant),
+					 step);
 	if (known.kind == SYMBOL_RESULT)
 		return classify_result(symbols, &known, step);
 	if (variance(symbols, &known.inputs[0]) != STEP_CONSTANT)

@@ -93,6 +93,30 @@ Affine symbols_product(Symbols *symbols, Affine a, Affine b)
 			    : symbols_sum(symbols, (Affine){ 0 }, b, a.constant);
 }
 
+void symbols_set_spare(Symbols *symbols, guint spare, Affine value)
+{
+	symbols->spares[spare] = value;
+	symbols->held_spares |= 1ULL << spare;
+}
+
+void symbols_lose_spares(Symbols *symbols, guint64 bits)
+{
+	symbols->held_spares &= ~bits;
+	symbols->lost_spares |= bits;
+}
+
+Affine symbols_spare(Symbols *symbols, guint spare)
+{
+	Symbol at_start = { .kind = SYMBOL_SPARE, .inputs = { { .constant = spare } } };
+
+	if (!(symbols->held_spares >> spare & 1))
+		symbols_set_spare(symbols, spare,
+				  symbols->lost_spares >> spare & 1
+					  ? symbols_opaque(symbols, STEP_UNKNOWN)
+					  : add_symbol(symbols, at_start));
+	return symbols->spares[spare];
+}
+
 void symbols_set_cell(Symbols *symbols, Affine address, Affine value)
 {
 	Cell cell = { address, value };

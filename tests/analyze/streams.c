@@ -75,6 +75,22 @@ Test(streams, counters_may_live_on_the_stack)
 			"a0<3@1 a0 b8 a0<3@1");
 }
 
+Test(streams, pointers_may_be_parked_in_vector_and_mask_registers)
+{
+	expect_accesses("vmovq %xmm28, %rdx; vmovupd (%rdx,%rax), %zmm0; kmovq %k1, %rdx;"
+			"vmovupd %zmm0, (%rdx,%rax); add $64, %rax",
+			"a64 b64");
+	expect_accesses("movq %xmm1, %rdx; mov (%rdx), %ebx; add $4, %rdx; movq %rdx, %xmm1", "a4");
+	expect_accesses("movq (%rsi), %xmm1; movq %xmm1, %rdx; mov (%rdx), %ebx; add $8, %rsi",
+			"a8 b*");
+}
+
+Test(streams, a_parked_pointer_is_lost_to_vector_work_and_calls)
+{
+	expect_accesses("vmovq %xmm1, %rdx; mov (%rdx), %ebx; vpaddq %ymm2, %ymm1, %ymm1", "a?");
+	expect_accesses("movq %xmm1, %rdx; mov (%rdx), %ebx; call *%r12", "a? b0");
+}
+
 Test(streams, a_copy_of_a_counter_is_the_same_stream)
 {
 	expect_accesses("movsd (%rdi,%rdx,8), %xmm0; movsd %xmm0, (%rdi,%rax,8);"
