@@ -74,6 +74,14 @@ bool instruction_repeats_register(const Instruction *instruction)
 	       last->reg.value == last[-1].reg.value;
 }
 
+bool instruction_clears(const Instruction *instruction)
+{
+	const char *name = ZydisMnemonicGetString(instruction->info.mnemonic);
+
+	return instruction_repeats_register(instruction) &&
+	       (strstr(name, "xor") || strstr(name, "sub"));
+}
+
 bool instruction_is_atomic(const Instruction *instruction)
 {
 	return (instruction->info.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||

@@ -21,6 +21,8 @@ bool instruction_copies(const Instruction *instruction);
 bool instruction_adds_constant(const Instruction *instruction, gint64 *constant);
 /* Whether its last two operands are one register, as when XOR clears it. */
 bool instruction_repeats_register(const Instruction *instruction);
+/* Whether that makes its result zero, whatever the register holds. */
+bool instruction_clears(const Instruction *instruction);
 /* With a LOCK prefix, or an exchange with memory, which needs none. */
 bool instruction_is_atomic(const Instruction *instruction);
 

@@ -5,7 +5,7 @@
 #include "base/compare.h"
 
 #define ON(limit) (1U << LIMIT_##limit)
-#define CORE (ON(RECURRENCE) | ON(DIVIDER) | ON(PORTS) | ON(FRONT_END))
+#define CORE (ON(RECURRENCE) | ON(DIVIDER) | ON(PORTS) | ON(FRONT_END) | ON(OVERLAP))
 #define MIXED (ON(INNER_LOOPS) | ON(CALLS) | ON(MANY_PATHS) | ON(UNEXPLAINED))
 #define OWN (1U << 31)
 #define ANY (~OWN & ~ON(MODEL_WRONG))

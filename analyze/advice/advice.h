@@ -61,6 +61,7 @@ typedef enum {
 	LIMIT_CALLS,
 	LIMIT_INNER_LOOPS,
 	LIMIT_SHORT_TRIPS,
+	LIMIT_OVERLAP, /* The model's is a recurrence, which the overlap of short runs hides. */
 	LIMIT_MANY_PATHS,
 	LIMIT_UNEXPLAINED, /* Much slower than the model, with no sign of why. */
 	LIMIT_MODEL_WRONG, /* Faster than the model's bound. */

@@ -74,21 +74,12 @@ static void attach_accesses(Body *body, const Function *function)
 	}
 }
 
-/* As XOR of a register with itself does. */
-static bool ignores_inputs(const Instruction *instruction)
-{
-	const char *name = ZydisMnemonicGetString(instruction->info.mnemonic);
-
-	return instruction_repeats_register(instruction) &&
-	       (strstr(name, "xor") || strstr(name, "sub"));
-}
-
 static RegisterUse find_use(const Uarch *uarch, Value *value)
 {
 	RegisterUse use;
 
 	registers_find(uarch, value->instruction, &use);
-	if (ignores_inputs(value->instruction))
+	if (instruction_clears(value->instruction))
 		use.inputs.count = 0;
 	value->is_copy = value->op == OP_MOVE && !value->access && use.inputs.count > 0 &&
 			 use.inputs.registers[0] == use.inputs.registers[use.inputs.count - 1];
@@ -178,15 +169,18 @@ static void find_variance(Body *body)
 {
 	for (guint step = 0; step < 2 * body->count; step++) {
 		Value *value = &body->values[step % body->count];
+		bool is_data = value_moves(value) || value->op == OP_CALL;
+		bool is_invariant = !is_data;
 
-		value->is_data = value_moves(value) || value->op == OP_CALL;
-		value->is_invariant = !value->is_data;
 		for (guint i = 0; i < value->input_count; i++) {
 			const Value *producer = &body->values[value->inputs[i].producer];
 
-			value->is_data |= producer->is_data;
-			value->is_invariant &= producer->is_invariant;
+			is_data |= producer->is_data;
+			is_invariant &= producer->is_invariant;
 		}
+		/* Only now, since a counter is its own producer. */
+		value->is_data = is_data;
+		value->is_invariant = is_invariant;
 	}
 }
 

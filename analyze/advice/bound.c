@@ -34,23 +34,36 @@ static void append_counts(GString *text, const guint *counts)
 	}
 }
 
+static bool does_chain_work(const Value *value)
+{
+	return value->is_critical && !value->is_copy &&
+	       !(value->op == OP_MOVE && value->access && value->access->stores);
+}
+
+static const Value *find_slowest_link(const Case *loop)
+{
+	const Value *slowest = NULL;
+
+	BODY_FOR_EACH (value, &loop->body)
+		if (does_chain_work(value) &&
+		    (!slowest || (slowest->op == OP_MOVE && value->op != OP_MOVE) ||
+		     ((value->op == OP_MOVE) == (slowest->op == OP_MOVE) &&
+		      value->chain_latency > slowest->chain_latency)))
+			slowest = value;
+	return slowest;
+}
+
 static void describe_recurrence(const Case *loop, GString *text)
 {
 	guint counts[G_N_ELEMENTS(work_names)] = { 0 };
-	const Value *slowest = NULL;
+	const Value *slowest = find_slowest_link(loop);
 	bool through_memory = false;
 
 	BODY_FOR_EACH (value, &loop->body) {
-		if (!value->is_critical || value->is_copy)
-			continue;
-		through_memory |= value->access && value->access->stores && !value->is_stack_slot;
-		if (value->op == OP_MOVE && value->access && value->access->stores)
-			continue;
-		counts[value->op < G_N_ELEMENTS(counts) ? value->op : OP_OTHER]++;
-		if (!slowest || (slowest->op == OP_MOVE && value->op != OP_MOVE) ||
-		    ((value->op == OP_MOVE) == (slowest->op == OP_MOVE) &&
-		     value->chain_latency > slowest->chain_latency))
-			slowest = value;
+		through_memory |= value->is_critical && value->access && value->access->stores &&
+				  !value->is_stack_slot;
+		if (does_chain_work(value))
+			counts[value->op < G_N_ELEMENTS(counts) ? value->op : OP_OTHER]++;
 	}
 	g_string_append(text, "waits on itself: each iteration needs what an earlier one ");
 	g_string_append(text, through_memory ? "stored" : "computed");
@@ -168,6 +181,17 @@ static void describe_next_limit(const Case *loop, GString *text)
 		return;
 	g_string_truncate(text, text->len - strlen("."));
 	g_string_append(text, "; the rest of its work would take almost as long.");
+}
+
+void bound_describe_overlap(const Case *loop, GString *text)
+{
+	const Value *link = find_slowest_link(loop);
+
+	g_string_append_printf(
+		text,
+		"%s, so the core overlaps its runs, and the chain from one iteration "
+		"to the next (%s) is no bound.",
+		case_few_trips(loop).text, value_place(loop, link ? link : loop->body.values).text);
 }
 
 void bound_describe(const Case *loop, GString *text)

@@ -11,3 +11,5 @@
 
 /* Appends one sentence without its subject: "waits for the divider: ...". */
 void bound_describe(const Case *loop, GString *text);
+/* The same for LIMIT_OVERLAP. */
+void bound_describe_overlap(const Case *loop, GString *text);

@@ -1,6 +1,9 @@
 #include "analyze/advice/case.h"
 
+#include <math.h>
+
 #include "analyze/advice/access.h"
+#include "analyze/advice/overlap.h"
 #include "analyze/origin.h"
 #include "analyze/placement.h"
 
@@ -39,10 +42,8 @@ static const Location *find_own(const Function *function, const Location *locati
 		       : location;
 }
 
-Place case_place(const Case *loop, ElfVaddr address)
+static Place place_of(const Function *function, const Location *location, ElfVaddr address)
 {
-	const Function *function = loop->facts->function;
-	const Location *location = find_location(loop, address);
 	const Location *own = find_own(function, location);
 	Place place = { "" };
 
@@ -57,13 +58,31 @@ Place case_place(const Case *loop, ElfVaddr address)
 	return place;
 }
 
+Place case_place(const Case *loop, ElfVaddr address)
+{
+	return place_of(loop->facts->function, find_location(loop, address), address);
+}
+
+Place case_loop_place(const Case *loop)
+{
+	const Function *function = loop->facts->function;
+	const Location *statement =
+		function_location(function, function_loop(function, loop->facts->loop)->statement);
+
+	return statement && statement->line && statement->file != NO_INDEX
+		       ? place_of(function, statement, (ElfVaddr){ 0 })
+		       : value_place(loop, loop->body.values);
+}
+
 Place case_few_trips(const Case *loop)
 {
 	Place phrase = { "seems to run only a few iterations at a time" };
 
 	if (loop->facts->trips > 0)
-		g_snprintf(phrase.text, sizeof(phrase.text), "runs only %.2g iterations at a time",
-			   loop->facts->trips);
+		g_snprintf(phrase.text, sizeof(phrase.text), "runs only %.*g iterations at a time",
+			   loop->facts->trips < 99 ? 2 : 4,
+			   loop->facts->trips < 99 ? loop->facts->trips
+						   : round(loop->facts->trips));
 	return phrase;
 }
 
@@ -99,27 +118,41 @@ void case_drop(Case *loop, const Value *value)
 
 double case_cycles(const Case *loop)
 {
-	return model_bounds(loop->model, &loop->facts->path->code, loop->scales).overall;
+	Bounds bounds = model_bounds(loop->model, &loop->facts->path->code, loop->scales);
+
+	return overlap_bound(&bounds, loop->runs_at_once);
 }
 
 double case_gain_between(const Case *loop, double before, double after)
 {
 	/* The cycles that the model does not explain are taken to stay, as far as they are more
 	 * than noise. Even a tenth that stayed would halve a gain of 10. */
-	double explained = loop->gap > NARROW_GAP ? NARROW_GAP / loop->gap : 1;
+	double gap =
+		loop->gap > 0 ? loop->facts->measured_cycles / case_overlapped_cycles(loop) : 0;
+	double explained = gap > NARROW_GAP ? NARROW_GAP / gap : 1;
 
 	return after > 0 ? gain_of_whole(loop->body.share * explained, before / after) : 1;
 }
 
 double case_gain(const Case *loop)
 {
-	return case_gain_between(loop, loop->bounds->overall, case_cycles(loop));
+	return case_gain_between(loop, overlap_bound(loop->bounds, loop->runs_at_once),
+				 case_cycles(loop));
 }
 
 double case_predicted_cycles(const Case *loop)
 {
 	return loop->facts->mean_cycles > 0 ? loop->facts->mean_cycles
 					    : loop->facts->path->prediction->cycles;
+}
+
+double case_overlapped_cycles(const Case *loop)
+{
+	double cycles = case_predicted_cycles(loop);
+
+	return loop->runs_at_once > 1 ? cycles * overlap_bound(loop->bounds, loop->runs_at_once) /
+						loop->bounds->overall
+				      : cycles;
 }
 
 double case_waiting_gain(Case *loop)

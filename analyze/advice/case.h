@@ -13,6 +13,8 @@
 #define NARROW_GAP 1.3
 /* Of a loop's time, for a Spot to be worth a word. */
 #define LEAST_SPOT_SHARE 0.15
+/* Of a loop's own time, for its hottest path to stand for it. */
+#define LEAST_PATH_SHARE 0.5
 
 typedef enum {
 	SPOT_MEMORY, /* Accesses that move. */
@@ -40,6 +42,7 @@ typedef struct {
 	Limit limit;
 	Limit core_limit; /* The model's, for the hottest path without inner loops and callees. */
 	double gap;	  /* Measured over predicted cycles; 0 if they cannot be compared. */
+	double runs_at_once;	/* See analyze/advice/overlap.h; 1 where they do not overlap. */
 	Spot spots[SPOT_COUNT]; /* Empty with too few samples. */
 	const Value *culprit;	/* The access or atomic update that has the most time, or NULL. */
 	double waiting_share;	/* Of the loop's time, on that and its like. */
@@ -71,6 +74,9 @@ static inline Place value_place(const Case *loop, const Value *value)
 	return case_place(loop, value->instruction->address);
 }
 
+/* The same for the loop's own statement. */
+Place case_loop_place(const Case *loop);
+
 /* "runs only 5 iterations at a time", or the like for a loop that only seems to. */
 Place case_few_trips(const Case *loop);
 
@@ -94,8 +100,10 @@ double case_gain_between(const Case *loop, double before, double after);
 /* What ending the culprit's waits for memory could gain, with the what-if's change besides. It sets
  * the what-if's basis. */
 double case_waiting_gain(Case *loop);
-/* The cycles that the model gives an iteration. */
+/* The cycles that the model gives an iteration, were the runs not to overlap. */
 double case_predicted_cycles(const Case *loop);
+/* The same with their overlap. */
+double case_overlapped_cycles(const Case *loop);
 
 /* Adds advice, unless its gain is too small; 0 is a gain that cannot be told. The result lasts
  * until the next is added. */

@@ -1,6 +1,7 @@
 #include "analyze/advice/limit.h"
 
 #include "analyze/advice/access.h"
+#include "analyze/advice/overlap.h"
 #include "analyze/advice/spots.h"
 #include "analyze/effects.h"
 
@@ -15,7 +16,6 @@
 #define BEATEN_FRACTION 0.85
 /* A mispredicted exit and a little work; a cache miss would take longer. */
 #define MOST_SHORT_RUN_CYCLES 60
-#define LEAST_PATH_SHARE 0.5
 #define LONG_PATH 24
 
 static bool has_wide_gap(const Case *loop)
@@ -33,14 +33,30 @@ static bool streams_too_slowly(const Case *loop)
 		       LEAST_BYTES_PER_CYCLE * loop->facts->measured_cycles;
 }
 
-static bool beats_model(const Case *loop)
+static bool beats_bound(const Case *loop, double bound)
 {
 	const LoopFacts *facts = loop->facts;
 
-	/* Runs of a short loop overlap, and another path may be shorter. */
+	/* Another path may be shorter. */
 	return loop->gap > 0 && !facts->has_other_paths &&
-	       facts->measured_cycles * (1 + facts->measured_error) <
-		       BEATEN_FRACTION * loop->bounds->overall;
+	       facts->measured_cycles * (1 + facts->measured_error) < BEATEN_FRACTION * bound;
+}
+
+/* A run that ends on its data ends in a wrong guess, which discards the runs after it. One that
+ * beats its chain has overlapped, whatever the code shows. */
+static double count_runs_at_once(const Case *loop)
+{
+	const Uarch *uarch = model_uarch(loop->model);
+	double runs = overlap_count_runs(uarch, loop->bounds, loop->facts->trips);
+
+	if (loop->core_limit != LIMIT_RECURRENCE || runs < LEAST_GAIN || loop->body.has_call ||
+	    loop->facts->enters_inner_loops)
+		return 1;
+	return beats_bound(loop, loop->bounds->overall) ||
+			       (!case_ends_on_data(loop) &&
+				overlap_starts_afresh(uarch, loop->facts))
+		       ? runs
+		       : 1;
 }
 
 /* A load that hits L1 is often the last to finish too, and then has nearly all the samples. So
@@ -139,10 +155,13 @@ static Limit find_limit(Case *loop)
 		return LIMIT_CALLS;
 	if (facts->samples >= LEAST_SAMPLES && loop->body.share < LEAST_PATH_SHARE)
 		return LIMIT_MANY_PATHS;
-	if (beats_model(loop))
+	if (beats_bound(loop, overlap_bound(loop->bounds, loop->runs_at_once)))
 		return LIMIT_MODEL_WRONG;
 	if (has_wide_gap(loop))
 		return LIMIT_UNEXPLAINED;
+	if (loop->runs_at_once > 1 && loop->bounds->recurrence / loop->runs_at_once <
+					      LEAST_GAIN * overlap_floor(loop->bounds))
+		return LIMIT_OVERLAP;
 	return loop->core_limit;
 }
 
@@ -155,6 +174,7 @@ void limit_find(Case *loop)
 	if (facts->samples >= LEAST_SAMPLES)
 		spots_find(loop);
 	loop->core_limit = modelled_limit(loop);
+	loop->runs_at_once = count_runs_at_once(loop);
 	loop->limit = find_limit(loop);
 	loop->is_in_doubt &= loop->limit != LIMIT_MEMORY && case_does_own_work(loop);
 }
@@ -172,6 +192,7 @@ const char *limit_name(Limit limit)
 		[LIMIT_CALLS] = "calls",
 		[LIMIT_INNER_LOOPS] = "inner-loops",
 		[LIMIT_SHORT_TRIPS] = "short-trips",
+		[LIMIT_OVERLAP] = "overlap",
 		[LIMIT_MANY_PATHS] = "many-paths",
 		[LIMIT_UNEXPLAINED] = "unexplained",
 		[LIMIT_MODEL_WRONG] = "model-wrong",

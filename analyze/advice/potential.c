@@ -33,7 +33,8 @@ static void widen(Case *loop, bool everything)
 
 void potential_find(Case *loop, double *gains)
 {
-	if (loop->limit == LIMIT_UNKNOWN || loop->limit > LIMIT_FRONT_END ||
+	if (loop->limit == LIMIT_UNKNOWN ||
+	    (loop->limit > LIMIT_FRONT_END && loop->limit != LIMIT_OVERLAP) ||
 	    loop->facts->is_generated)
 		return;
 	bool can_widen = !case_ends_on_data(loop);

@@ -147,6 +147,9 @@ static void describe_limit(const Case *loop, GString *text)
 				       "%s, so starting and ending it cost more than its work.",
 				       case_few_trips(loop).text);
 		break;
+	case LIMIT_OVERLAP:
+		bound_describe_overlap(loop, text);
+		break;
 	case LIMIT_MANY_PATHS:
 		g_string_append_printf(text,
 				       "takes many different paths; the hottest has %.0f%% of its "
@@ -174,6 +177,12 @@ static void describe_model(const Case *loop, GString *text)
 	if (loop->body.has_call ||
 	    (loop->limit == LIMIT_INNER_LOOPS && loop->core_limit == LIMIT_RECURRENCE))
 		return;
+	if (loop->limit == LIMIT_INNER_LOOPS && loop->facts->samples >= LEAST_SAMPLES &&
+	    loop->body.share < LEAST_PATH_SHARE) {
+		g_string_append(text,
+				" That code takes many different paths, so no one limit holds.");
+		return;
+	}
 	if (!is_whole) {
 		g_string_append(text,
 				loop->limit == LIMIT_MANY_PATHS ? " That path " : " Its own code ");
@@ -187,6 +196,20 @@ static void describe_model(const Case *loop, GString *text)
 		g_string_append_printf(
 			text, " It %s, so its runs may overlap, and starting them counts too.",
 			case_few_trips(loop).text);
+}
+
+static void describe_overlapped_pace(const Case *loop, GString *text)
+{
+	if (loop->gap > 0)
+		g_string_append_printf(text, " An iteration takes %.1f cycles; the model gives",
+				       loop->facts->measured_cycles);
+	else
+		g_string_append(text, " For the cycles of an iteration, the model gives");
+	g_string_append_printf(text, " %.1f with %s, and %.1f without, with the data in L1.",
+			       case_overlapped_cycles(loop),
+			       loop->limit == LIMIT_OVERLAP ? "that overlap"
+							    : "the overlap of its short runs",
+			       case_predicted_cycles(loop));
 }
 
 static void describe_samples(const Case *loop, GString *text)
@@ -206,7 +229,8 @@ char *limit_describe(const Case *loop)
 	double predicted = case_predicted_cycles(loop);
 	/* The other limits rest on the samples, and say so themselves. */
 	bool is_modelled = loop->limit <= LIMIT_FRONT_END || loop->limit == LIMIT_CALLS ||
-			   loop->limit == LIMIT_INNER_LOOPS || loop->limit == LIMIT_MANY_PATHS;
+			   loop->limit == LIMIT_INNER_LOOPS || loop->limit == LIMIT_MANY_PATHS ||
+			   loop->limit == LIMIT_OVERLAP;
 	bool falls_short = loop->limit <= LIMIT_FRONT_END && loop->gap * LEAST_EXPLAINED > 1;
 
 	if (falls_short)
@@ -216,7 +240,10 @@ char *limit_describe(const Case *loop)
 				       "core may cost the rest. Without them, it ",
 				       loop->facts->measured_cycles, predicted);
 	describe_limit(loop, text);
-	if (loop->gap > 0 && !falls_short)
+	if (loop->runs_at_once > 1 && !falls_short &&
+	    (loop->limit == LIMIT_OVERLAP || loop->limit == LIMIT_RECURRENCE))
+		describe_overlapped_pace(loop, text);
+	else if (loop->gap > 0 && !falls_short)
 		g_string_append_printf(text,
 				       " An iteration takes %.1f cycles; the model gives %.1f with "
 				       "the data in L1.",

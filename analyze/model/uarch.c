@@ -93,6 +93,11 @@ const char *uarch_display_name(const Uarch *uarch)
 	return uarch->display_name;
 }
 
+guint uarch_window_uops(const Uarch *uarch)
+{
+	return uarch->reorder_buffer_size;
+}
+
 guint uarch_issue_width(const Uarch *uarch)
 {
 	return uarch_parameters(uarch)->issue_width;

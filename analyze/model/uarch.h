@@ -27,6 +27,7 @@ const Uarch *uarch_at(guint index);
 const char *uarch_name(const Uarch *uarch);	    /* "znver3" */
 const char *uarch_display_name(const Uarch *uarch); /* "Zen 3" */
 guint uarch_issue_width(const Uarch *uarch);	    /* fused uops a cycle */
+guint uarch_window_uops(const Uarch *uarch);	    /* of the reorder buffer */
 guint uarch_vector_bits(const Uarch *uarch);	    /* of the widest vector */
 guint uarch_port_count(const Uarch *uarch);
 const char *uarch_port_name(const Uarch *uarch, guint port); /* "P5", "FP1" */

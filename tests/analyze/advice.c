@@ -122,6 +122,13 @@ Test(advice, does_not_hoist_a_divisor_that_another_path_changes)
 	cr_expect_not(advises("reciprocal"));
 }
 
+Test(advice, does_not_take_a_counter_for_a_fixed_divisor)
+{
+	compile("gcc -O2", "void kernel(double *a, long n) {\n"
+			   "  for (long i = 1; i < n; i++) a[i] = 1.0 / i; }\n");
+	cr_expect_not(advises("reciprocal"));
+}
+
 Test(advice, knows_unoptimized_code_by_its_instructions)
 {
 	const char *source =
@@ -148,13 +155,13 @@ Test(advice, counts_the_integer_work_of_addresses)
 	cr_expect(advises("indexing"));
 }
 
-/* Diagnoses k.so's one loop as if it took `gap` times the model's cycles, with all the samples on
- * the first instruction that loads. */
-static Diagnosis *diagnose_as_run(double gap)
+/* Diagnoses k.so's innermost loop as if it took `gap` times the model's cycles, in runs of so many
+ * trips, with all the samples on the first instruction that loads. */
+static Diagnosis *diagnose_in_runs(double gap, double trips)
 {
 	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
 	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
-	const LoopView *loop = g_ptr_array_index(view->loops, 0);
+	const LoopView *loop = g_ptr_array_index(view->loops, view->loops->len - 1);
 	const PathAnalysis *path = view_loop_body(view, loop)->paths[0].analysis;
 	guint load = 0;
 
@@ -162,6 +169,8 @@ static Diagnosis *diagnose_as_run(double gap)
 		load++;
 	InstructionShare share = { path->code.instructions[load].address, 1 };
 	LoopFacts facts = { .function = loop->function->code,
+			    .loop = (guint)(loop - loop->function->loops),
+			    .trips = trips,
 			    .path = path,
 			    .shares = &share,
 			    .share_count = 1,
@@ -171,9 +180,14 @@ static Diagnosis *diagnose_as_run(double gap)
 	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
 }
 
-static void expect_diagnosis(double gap, Limit limit, const char *kinds)
+static Diagnosis *diagnose_as_run(double gap)
 {
-	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+	return diagnose_in_runs(gap, 0);
+}
+
+static void expect_in_runs(double gap, double trips, Limit limit, const char *kinds)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_in_runs(gap, trips);
 	g_autoptr(GString) given = g_string_new(NULL);
 
 	for (guint i = 0; i < diagnosis->advice->len; i++)
@@ -182,6 +196,60 @@ static void expect_diagnosis(double gap, Limit limit, const char *kinds)
 	cr_expect_str_eq(limit_name(diagnosis->limit), limit_name(limit), "gap %g: %s", gap,
 			 diagnosis->verdict);
 	cr_expect_str_eq(given->str, kinds, "gap %g: %s", gap, given->str);
+}
+
+static void expect_diagnosis(double gap, Limit limit, const char *kinds)
+{
+	expect_in_runs(gap, 0, limit, kinds);
+}
+
+static void compile_rows(const char *start, const char *length)
+{
+	g_autofree char *source = g_strdup_printf(
+		"void kernel(double *restrict y, double *a, int *at, long n, long m) {\n"
+		"  double sum = 0;\n"
+		"  for (long i = 0; i < n; i++, at += m) { %s\n"
+		"    for (long j = 0; j < %s; j++)\n"
+		"      sum += a[at[j]];\n"
+		"    y[i] = sum; } }\n",
+		start, length);
+
+	compile("gcc -O2 -fno-tree-vectorize -fno-ivopts", source);
+}
+
+/* An add takes 3 cycles and the rest 1. Of runs of 20 iterations, about 3 are under way. */
+Test(advice, takes_no_chain_for_a_bound_where_short_runs_overlap)
+{
+	compile_rows("sum = 0;", "m");
+	expect_in_runs(1, 20, LIMIT_OVERLAP, "");
+	expect_in_runs(0.5, 20, LIMIT_OVERLAP, "");
+	expect_in_runs(0, 20, LIMIT_OVERLAP, "");
+	expect_in_runs(0.2, 20, LIMIT_MODEL_WRONG, "");
+	expect_in_runs(1, 2000, LIMIT_RECURRENCE, "reduction");
+	expect_in_runs(0.5, 2000, LIMIT_MODEL_WRONG, "");
+}
+
+Test(advice, keeps_the_bound_of_a_chain_that_goes_on_through_the_runs)
+{
+	compile_rows("sum *= 0.5;", "m");
+	expect_in_runs(1, 20, LIMIT_RECURRENCE, "reduction");
+}
+
+static void expect_unrolling(const char *length, const char *part)
+{
+	compile_rows("sum = 0;", length);
+	g_autoptr(Diagnosis) diagnosis = diagnose_in_runs(1, 7);
+
+	cr_assert_eq(diagnosis->advice->len, 1, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text,
+		    "The loop at k.c:4 runs only 7");
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, part);
+}
+
+Test(advice, tells_a_constant_trip_count_from_one_that_is_set_at_run_time)
+{
+	expect_unrolling("7", "gcc keeps such a loop at -O2. Build with -O3");
+	expect_unrolling("m", "make it a constant");
 }
 
 Test(advice, follows_the_gap_between_measurement_and_model)

@@ -1,5 +1,6 @@
 /* A sum, product or extreme that is gathered in too few variables. */
 #include "analyze/advice/case.h"
+#include "analyze/advice/overlap.h"
 
 #define MOST_PARTS 8
 
@@ -16,11 +17,11 @@ static bool is_stored(const Body *body, const Value *sum)
 void advise_reduction(Case *loop)
 {
 	const Bounds *bounds = loop->bounds;
-	double floor_cycles = MAX(bounds->front_end, MAX(bounds->dispatch, bounds->divide));
+	double floor_cycles = overlap_floor(bounds);
 	guint parts = 2;
 	const Value *sum = NULL;
 
-	while (parts < MOST_PARTS && parts * floor_cycles < bounds->recurrence)
+	while (parts < MOST_PARTS && parts * floor_cycles * loop->runs_at_once < bounds->recurrence)
 		parts *= 2;
 	BODY_FOR_EACH (value, &loop->body) {
 		if (value->cycle != CYCLE_REDUCTION)

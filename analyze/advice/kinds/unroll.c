@@ -1,8 +1,52 @@
 /* A small loop that runs so few iterations that counting them is much of its work. */
+#include <math.h>
+
 #include "analyze/advice/case.h"
 
 /* Of a loop that a compiler would unroll whole. */
 #define MOST_INSTRUCTIONS 30
+
+/* Whether a counter is tested against a number in the code. */
+static bool has_constant_end(const Case *loop)
+{
+	BODY_FOR_EACH (value, &loop->body) {
+		const Instruction *compare = value->instruction;
+
+		if (compare->info.mnemonic == ZYDIS_MNEMONIC_CMP &&
+		    compare->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !value->is_data &&
+		    !value->is_invariant)
+			return fabs(loop->facts->trips - round(loop->facts->trips)) < 0.01;
+	}
+	return false;
+}
+
+static void advise(Case *loop, double gain)
+{
+	const Build *build = &loop->build;
+	const Value *first = loop->body.values;
+	/* Below -O3, gcc unrolls a loop whole only if the code shrinks by it. */
+	bool needs_level = build->compiler == COMPILER_GCC && build->has_options &&
+			   !g_str_equal(build->level, "-O3") &&
+			   !g_str_equal(build->level, "-Ofast");
+	const char *directive = build->is_fortran ? "!GCC$ unroll" : "#pragma GCC unroll";
+	bool is_constant = needs_level && has_constant_end(loop);
+	g_autofree char *change =
+		is_constant ? g_strdup_printf(
+				      "That number seems to be a constant, but gcc keeps such a "
+				      "loop at %s. Build with -O3, or put %s %d before it.",
+				      build->level, directive, FEW_TRIPS)
+			    : g_strdup_printf(
+				      "If that number is fixed, make it a constant, so that the "
+				      "compiler unrolls the loop%s; or else put a longer loop "
+				      "innermost.",
+				      needs_level ? ", as gcc does with -O3" : "");
+	Advice *advice =
+		case_advise(loop, gain, first->instruction->address, "The loop at %s %s. %s",
+			    case_loop_place(loop).text, case_few_trips(loop).text, change);
+
+	if (advice)
+		advice->is_for_build = is_constant;
+}
 
 void advise_unroll(Case *loop)
 {
@@ -22,15 +66,16 @@ void advise_unroll(Case *loop)
 	BODY_FOR_EACH (value, &loop->body)
 		if (value->cycle == CYCLE_COUNTER || value->op == OP_BRANCH)
 			case_drop(loop, value);
-	double after = case_cycles(loop);
+	Bounds after = model_bounds(loop->model, &facts->path->code, loop->scales);
 
-	if (after <= 0)
+	if (after.overall <= 0 || after.uops <= 0)
 		return;
+	/* So short a run shares the core's units with the code around it, and its own busiest
+	 * unit says little. What it adds to that code is its micro-operations. */
+	double gain = before / after.overall;
+
+	if (after.divide < after.overall)
+		gain = MAX(gain, loop->bounds->uops / after.uops);
 	loop->basis = GAIN_GUESSED;
-	case_advise(
-		loop, before / after, loop->body.values->instruction->address,
-		"The loop at %s %s. If that number is fixed, "
-		"make it a constant, so that the compiler unrolls the loop; or else put a longer "
-		"loop innermost.",
-		value_place(loop, loop->body.values).text, case_few_trips(loop).text);
+	advise(loop, gain);
 }

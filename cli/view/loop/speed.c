@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/advice/overlap.h"
 #include "cli/view/analysis.h"
 #include "cli/view/counts.h"
 
@@ -77,18 +78,24 @@ Speed speed_of_loop(const View *view, const LoopView *loop)
 		return speed;
 	speed.source_iterations = view_loop_version(view, loop)->factors.source_iterations;
 	find_throughput(view, loop, body, &speed);
+	double trips = measure_is_known(loop->counts.trips) ? loop->counts.trips.value : 0;
+	double least_cycles = INFINITY;
+
 	speed.bound_cycles = INFINITY;
 	for (guint i = 0; i < body->path_count; i++) {
-		double bound = body->paths[i].analysis->prediction->bounds.overall;
+		const Bounds *bounds = &body->paths[i].analysis->prediction->bounds;
+		double bound = bounds->overall;
 
 		speed.bound_cycles = MIN(speed.bound_cycles, bound);
+		least_cycles =
+			MIN(least_cycles,
+			    overlap_bound(bounds, overlap_count_runs(view->uarch, bounds, trips)));
 		if (body->paths[i].weight >= LEAST_PATH_WEIGHT)
 			speed.most_bound_cycles = MAX(speed.most_bound_cycles, bound);
 	}
 	speed.makes_calls = body->paths[0].analysis->metrics.calls > 0;
-	speed.beats_bound =
-		!speed.makes_calls && measure_is_known(cycles) &&
-		body->total_paths <= body->path_count &&
-		cycles.value * (1 + cycles.error + MODEL_TOLERANCE) < speed.bound_cycles;
+	speed.beats_bound = !speed.makes_calls && measure_is_known(cycles) &&
+			    body->total_paths <= body->path_count &&
+			    cycles.value * (1 + cycles.error + MODEL_TOLERANCE) < least_cycles;
 	return speed;
 }

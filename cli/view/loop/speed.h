@@ -17,7 +17,9 @@ typedef struct {
 	double bound_cycles;	  /* The least of its paths' lower bounds; 0 if unknown. */
 	double most_bound_cycles; /* The greatest of them. */
 	bool makes_calls; /* Its own cycles overlap those of its callees, so no bound holds. */
-	bool beats_bound; /* By more than the error explains: the model is wrong here. */
+	/* By more than the error, or the overlap of short runs, explains: the model is wrong here.
+	 */
+	bool beats_bound;
 } Speed;
 
 Speed speed_of_loop(const View *view, const LoopView *loop);
