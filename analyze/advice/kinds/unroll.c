@@ -2,22 +2,52 @@
 #include <math.h>
 
 #include "analyze/advice/case.h"
+#include "analyze/effects.h"
 
 /* Of a loop that a compiler would unroll whole. */
 #define MOST_INSTRUCTIONS 30
 
-/* Whether a counter is tested against a number in the code. */
-static bool has_constant_end(const Case *loop)
+/* Whether the code just before the loop puts a number, or an address a fixed way on, in one of
+ * these registers. */
+static bool is_preset(const Case *loop, guint registers)
 {
-	BODY_FOR_EACH (value, &loop->body) {
-		const Instruction *compare = value->instruction;
+	const Function *function = loop->facts->function;
+	guint header = function_loop(function, loop->facts->loop)->header;
+	g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(Instruction));
 
-		if (compare->info.mnemonic == ZYDIS_MNEMONIC_CMP &&
-		    compare->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !value->is_data &&
-		    !value->is_invariant)
-			return fabs(loop->facts->trips - round(loop->facts->trips)) < 0.01;
+	if (header > 0)
+		instruction_decode_block(function, function_block(function, header - 1), before);
+	for (guint i = before->len; i-- > 0;) {
+		const Instruction *setter = &g_array_index(before, Instruction, i);
+		const ZydisDecodedOperand *source = &setter->operands[1];
+		ZydisMnemonic mnemonic = setter->info.mnemonic;
+
+		if (!(instruction_writes(setter) & registers))
+			continue;
+		if (mnemonic == ZYDIS_MNEMONIC_MOV &&
+		    source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+		    source->imm.value.u == (guint64)round(loop->facts->trips))
+			return true;
+		if (mnemonic == ZYDIS_MNEMONIC_LEA && !source->mem.index &&
+		    (double)source->mem.disp.value >= loop->facts->trips)
+			return true;
+		registers &= ~instruction_writes(setter);
 	}
 	return false;
+}
+
+static bool has_constant_end(const Case *loop)
+{
+	double trips = loop->facts->trips;
+	const Value *branch = &loop->body.values[loop->body.count - 1];
+
+	if (trips <= 0 || fabs(trips - round(trips)) > 0.01 || !branch->input_count)
+		return false;
+	const Instruction *test = loop->body.values[branch->inputs[0].producer].instruction;
+
+	return (test->info.mnemonic == ZYDIS_MNEMONIC_CMP &&
+		test->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) ||
+	       is_preset(loop, instruction_reads(test));
 }
 
 static void advise(Case *loop, double gain)
