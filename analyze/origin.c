@@ -35,6 +35,20 @@ const Location *origin_own_location(const Function *function, const Location *lo
 	return NULL;
 }
 
+const char *origin_inlined_name(const Function *function, const Location *location)
+{
+	for (const Location *own = origin_own_location(function, location);
+	     own && own->caller != NO_INDEX;
+	     own = origin_own_location(function, function_location(function, own->caller))) {
+		const char *name = function_string(function, own->function);
+
+		/* A lambda has no name, and is known by the function around it. */
+		if (name && !g_str_equal(name, "operator()") && !g_str_has_prefix(name, "{closure"))
+			return name;
+	}
+	return NULL;
+}
+
 guint origin_own_line(const Function *function, ElfVaddr address, const char **file)
 {
 	const Location *own = origin_own_location(function, placement_find(function, address));

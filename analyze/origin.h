@@ -18,5 +18,9 @@ bool origin_is_system(const char *path);
  * the outermost if all are. NULL if that has no file, or for NULL. */
 const Location *origin_own_location(const Function *function, const Location *location);
 
+/* The name of the inlined function in whose source that stands; NULL if it stands in the function
+ * itself. */
+const char *origin_inlined_name(const Function *function, const Location *location);
+
 /* The line of that for an address; 0 and NULL if it is not known. */
 guint origin_own_line(const Function *function, ElfVaddr address, const char **file);

@@ -100,6 +100,7 @@ void json_put_summary(json_t *report, const View *view)
 		json_put(categories, category_name(category),
 			 json_real(summary.categories[category]));
 	json_put(object, "categories", categories);
+	json_put(object, "in_page_faults", json_real(summary.in_page_faults));
 	json_put(object, "in_user_code", json_real(summary.in_user_code));
 	json_put(object, "potential", view->uarch ? convert_potential(&summary) : json_null());
 	json_put(object, "flow_complexity",

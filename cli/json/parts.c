@@ -91,6 +91,7 @@ json_t *json_from_loop_code(const LoopView *loop)
 	json_put(object, "id", json_from_loop_id(loop));
 	json_put(object, "parent", json_from_loop_id(loop->parent));
 	json_put(object, "function", json_from_bytes(loop->function->name));
+	json_put(object, "source_function", json_from_bytes(loop_view_function_name(loop)));
 	json_put(object, "module", json_from_bytes(loop->function->module->row->path));
 	json_put(object, "address", json_from_address(loop->address));
 	json_put(object, "level", json_string(loop_level_name(loop->level)));

@@ -95,7 +95,7 @@ static void add_row(Table *table, const Live *live, const HistoryView *history, 
 	format_add_share(table, self);
 	table_add(table, "%s", format_share(view_share(view, loop->nest)).text);
 	table_add(table, "%s", place);
-	table_add(table, "%s", loop->function->name);
+	table_add(table, "%s", loop_view_function_name(loop));
 	if (MAX(self, row->recent) >= LEAST_MODELLED_SHARE) {
 		loop_add_vector(table, view, loop);
 		loop_add_bound(table, view, loop);

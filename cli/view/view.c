@@ -1,5 +1,6 @@
 #include "cli/view/view.h"
 
+#include "analyze/origin.h"
 #include "analyze/placement.h"
 #include "cli/view/analysis.h"
 #include "cli/view/counts.h"
@@ -373,6 +374,14 @@ LoopView *function_view_loop_at(const FunctionView *function, ElfVaddr address)
 	const Block *block = function_block_at(function->code, address);
 
 	return block && block->loop != NO_INDEX ? &function->loops[block->loop] : NULL;
+}
+
+const char *loop_view_function_name(const LoopView *loop)
+{
+	const Function *code = loop->function->code;
+
+	return origin_inlined_name(code, function_location(code, loop->loop->statement))
+		       ?: loop->function->name;
 }
 
 const char *loop_level_name(LoopLevel level)

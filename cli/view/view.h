@@ -220,5 +220,8 @@ static inline bool loop_view_works_alone(const LoopView *loop)
 	return loop_view_is_innermost(loop) || loop->self.weight > loop->nest.weight / 10 * 9;
 }
 
+/* The function in whose source it stands, which may have been inlined into `function`. */
+const char *loop_view_function_name(const LoopView *loop);
+
 /* "single", "innermost", "in-between" or "outermost". */
 const char *loop_level_name(LoopLevel level);

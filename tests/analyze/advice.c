@@ -446,6 +446,22 @@ Test(advice, names_the_user_s_line_for_a_loop_of_the_standard_library)
 	expect_text(json_string_value(json_object_get(advice, "text")), "std::reduce");
 }
 
+Test(advice, names_the_function_in_whose_source_a_loop_stands)
+{
+	compile("g++ -O2",
+		"#include <numeric>\n"
+		"static double total(double *a, long n)\n"
+		"{ return std::accumulate(a, a + n, 0.0); }\n"
+		"extern \"C\" double kernel(double *a, long n) { return total(a, n) / 2; }\n");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+	g_autofree char *text = shell_output("perfd analyze k.so --function kernel");
+
+	expect_members(json_array_get(json_object_get(analysis, "loops"), 0),
+		       "{'function': 'kernel', 'source_function': 'total'}");
+	expect_text(text, "Loop 1 in total");
+	expect_text(text, "Inlined into kernel");
+}
+
 Test(advice, does_not_take_a_pointer_that_an_inner_loop_moves_for_fixed)
 {
 	compile("gcc -O1", "void kernel(int *p, long n) {\n"

@@ -169,7 +169,7 @@ Test(real_stacks, a_system_call_without_a_library_is_told_from_a_page_fault)
 	expect_members(report_find(report, "library_calls", "function", "reads"),
 		       "{'callee': '[system call]'}");
 	expect_members(report_find(report, "library_calls", "function", "touches"),
-		       "{'callee': '[kernel]'}");
+		       "{'callee': '[page faults]'}");
 }
 
 Test(real_stacks, a_function_that_jumps_on_to_a_library_is_not_taken_for_one)

@@ -57,9 +57,9 @@ static json_t *record_sections(const ExportRequest *request, guint width,
 	return html_convert_recording(page.terminal);
 }
 
-static json_t *convert_short_name(const FunctionView *function)
+static json_t *convert_short_name(const char *whole)
 {
-	g_autofree char *valid = g_utf8_make_valid(function->name, -1);
+	g_autofree char *valid = g_utf8_make_valid(whole, -1);
 	g_autofree char *name = name_shorten(valid, SHORT_NAME_WIDTH);
 
 	return json_from_bytes(name);
@@ -185,10 +185,11 @@ static void link_functions(const View *view, const json_t *report, const json_t 
 	g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; i < view->functions->len; i++) {
+		const FunctionView *function = g_ptr_array_index(view->functions, i);
 		json_t *object = json_array_get(functions, i);
 
-		g_hash_table_insert(objects, view->functions->pdata[i], object);
-		json_put(object, "short_name", convert_short_name(view->functions->pdata[i]));
+		g_hash_table_insert(objects, (void *)function, object);
+		json_put(object, "short_name", convert_short_name(function->name));
 		json_put(object, "code", json_null());
 	}
 	for (guint i = 0; i < json_array_size(codes); i++) {
@@ -202,7 +203,8 @@ static void link_functions(const View *view, const json_t *report, const json_t 
 		const json_t *function = g_hash_table_lookup(objects, loop->function);
 		json_t *object = json_array_get(json_object_get(report, "loops"), i);
 
-		json_object_set(object, "short_function", json_object_get(function, "short_name"));
+		json_put(object, "short_function",
+			 convert_short_name(loop_view_function_name(loop)));
 		json_object_set(object, "code", json_object_get(function, "code"));
 	}
 }

@@ -56,6 +56,14 @@ static void print_callees(const Page *page, Tally own, Tally total)
 				 format_coverage(page->view, total).text);
 }
 
+static void print_host(const Page *page, const FunctionView *function)
+{
+	g_autofree char *printable = text_printable(function->name);
+	g_autofree char *name = name_shorten(printable, terminal_width(page->terminal) / 2);
+
+	code_print_field(page, "Inlined into", "%s", name);
+}
+
 static void print_loop(const Page *page, const Subject *subject)
 {
 	const View *view = page->view;
@@ -64,13 +72,15 @@ static void print_loop(const Page *page, const Subject *subject)
 	g_autofree char *place = loop->line ? format_loop_place(loop) : NULL;
 	g_autofree char *caller = format_loop_caller(loop);
 
-	print_name(page, lead, loop->function->name);
+	print_name(page, lead, loop_view_function_name(loop));
 	code_print_field(page, "Where", "%s%s%s+0x%" PRIx64 ", %s%s", place ? place : "",
 			 place ? ", " : "", loop->function->module->name, loop->address.value,
 			 loop_level_name(loop->level),
 			 loop->loop->irreducible ? ", irreducible" : "");
 	if (*caller)
 		code_print_field(page, "Inlined at", "%s", caller);
+	if (loop_view_function_name(loop) != loop->function->name)
+		print_host(page, loop->function);
 	if (!view->is_static && loop_view_is_innermost(loop))
 		code_print_field(page, "Coverage", "%s", format_coverage(view, loop->self).text);
 	else if (!view->is_static)

@@ -1,12 +1,14 @@
 #include "base/text.h"
 #include "cli/text/counts.h"
 #include "cli/text/page.h"
+#include "cli/view/job/kernel.h"
 #include "cli/view/name.h"
 #include "cli/view/stacks/callers.h"
 
 #define USUAL_ROWS 10
 #define MAX_ALIASES 3
 #define NAME_WIDTH 40
+#define LEAST_DELAYED_SHARE 0.03
 
 static const Column columns[] = {
 	{ "Self", .right_aligned = true },
@@ -49,6 +51,32 @@ static void print_aliases(const Page *page, const FunctionView *function)
 				   others->str);
 }
 
+/* A PMU's interrupt cannot be turned off, so its samples fall where the work is. */
+static void print_delayed_samples(const Page *page, guint count)
+{
+	const View *view = page->view;
+	g_autoptr(GString) names = g_string_new("");
+	Tally delayed = { 0 };
+
+	for (guint i = 0; view->session->event == EVENT_CPU_CLOCK && i < count; i++) {
+		const FunctionView *function = g_ptr_array_index(view->functions, i);
+
+		if (!kernel_enables_interrupts(function))
+			continue;
+		g_autofree char *name = short_name(function->name);
+
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+		tally_add(&delayed, function->self);
+	}
+	if (view_share(view, delayed) >= LEAST_DELAYED_SHARE)
+		terminal_paragraph(
+			page->terminal, STYLE_PLAIN,
+			"The time in %s is the kernel's work with interrupts off, such as "
+			"switching and waking threads or handling pages: a timer sees "
+			"only where that ends.",
+			names->str);
+}
+
 void section_functions(const Page *page)
 {
 	const GPtrArray *functions = page->view->functions;
@@ -71,4 +99,5 @@ void section_functions(const Page *page)
 	page_print_rest(page, functions, offsetof(FunctionView, self), count, "function");
 	for (guint i = 0; i < count; i++)
 		print_aliases(page, g_ptr_array_index(functions, i));
+	print_delayed_samples(page, count);
 }

@@ -35,7 +35,7 @@ static void add_caller(Table *table, const LibraryCall *call)
 	g_autofree char *place = format_line(call->file, call->line);
 
 	table_add(table, "%s", place);
-	table_add(table, "%s", call->caller ? call->caller->name : "");
+	table_add(table, "%s", call->source_function ?: "");
 }
 
 static void add_loop(Table *table, const char *lead, const LoopView *loop)

@@ -57,7 +57,7 @@ static void add_source(Table *table, const View *view G_GNUC_UNUSED, const LoopV
 
 static void add_function(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)
 {
-	table_add(table, "%s", loop->function->name);
+	table_add(table, "%s", loop_view_function_name(loop));
 }
 
 static void add_level(Table *table, const View *view G_GNUC_UNUSED, const LoopView *loop)

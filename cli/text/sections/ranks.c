@@ -98,7 +98,7 @@ void section_ranks(const Page *page)
 		table_add(table, "%s", format_seconds(spread->most_seconds).text);
 		table_add(table, "%u", spread->slowest_rank);
 		table_add(table, "%s", place);
-		table_add(table, "%s", loop->function->name);
+		table_add(table, "%s", loop_view_function_name(loop));
 	}
 	print_slowest(page, ranks);
 	table_print(table, page->terminal);

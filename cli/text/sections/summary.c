@@ -83,6 +83,9 @@ static void print_categories(const Page *page, const Summary *summary)
 		append_item(text, ", ", "%.0f%% %s", 100 * shares[most],
 			    library && most == CATEGORY_COUNT ? library->name
 							      : category_title(most));
+		if (most == CATEGORY_SYSTEM && summary->in_page_faults >= LEAST_CATEGORY_SHARE)
+			g_string_append_printf(text, " (%.0f%% in page faults)",
+					       100 * summary->in_page_faults);
 		shares[most] = 0;
 	}
 	if (!isnan(summary->access_efficiency) && view_is_about_loops(page->view))

@@ -3,6 +3,7 @@
 #include "base/compare.h"
 #include "cli/view/advice/advice_calls.h"
 #include "cli/view/advice/advice_job.h"
+#include "cli/view/advice/advice_paging.h"
 #include "cli/view/advice/short_runs.h"
 #include "cli/view/analysis.h"
 #include "cli/view/job/category.h"
@@ -204,7 +205,8 @@ static gint compare_tips(gconstpointer a, gconstpointer b)
 	return COMPARE(right, left);
 }
 
-GArray *view_loop_tips(const View *view, const LoopView *loop, const Diagnosis *diagnosis)
+/* All but that on page faults, which the job gets once for all its loops. */
+static GArray *find_loop_tips(const View *view, const LoopView *loop, const Diagnosis *diagnosis)
 {
 	GArray *tips = create_tips();
 
@@ -224,6 +226,15 @@ GArray *view_loop_tips(const View *view, const LoopView *loop, const Diagnosis *
 		g_array_append_val(tips, tip);
 	}
 	advise_on_calls(view, loop, tips);
+	return tips;
+}
+
+GArray *view_loop_tips(const View *view, const LoopView *loop, const Diagnosis *diagnosis)
+{
+	GArray *tips = find_loop_tips(view, loop, diagnosis);
+
+	if (view_share(view, loop->total) >= LEAST_SAVED_SHARE)
+		advise_on_paging(view, loop, tips);
 	g_array_sort(tips, compare_tips);
 	return tips;
 }
@@ -273,13 +284,14 @@ GArray *view_job_tips(const View *view)
 		    view_share(view, loop->total) < LEAST_SAVED_SHARE)
 			continue;
 		g_autoptr(Diagnosis) diagnosis = view_diagnose(view, loop, DIAGNOSE_ADVICE);
-		g_autoptr(GArray) own = view_loop_tips(view, loop, diagnosis);
+		g_autoptr(GArray) own = find_loop_tips(view, loop, diagnosis);
 
 		for (guint j = 0; j < own->len; j++)
 			merge_tip(tips, g_array_index(own, Tip, j));
 	}
 	advise_on_job(view, tips);
 	advise_on_io(view, tips);
+	advise_on_paging(view, NULL, tips);
 	for (guint i = tips->len; i-- > 0;)
 		if (!is_worthwhile(view, &g_array_index(tips, Tip, i)))
 			g_array_remove_index(tips, i);

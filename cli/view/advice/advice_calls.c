@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "analyze/origin.h"
-#include "cli/view/stacks/library.h"
 
 /* Of the job's time, and of the loop's. */
 #define LEAST_JOB_SHARE 0.02
@@ -68,9 +67,9 @@ static const char *find_change(const LibraryCall *call)
 			return changes_by_name[i].change;
 	if (g_str_equal(call->callee, LIBRARY_SYSTEM_CALL))
 		return "Enter the kernel less often, and move less data through it.";
-	if (g_str_equal(call->callee, "[kernel]"))
-		return "That is mostly page faults: use memory again rather than touch fresh "
-		       "pages, or use huge pages.";
+	if (call->is_interruption)
+		return "The kernel steps in there, mostly for page faults: use memory again rather "
+		       "than touch fresh pages, or use huge pages.";
 	if (changes_by_category[call->category])
 		return changes_by_category[call->category];
 	return "The loop's own code matters less than that: call it less often, with more work in "
@@ -98,12 +97,16 @@ static bool matters(const View *view, const LibraryCall *call)
 	       (double)call->time.weight >= LEAST_LOOP_SHARE * (double)call->loop->total.weight;
 }
 
+char *advice_place_of_call(const LibraryCall *call)
+{
+	return call->line ? g_strdup_printf("at %s:%u", origin_file_name(call->file), call->line)
+			  : g_strdup_printf("in %.60s", call->caller->name);
+}
+
 static char *describe(const View *view, const LibraryCall *call, const char *change)
 {
 	const LoopView *loop = call->loop;
-	g_autofree char *place =
-		call->line ? g_strdup_printf("at %s:%u", origin_file_name(call->file), call->line)
-			   : g_strdup_printf("in %.60s", call->caller->name);
+	g_autofree char *place = advice_place_of_call(call);
 	g_autofree char *from = loop->line && loop->line != call->line
 					? g_strdup_printf(" from the loop at %s:%u",
 							  origin_file_name(loop->file), loop->line)
@@ -116,6 +119,13 @@ static char *describe(const View *view, const LibraryCall *call, const char *cha
 				       change);
 	return g_strdup_printf("%.60s takes %.0f%% of the time, called %s%s. %s", call->callee,
 			       100 * view_share(view, call->time), place, from ? from : "", change);
+}
+
+/* That has advice of its own. */
+static bool is_mostly_paging(const LibraryCall *call)
+{
+	return kernel_time_is_paging(&call->unasked) &&
+	       kernel_time_sum(&call->unasked).weight > call->time.weight / 2;
 }
 
 static void advise(const View *view, const LibraryCall *call, GArray *tips)
@@ -137,7 +147,7 @@ static void advise(const View *view, const LibraryCall *call, GArray *tips)
 		tip.basis = routines[routine].saved < 1 ? GAIN_GUESSED : GAIN_CEILING;
 		tip.gain = 1 / (1 - loop_part);
 		tip.saved_share = loop_part * loop_share;
-	} else if (share < LEAST_SHARE_WITHOUT_GAIN) {
+	} else if (share < LEAST_SHARE_WITHOUT_GAIN || is_mostly_paging(call)) {
 		return;
 	}
 	tip.text = describe(view, call,

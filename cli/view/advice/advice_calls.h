@@ -6,6 +6,10 @@
 #pragma once
 
 #include "cli/view/advice/advice.h"
+#include "cli/view/stacks/library.h"
+
+/* "at heat.c:13" or, without lines, "in solve". The caller frees it. */
+char *advice_place_of_call(const LibraryCall *call);
 
 /* Both append Tips. The second is for input and output that is spread over the whole job. */
 void advise_on_calls(const View *view, const LoopView *loop, GArray *tips);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cli/view/analysis.h"
-#include "cli/view/stacks/library.h"
+#include "cli/view/job/paging.h"
 
 #define MOST_OF_THE_GAIN 0.8
 #define LITTLE_IN_LOOPS 0.3
@@ -131,7 +131,9 @@ Summary summary_of(const View *view)
 {
 	Summary summary = { .balance = balance_of(view) };
 	LoopSums sums = { 0 };
+	Paging paging = paging_of(view, NULL);
 
+	summary.in_page_faults = view_share(view, kernel_time_sum(&paging.faults));
 	view_prepare_loops(view, LEAST_DIAGNOSED_SHARE, LEAST_SAVED_SHARE);
 	add_functions(&summary, view);
 	for (Rewrite rewrite = 0; rewrite < REWRITE_COUNT; rewrite++)

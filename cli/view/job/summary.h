@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
 	double categories[CATEGORY_COUNT];
+	double in_page_faults; /* A part of CATEGORY_SYSTEM's. */
 	double in_user_code;
 	Potential potential[REWRITE_COUNT];
 	double flow_complexity;	  /* What vectorizing the loops with several paths would gain. */

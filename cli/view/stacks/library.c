@@ -4,6 +4,7 @@
 
 #include "analyze/flow/step.h"
 #include "analyze/origin.h"
+#include "analyze/placement.h"
 #include "cli/view/name.h"
 
 /* A call that names its callee takes 5 or 6 bytes, and a frame's site is the last of them. */
@@ -31,7 +32,8 @@ typedef struct {
 
 typedef struct {
 	View *view;
-	guint8 *categories; /* By function, plus 1; 0 until it is asked for. */
+	guint8 *categories;   /* By function, plus 1; 0 until it is asked for. */
+	guint8 *kernel_works; /* Likewise. */
 	GHashTable *calls;
 } Charger;
 
@@ -43,6 +45,15 @@ static TimeCategory find_category(const Charger *charger, const FunctionView *fu
 
 	if (!*known)
 		*known = category_of(function) + 1;
+	return *known - 1;
+}
+
+static KernelWork find_kernel_work(const Charger *charger, const FunctionView *function)
+{
+	guint8 *known = &charger->kernel_works[function - charger->view->all_functions];
+
+	if (!*known)
+		*known = kernel_work_of(function->name) + 1;
 	return *known - 1;
 }
 
@@ -180,6 +191,17 @@ bool library_is_chore(const char *callee)
 				 callee, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+/* A wrapper from a header would tell less than the function that uses it. */
+static const char *name_source_function(const FunctionView *caller, ElfVaddr address)
+{
+	const Function *code = caller->code;
+	const Location *at = placement_find(code, address);
+
+	while (at && g_strcmp0(function_string(code, at->file), code->file) != 0)
+		at = function_location(code, at->caller);
+	return origin_inlined_name(code, at) ?: caller->name;
+}
+
 static LibraryCall describe(const Charger *charger, const Path *path)
 {
 	LibraryCall call = { .category = library_is_waiting(path->runtime) ? path->runtime
@@ -189,6 +211,9 @@ static LibraryCall describe(const Charger *charger, const Path *path)
 	if (path->owner) {
 		call.caller = view_function_at(charger->view, path->owner);
 		call.callee = name_callee(call.caller, path);
+		call.is_interruption = path->entry->module->row->kind == MODULE_KERNEL &&
+				       !g_str_equal(call.callee, LIBRARY_SYSTEM_CALL);
+		call.source_function = name_source_function(call.caller, path->owner->address);
 		call.line = origin_own_line(call.caller->code, path->owner->address, &call.file);
 	}
 	if (path->runtime == CATEGORY_OPENMP)
@@ -251,6 +276,22 @@ static gint compare_calls(gconstpointer a, gconstpointer b)
 			     (*(const LibraryCall *const *)b)->time);
 }
 
+static void charge_sample(const Charger *charger, LibraryCall *call, const SampleView *sample)
+{
+	const View *view = charger->view;
+
+	tally_add(&call->time, sample->self);
+	if (sample->function->module->row->kind != MODULE_KERNEL ||
+	    view_frame(view, sample->caller)->kind != FRAME_CALL)
+		return;
+	const SiteRow *site = view_frame_site(view, view_frame(view, sample->caller));
+	KernelTime *time = follows_system_call(view_function_at(view, site)->code, site->address)
+				   ? &call->asked
+				   : &call->unasked;
+
+	tally_add(&time->work[find_kernel_work(charger, sample->function)], sample->self);
+}
+
 static void charge_stacks(Charger *charger)
 {
 	const View *view = charger->view;
@@ -275,20 +316,81 @@ static void charge_stacks(Charger *charger)
 		Path path = extend(charger, paths[sample->caller], sample->function, NULL);
 
 		if (path.entry && (path.owner || library_is_waiting(path.runtime)))
-			tally_add(&find_call(charger, &path)->time, sample->self);
+			charge_sample(charger, find_call(charger, &path), sample);
+	}
+}
+
+static guint hash_surroundings(gconstpointer key)
+{
+	const LibraryCall *call = key;
+
+	return g_direct_hash(call->caller) * 31 + g_direct_hash(call->loop);
+}
+
+static gboolean have_same_surroundings(gconstpointer a, gconstpointer b)
+{
+	const LibraryCall *left = a;
+	const LibraryCall *right = b;
+
+	return left->caller == right->caller && left->loop == right->loop;
+}
+
+/* Each array that a loop fills takes its faults on a line of its own, and they have one cause.
+ * Takes the calls, hottest first. */
+static GPtrArray *merge_interruptions(GPtrArray *calls)
+{
+	g_autoptr(GHashTable) firsts = g_hash_table_new(hash_surroundings, have_same_surroundings);
+	GPtrArray *merged = g_ptr_array_new_full(calls->len, call_destroy);
+	gsize count = 0;
+	g_autofree LibraryCall **list = (LibraryCall **)g_ptr_array_steal(calls, &count);
+
+	g_ptr_array_unref(calls);
+	for (gsize i = 0; i < count; i++) {
+		LibraryCall *call = list[i];
+		LibraryCall *first =
+			call->is_interruption ? g_hash_table_lookup(firsts, call) : NULL;
+
+		if (first) {
+			tally_add(&first->time, call->time);
+			kernel_time_add(&first->unasked, &call->unasked);
+			call_destroy(call);
+			continue;
+		}
+		if (call->is_interruption)
+			g_hash_table_add(firsts, call);
+		g_ptr_array_add(merged, call);
+	}
+	g_ptr_array_sort(merged, compare_calls);
+	return merged;
+}
+
+static void name_page_faults(const GPtrArray *calls)
+{
+	for (guint i = 0; i < calls->len; i++) {
+		LibraryCall *call = g_ptr_array_index(calls, i);
+
+		if (call->is_interruption && kernel_time_is_paging(&call->unasked)) {
+			g_free(call->callee);
+			call->callee = g_strdup(LIBRARY_PAGE_FAULTS);
+		}
 	}
 }
 
 void library_charge(View *view)
 {
 	g_autofree guint8 *categories = g_new0(guint8, view->function_count);
+	g_autofree guint8 *kernel_works = g_new0(guint8, view->function_count);
 	g_autoptr(GHashTable) calls = g_hash_table_new(hash_call, calls_are_equal);
-	Charger charger = { .view = view, .categories = categories, .calls = calls };
+	Charger charger = {
+		.view = view, .categories = categories, .kernel_works = kernel_works, .calls = calls
+	};
 
 	view->stacks.library_calls = g_ptr_array_new_with_free_func(call_destroy);
 	view->stacks.waits = g_ptr_array_new_with_free_func(call_destroy);
 	if (view->stacks.taken)
 		charge_stacks(&charger);
 	g_ptr_array_sort(view->stacks.library_calls, compare_calls);
+	view->stacks.library_calls = merge_interruptions(view->stacks.library_calls);
+	name_page_faults(view->stacks.library_calls);
 	g_ptr_array_sort(view->stacks.waits, compare_calls);
 }

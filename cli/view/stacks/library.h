@@ -9,20 +9,30 @@
 #pragma once
 
 #include "cli/view/job/category.h"
+#include "cli/view/job/kernel.h"
 
 /* The callee where the caller entered the kernel itself. */
 #define LIBRARY_SYSTEM_CALL "[system call]"
+/* And where the kernel stepped in to give it pages. */
+#define LIBRARY_PAGE_FAULTS "[page faults]"
 
 typedef struct {
-	/* As the caller names it; the kernel's module if it stepped in, as for a page fault. */
+	/* As the caller names it; the kernel's module if it stepped in, as for an interrupt. */
 	char *callee;
 	TimeCategory category;
 	bool waits;
 	Tally time;
+	/* The parts of it in the kernel: where that stepped in, and where it was called. */
+	KernelTime unasked;
+	KernelTime asked;
+	/* The kernel stepped in at the caller's own code. That is one call for a function and loop,
+	 * at the line that has the most of it. */
+	bool is_interruption;
 
 	const FunctionView *caller; /* NULL for a wait with no user's code on its stack. */
 	const char *file;	    /* Of the call, system headers aside; NULL and 0 if unknown. */
 	guint line;
+	const char *source_function; /* The caller, or one of its file that is inlined there. */
 	const LoopView *loop; /* The nearest around the call, perhaps in a caller; or NULL. */
 
 	/* For a wait in OpenMP, the parallel region that it lies in or that it ends. */

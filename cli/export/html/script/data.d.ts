@@ -94,6 +94,8 @@ interface Loop {
   /** It is one of OpenMP's or MPI's. */
   waits: boolean;
   place: string;
+  source_function: string;
+  /** A short form of `source_function`. */
   short_function: string;
   vectorization: number | null;
   bound: { cycles: number; name: string } | null;

@@ -40,7 +40,7 @@ function loopColumns() {
       title: "Function",
       kind: "wide",
       key: (loop) => loop.short_function,
-      cell: (loop) => functionLink(loop.function, loop.short_function, loop.code),
+      cell: (loop) => functionLink(loop.source_function, loop.short_function, loop.code),
     },
     {
       title: "Vector",
@@ -120,7 +120,7 @@ function loopsView() {
           sort: "Self",
           parent: (loop) => findLoop(loop.parent),
           text: (loop) =>
-            `${loop.place} ${loop.function} ${fileName(loop.module)} ${loop.bound ? loop.bound.name : ""}`,
+            `${loop.place} ${loop.source_function} ${loop.function} ${fileName(loop.module)} ${loop.bound ? loop.bound.name : ""}`,
         }),
   );
 }

@@ -152,7 +152,7 @@ function relativesLine(loop) {
     "p.where",
     loop.place,
     el("span.faint", "in"),
-    functionLink(loop.function, loop.short_function, loop.code),
+    functionLink(loop.source_function, loop.short_function, loop.code),
     el("span.chip", loop.level),
     loop.parent !== null && [el("span.faint", "inside"), loopLink(loop.parent)],
     inner.length > 0 && [el("span.faint", "around"), ...inner.map((other) => loopLink(other.id))],

@@ -1,0 +1,158 @@
+/* Page faults and other time in the kernel, added to the 1,000 samples of the example. */
+#include <criterion/criterion.h>
+#include <elf.h>
+
+#include "store/function_codec.h"
+#include "tests/support/example.h"
+#include "tests/support/expect.h"
+#include "tests/support/puppet.h"
+#include "tests/support/shell.h"
+
+#define PERIOD_NS 1000000
+
+TestSuite(paging, .init = scratch_enter, .fini = scratch_leave);
+
+/* The sites of the example, and its frames. */
+enum {
+	IN_SCALE = 2,
+	LINE_6,
+	IN_HEAT = 6,
+	IN_MUNMAP,
+	FIRST_FREE_SITE
+};
+enum {
+	FROM_SCALE = 3,
+	FROM_LINE_6,
+	FROM_MUNMAP = 6
+};
+
+typedef struct {
+	const char *name;
+	guint caller;
+	guint64 count;
+} KernelSamples;
+
+static void put_function(ProfileWriter *writer, guint id, guint module, const char *name,
+			 ElfVaddr entry)
+{
+	static const guint8 system_call[] = { 0x0f, 0x05, 0xc3 };
+	g_autoptr(Function) function = function_create();
+	ElfRange range = { entry, sizeof(system_call) };
+	Block block = { entry, sizeof(system_call), 2, .loop = NO_INDEX, .flags = BLOCK_RETURNS };
+
+	function->name = g_strdup(name);
+	function->machine = EM_X86_64;
+	function->entry = entry;
+	g_array_append_val(function->ranges, range);
+	g_byte_array_append(function->code, system_call, sizeof(system_call));
+	g_array_append_val(function->blocks, block);
+	g_autoptr(GBytes) encoded = function_encode(function);
+
+	profile_writer_put_function(writer, id, module, encoded);
+}
+
+/* Adds samples in the kernel to the example's, up to one with no name. */
+static json_t *report_with(const KernelSamples *samples)
+{
+	static const FrameRow frames[] = {
+		{ FRAME_START, NO_FRAME, NO_INDEX },
+		{ FRAME_CALL, 1, IN_HEAT },
+		{ FRAME_CALL, 2, IN_SCALE },
+		{ FRAME_CALL, 2, LINE_6 },
+		{ FRAME_CALL, 2, 0 },
+		{ FRAME_CALL, 5, IN_MUNMAP },
+	};
+	g_autoptr(ProfileWriter) writer = profile_writer_create("p", &example_session, NULL);
+
+	example_put_rows(writer, NULL);
+	profile_writer_put_module(writer, 2, &(ModuleRow){ .path = "/lib/libc.so.6" });
+	put_function(writer, 1, 2, "munmap", (ElfVaddr){ 0x100 });
+	profile_writer_put_site(writer, IN_MUNMAP, &(SiteRow){ 2, 1, { 0x102 } });
+	for (guint i = 0; i < G_N_ELEMENTS(frames); i++)
+		profile_writer_put_frame(writer, i + 1, &frames[i]);
+	for (guint i = 0; samples[i].name; i++) {
+		SiteRow site = { 1, (gint)(2 + i), { 0xffffffff82000000 + 16ULL * i } };
+
+		put_function(writer, 2 + i, 1, samples[i].name, site.address);
+		profile_writer_put_site(writer, FIRST_FREE_SITE + i, &site);
+		profile_writer_add_samples(writer,
+					   &(SampleRow){ .event = EVENT_CPU_CLOCK,
+							 .site = FIRST_FREE_SITE + i,
+							 .count = samples[i].count,
+							 .weight = samples[i].count * PERIOD_NS,
+							 .caller = samples[i].caller });
+	}
+	cr_assert(profile_writer_commit(writer, false, NULL));
+	return shell_json("perfd report p --json");
+}
+
+static const json_t *first_of(const json_t *report, const char *list)
+{
+	return json_array_get(json_object_get(report, list), 0);
+}
+
+static void expect_advice(const json_t *report, const char *members, const char *part)
+{
+	expect_members(first_of(report, "advice"), members);
+	expect_text(json_string_value(json_object_get(first_of(report, "advice"), "text")), part);
+}
+
+Test(paging, memory_that_is_given_back_should_be_used_again)
+{
+	g_autoptr(json_t) report = report_with((KernelSamples[]){
+		{ "do_user_addr_fault", FROM_LINE_6, 500 },
+		{ "_raw_spin_lock", FROM_SCALE, 300 },
+		{ "zap_pte_range", FROM_MUNMAP, 200 },
+		{ 0 },
+	});
+	g_autofree char *text = shell_output("COLUMNS=200 perfd report p");
+	g_autofree char *loop = shell_output("COLUMNS=200 perfd loop 1 p --uarch znver3");
+
+	expect_members(first_of(report, "library_calls"),
+		       "{'callee': '[page faults]', 'total': 0.4, 'line': 6, 'loop': 1}");
+	expect_members(json_object_get(report, "summary"), "{'in_page_faults': 0.4}");
+	expect_advice(report,
+		      "{'kind': 'paging', 'loop': null, 'job_gain': 2.0, 'gain_basis': 'ceiling'}",
+		      "(munmap at heat.c:3), which takes 10% more");
+	expect_text(text, "the system (40% in page faults)");
+	expect_text(loop, "Page faults take 40% of the time");
+}
+
+Test(paging, memory_that_is_kept_should_be_in_huge_pages)
+{
+	g_autoptr(json_t) report =
+		report_with((KernelSamples[]){ { "clear_page_erms", FROM_LINE_6, 1000 }, { 0 } });
+
+	expect_advice(report, "{'kind': 'paging', 'job_gain': 1.5385, 'gain_basis': 'guess'}",
+		      "MADV_HUGEPAGE");
+}
+
+Test(paging, the_pages_of_a_file_are_not_for_malloc_to_change)
+{
+	g_autoptr(json_t) report =
+		report_with((KernelSamples[]){ { "filemap_map_pages", FROM_LINE_6, 1000 }, { 0 } });
+
+	expect_advice(report, "{'kind': 'paging', 'job_gain': null}", "MAP_POPULATE");
+}
+
+Test(paging, interrupts_are_no_faults)
+{
+	g_autoptr(json_t) report =
+		report_with((KernelSamples[]){ { "handle_softirqs", FROM_LINE_6, 900 },
+					       { "free_pages", FROM_LINE_6, 100 },
+					       { 0 } });
+	g_autofree char *text = shell_output("perfd report p");
+
+	expect_members(first_of(report, "library_calls"), "{'callee': '[kernel]', 'total': 0.5}");
+	expect_members(json_object_get(report, "summary"), "{'in_page_faults': 0.0}");
+	cr_expect_null(strstr(text, "interrupts off"));
+}
+
+Test(paging, time_with_interrupts_off_is_explained_for_a_timer)
+{
+	g_autoptr(json_t) report = report_with(
+		(KernelSamples[]){ { "finish_task_switch.isra.0", FROM_MUNMAP, 50 }, { 0 } });
+	g_autofree char *text = shell_output("COLUMNS=200 perfd report p");
+
+	expect_text(text, "finish_task_switch.isra.0 is the kernel's work with interrupts off");
+}
