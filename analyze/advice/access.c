@@ -147,9 +147,9 @@ Pattern access_pattern(const Body *body, const Value *value)
 	if (value->stream->kind == STEP_INVARIANT)
 		return PATTERN_VARIABLE;
 	if (value->stream->kind != STEP_CONSTANT)
-		return indexes_small_table(body, value) ? PATTERN_TABLE
-		       : follows_links(body, value)	? PATTERN_CHASE
-							: PATTERN_INDIRECT;
+		return indexes_small_table(body, value)		     ? PATTERN_TABLE
+		       : body->repeats && follows_links(body, value) ? PATTERN_CHASE
+								     : PATTERN_INDIRECT;
 	if (body->strides->classes[value->access->stream] == STRIDE_ONE)
 		return PATTERN_DENSE;
 	return is_sparse(body->streams, value->access) && !shares_its_record(body, value)

@@ -26,6 +26,8 @@ typedef struct {
 	guint loop;
 	const PathAnalysis *path; /* The hottest; NULL if it has none. */
 	bool has_other_paths;
+	const PathAnalysis *paths[PATHS_MAX]; /* As many as were analyzed, with that one. */
+	guint path_count;
 	double mean_cycles;	 /* Predicted, over all its paths as they are seen to run. */
 	bool is_generated;	 /* By a JIT compiler, which takes no options. */
 	bool enters_inner_loops; /* Not if it has some that it is seen to pass by. */
@@ -42,7 +44,8 @@ typedef struct {
 	double measured_cycles;	 /* For an iteration. */
 	double measured_error;	 /* Relative. */
 	double trips;
-	bool seems_short; /* The loop around it has nearly as many samples for its size. */
+	double trips_spread; /* Their standard deviation. */
+	bool seems_short;    /* The loop around it has nearly as many samples for its size. */
 
 	/* The function of the same module that starts at an address, or NULL. */
 	const Function *(*find_function)(ElfVaddr entry, gconstpointer data);

@@ -6,6 +6,8 @@
 #include "analyze/model/registers.h"
 #include "base/compare.h"
 
+#define LEAST_REPEATING_TRIPS 1.5
+
 /* The last instruction that wrote a register, at a point of the path. */
 typedef struct {
 	gint producer; /* -1 if the path does not write it. */
@@ -194,6 +196,7 @@ void body_init(Body *body, const Uarch *uarch, const LoopFacts *facts)
 			.streams = facts->path->streams,
 			.strides = &facts->path->strides,
 			.inputs = g_array_sized_new(FALSE, FALSE, sizeof(Input), 2 * path->count),
+			.repeats = facts->trips <= 0 || facts->trips >= LEAST_REPEATING_TRIPS,
 			.share = facts->share_count ? 0 : 1 };
 	for (guint i = 0; i < body->count; i++) {
 		Value *value = &body->values[i];

@@ -71,6 +71,7 @@ typedef struct {
 	const Strides *strides;
 	GArray *inputs;
 	bool has_call;
+	bool repeats; /* False if most of its runs are seen to end with their first iteration. */
 	double share; /* Of the loop's time, on this path; 1 if it is not known. */
 } Body;
 

@@ -32,6 +32,9 @@ static void read_option(Build *build, const char *option, int *vectorize)
 	if (IS_ONE_OF(option, "-Ofast", "-ffast-math", "-fassociative-math",
 		      "-funsafe-math-optimizations"))
 		build->reassociates = true;
+	if (IS_ONE_OF(option, "-Ofast", "-ffast-math", "-fno-trapping-math",
+		      "-funsafe-math-optimizations"))
+		build->ignores_traps = true;
 	if (IS_ONE_OF(option, "-ftree-vectorize", "-ftree-loop-vectorize", "-fvectorize"))
 		*vectorize = 1;
 	if (IS_ONE_OF(option, "-fno-tree-vectorize", "-fno-tree-loop-vectorize", "-fno-vectorize"))

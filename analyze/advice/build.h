@@ -27,6 +27,7 @@ typedef struct {
 	bool vectorizes;     /* It vectorizes loops of any trip count. */
 	bool targets_cpu;    /* It may use more than the first x86-64's instructions. */
 	bool reassociates;
+	bool ignores_traps; /* It may do floating-point work that the source skips. */
 } Build;
 
 /* `producer` is DW_AT_producer, or NULL. */

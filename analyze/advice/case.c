@@ -123,7 +123,7 @@ double case_cycles(const Case *loop)
 	return overlap_bound(&bounds, loop->runs_at_once);
 }
 
-double case_gain_between(const Case *loop, double before, double after)
+static double gain_of_part(const Case *loop, double share, double before, double after)
 {
 	/* The cycles that the model does not explain are taken to stay, as far as they are more
 	 * than noise. Even a tenth that stayed would halve a gain of 10. */
@@ -131,7 +131,17 @@ double case_gain_between(const Case *loop, double before, double after)
 		loop->gap > 0 ? loop->facts->measured_cycles / case_overlapped_cycles(loop) : 0;
 	double explained = gap > NARROW_GAP ? NARROW_GAP / gap : 1;
 
-	return after > 0 ? gain_of_whole(loop->body.share * explained, before / after) : 1;
+	return after > 0 ? gain_of_whole(share * explained, before / after) : 1;
+}
+
+double case_gain_between(const Case *loop, double before, double after)
+{
+	return gain_of_part(loop, loop->body.share, before, after);
+}
+
+double case_whole_gain(const Case *loop, double before, double after)
+{
+	return gain_of_part(loop, 1, before, after);
 }
 
 double case_gain(const Case *loop)
@@ -187,6 +197,9 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 
 	if (gain > 0 && gain < LEAST_GAIN)
 		return NULL;
+	/* Misses on such addresses could take all the time, and leave nothing to gain. */
+	if (needs_cache && access_share(&loop->body, PATTERN_INDIRECT) >= LEAST_SHARE_IN_DOUBT)
+		advice.gain = 0;
 	if (location) {
 		advice.file = function_string(loop->facts->function, location->file);
 		advice.line = location->line;

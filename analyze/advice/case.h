@@ -13,6 +13,9 @@
 #define NARROW_GAP 1.3
 /* Of a loop's time, for a Spot to be worth a word. */
 #define LEAST_SPOT_SHARE 0.15
+/* Of a loop's time, on looked-up addresses that are not known to miss the cache, to suspect that
+ * they do. */
+#define LEAST_SHARE_IN_DOUBT 0.4
 /* Of a loop's own time, for its hottest path to stand for it. */
 #define LEAST_PATH_SHARE 0.5
 
@@ -97,6 +100,8 @@ double case_cycles(const Case *loop);
 double case_gain(const Case *loop);
 /* The same, if the path's bound went from `before` cycles to `after`. */
 double case_gain_between(const Case *loop, double before, double after);
+/* The same, if the mean of all its paths did. */
+double case_whole_gain(const Case *loop, double before, double after);
 /* What ending the culprit's waits for memory could gain, with the what-if's change besides. It sets
  * the what-if's basis. */
 double case_waiting_gain(Case *loop);

@@ -47,7 +47,8 @@ static bool beats_bound(const Case *loop, double bound)
 static double count_runs_at_once(const Case *loop)
 {
 	const Uarch *uarch = model_uarch(loop->model);
-	double runs = overlap_count_runs(uarch, loop->bounds, loop->facts->trips);
+	double runs = overlap_count_runs(uarch, loop->bounds, loop->facts->trips,
+					 loop->facts->trips_spread);
 
 	if (loop->core_limit != LIMIT_RECURRENCE || runs < LEAST_GAIN || loop->body.has_call ||
 	    loop->facts->enters_inner_loops)
@@ -153,6 +154,8 @@ static Limit find_limit(Case *loop)
 		return LIMIT_INNER_LOOPS;
 	if (loop->body.has_call)
 		return LIMIT_CALLS;
+	if (!loop->body.repeats && loop->core_limit == LIMIT_RECURRENCE)
+		return LIMIT_SHORT_TRIPS;
 	if (facts->samples >= LEAST_SAMPLES && loop->body.share < LEAST_PATH_SHARE)
 		return LIMIT_MANY_PATHS;
 	if (beats_bound(loop, overlap_bound(loop->bounds, loop->runs_at_once)))

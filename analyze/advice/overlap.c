@@ -10,10 +10,13 @@
 /* A bit for each renamed register but the flags. */
 typedef guint64 RegisterSet;
 
-double overlap_count_runs(const Uarch *uarch, const Bounds *bounds, double trips)
+double overlap_count_runs(const Uarch *uarch, const Bounds *bounds, double trips, double spread)
 {
 	if (trips <= 0 || bounds->uops <= 0)
 		return 1;
+	/* Where lengths differ, most iterations are in the long runs. */
+	if (spread > 0)
+		trips += spread * spread / trips;
 	return 1 + USED_WINDOW * uarch_window_uops(uarch) / (trips * bounds->uops);
 }
 

@@ -7,8 +7,9 @@
 
 #include "analyze/advice/advice.h"
 
-/* How many runs of so many iterations the core can have under way; 1 if `trips` is 0. */
-double overlap_count_runs(const Uarch *uarch, const Bounds *bounds, double trips);
+/* How many runs the core can have under way, for their mean trips and the standard deviation of
+ * those. It is 1 if `trips` is 0; a spread that is not known is 0 or less. */
+double overlap_count_runs(const Uarch *uarch, const Bounds *bounds, double trips, double spread);
 
 /* Whether the longest recurrence of a run is seen not to need the result of the run before. */
 bool overlap_starts_afresh(const Uarch *uarch, const LoopFacts *facts);

@@ -143,9 +143,13 @@ static void describe_limit(const Case *loop, GString *text)
 		describe_inner_loops(loop, text);
 		break;
 	case LIMIT_SHORT_TRIPS:
-		g_string_append_printf(text,
-				       "%s, so starting and ending it cost more than its work.",
-				       case_few_trips(loop).text);
+		if (loop->body.repeats)
+			g_string_append_printf(
+				text, "%s, so starting and ending it cost more than its work.",
+				case_few_trips(loop).text);
+		else
+			g_string_append(text, "seldom gets past its first iteration, so no bound "
+					      "of a loop holds.");
 		break;
 	case LIMIT_OVERLAP:
 		bound_describe_overlap(loop, text);
@@ -194,8 +198,11 @@ static void describe_model(const Case *loop, GString *text)
 		is_whole && loop->facts->has_other_paths ? " on one path" : "");
 	if (is_whole && case_runs_less_than(loop, FEW_TRIPS))
 		g_string_append_printf(
-			text, " It %s, so its runs may overlap, and starting them counts too.",
-			case_few_trips(loop).text);
+			text, " It %s, %s.", case_few_trips(loop).text,
+			case_ends_on_data(loop)
+				? "and ends on its data, so a mispredicted exit may cost more than "
+				  "its work"
+				: "so its runs may overlap, and starting them counts too");
 }
 
 static void describe_overlapped_pace(const Case *loop, GString *text)

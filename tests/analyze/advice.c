@@ -59,7 +59,7 @@ Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
 	static const char *const kinds[] = { "alias",	 "checks",    "conversion", "fma",
 					     "optimize", "precision", "reciprocal", "reduction",
 					     "reorder",	 "spills",    "stride",	    "vectorize",
-					     "wider" };
+					     "wider",	 "mask" };
 	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
 
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
@@ -127,6 +127,33 @@ Test(advice, does_not_take_a_counter_for_a_fixed_divisor)
 	compile("gcc -O2", "void kernel(double *a, long n) {\n"
 			   "  for (long i = 1; i < n; i++) a[i] = 1.0 / i; }\n");
 	cr_expect_not(advises("reciprocal"));
+}
+
+Test(advice, offers_masks_only_where_a_condition_chooses_values)
+{
+	static const struct {
+		const char *body;
+		bool is_advised;
+	} cases[] = {
+		{ "if (a[i] > 0) out[i] = a[i] / b[i];", true },
+		{ "if (a[i] > 0) out[m++] = a[i] / b[i];", false },
+		{ "if (a[i] > 0) out[i] = s = s / b[i];", false },
+		{ "if (a[i] > 9) break; if (a[i] > 0) out[i] = a[i] / b[i];", false },
+		{ "long j = i; if (a[i] > 0) { j += m; out[i] = 1 / a[i]; }"
+		  "c[i] = (b[j] / 3 + b[j + 1] / 5 + b[j + 2] / 7) / (b[j + 3] / 11 - a[i]);",
+		  false },
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *source = g_strdup_printf(
+			"void kernel(double *restrict out, double *restrict c, double *a, double "
+			"*b, "
+			"long n, long m, double s) { for (long i = 0; i < n; i++) { %s } }",
+			cases[i].body);
+
+		compile("gcc -O2", source);
+		cr_expect_eq(advises("mask"), cases[i].is_advised, "%s", cases[i].body);
+	}
 }
 
 Test(advice, knows_unoptimized_code_by_its_instructions)
@@ -300,6 +327,46 @@ Test(advice, knows_a_chain_of_masked_indexes_without_a_count)
 		"  return i; }\n");
 	cr_expect_str_eq(first_advice(0).kind, "indirect");
 	cr_expect_gt(first_advice(0).gain, 2);
+}
+
+static void expect_first_advice(double gap, const char *part)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+
+	cr_assert_gt(diagnosis->advice->len, 0, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, part);
+}
+
+Test(advice, sees_no_chain_in_a_search_that_ends_at_once)
+{
+	compile("gcc -O2", "long kernel(long *next, long i, long key) {\n"
+			   "  while (i != key) i = next[i];\n"
+			   "  return i; }\n");
+	expect_in_runs(0, 1.1, LIMIT_SHORT_TRIPS, "");
+	expect_first_advice(0, "follows a chain");
+}
+
+Test(advice, tells_a_decoder_and_a_binary_search_from_other_chains)
+{
+	compile("gcc -O2", "long kernel(unsigned char *at, unsigned char *end) { long n = 0;\n"
+			   "  for (; at < end; n++) at += 1 + (*at >> 4);\n"
+			   "  return n; }\n");
+	expect_first_advice(0, "tells where the next item begins");
+	compile("gcc -O2", "long kernel(double *a, double key, long high) { long low = 0;\n"
+			   "  while (high - low > 1) { long middle = low + (high - low) / 2;\n"
+			   "    if (a[middle] > key) high = middle; else low = middle; }\n"
+			   "  return low; }\n");
+	expect_first_advice(10, "The binary search at k.c:3");
+}
+
+Test(advice, promises_no_gain_beside_looked_up_addresses_without_a_count)
+{
+	compile("gcc -O2", "double kernel(double *a, unsigned at, long n) { double sum = 0;\n"
+			   "  while (n--) sum += a[(at += 40503) >> 8];\n"
+			   "  return sum; }\n");
+	expect_diagnosis(0, LIMIT_RECURRENCE, "indirect reduction");
+	cr_expect_eq(first_advice(0).gain, 0);
+	cr_expect_gt(first_advice(1).gain, 1.5);
 }
 
 Test(advice, does_not_take_a_checksum_s_table_for_a_chain_or_a_miss)

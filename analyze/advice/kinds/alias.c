@@ -38,5 +38,7 @@ void advise_alias(Case *loop)
 		    value_moves(critical) ? "The element that was just stored and is read"
 					  : "The variable that is updated",
 		    value_place(loop, critical).text,
-		    loop->build.is_fortran ? "" : ", or declare the pointers restrict");
+		    loop->build.is_fortran || !case_takes_options(loop)
+			    ? ""
+			    : ", or declare the pointers restrict");
 }

@@ -1,9 +1,8 @@
 /* A loop that waits for addresses which the hardware cannot foresee. */
 #include "analyze/advice/access.h"
 #include "analyze/advice/case.h"
+#include "analyze/advice/cycles.h"
 
-/* Of the loop's time, on accesses that are not known to miss the cache. */
-#define LEAST_SHARE_IN_DOUBT 0.4
 /* More loads on one chain, even unrolled, are the tables of a state machine rather than links. */
 #define MOST_LINKS 4
 
@@ -26,9 +25,56 @@ static const Value *break_chains(Case *loop)
 	return count <= MOST_LINKS ? critical : NULL;
 }
 
+/* Whether a load reads a byte that tells how far its own pointer moves on. */
+static bool reads_length(const Body *body, const Value *load)
+{
+	const Input *input = NULL;
+
+	BODY_FOR_EACH (value, body)
+		if (load->access->size_bytes == 1 && value->component == load->component &&
+		    (value->op == OP_ADD ||
+		     value->instruction->info.mnemonic == ZYDIS_MNEMONIC_LEA) &&
+		    cycles_count_inputs(body, value, &input) > 1)
+			return true;
+	return false;
+}
+
+/* Whether a value comes, within so many steps, from halving something that the loop carries. */
+static bool follows_halving(const Body *body, const Value *value, guint steps)
+{
+	const Instruction *instruction = value->instruction;
+	ZydisMnemonic mnemonic = instruction->info.mnemonic;
+
+	if ((mnemonic == ZYDIS_MNEMONIC_SHR || mnemonic == ZYDIS_MNEMONIC_SAR) &&
+	    instruction->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+	    instruction->operands[1].imm.value.u == 1 && value->cycle == CYCLE_RECURRENCE)
+		return true;
+	for (guint i = 0; steps && i < value->input_count; i++)
+		if (follows_halving(body, &body->values[value->inputs[i].producer], steps - 1))
+			return true;
+	return false;
+}
+
+/* A heap's sift halves its index too, but it also stores. */
+static bool is_binary_search(const Body *body, const Value *load)
+{
+	const guint most_steps = 4;
+
+	BODY_FOR_EACH (value, body)
+		if (value_moves(value) && value->access->stores)
+			return false;
+	return follows_halving(body, load, most_steps);
+}
+
 static void advise_on_chain(Case *loop, const Value *load, double gain)
 {
-	if (case_is_in_header(loop, "stl_tree.h") || case_is_in_header(loop, "__tree"))
+	if (reads_length(&loop->body, load))
+		case_advise(loop, gain, load->instruction->address,
+			    "The byte that is read at %s tells where the next item begins, so each "
+			    "item waits for the last. Decode several streams in one loop, or keep "
+			    "the lengths apart from the data.",
+			    value_place(loop, load).text);
+	else if (case_is_in_header(loop, "stl_tree.h") || case_is_in_header(loop, "__tree"))
 		case_advise(loop, gain, load->instruction->address,
 			    "The search at %s goes down the tree of a std::map or std::set, one "
 			    "node at a time. Use a hash table if the order does not matter, or "
@@ -73,7 +119,15 @@ void advise_indirect(Case *loop)
 	Pattern pattern =
 		loop->culprit ? access_pattern(&loop->body, loop->culprit) : PATTERN_FIXED;
 
-	if (link && loop->limit == LIMIT_RECURRENCE) {
+	if (loop->limit == LIMIT_MEMORY && pattern >= PATTERN_INDIRECT &&
+	    is_binary_search(&loop->body, loop->culprit)) {
+		case_advise(
+			loop, case_waiting_gain(loop), loop->culprit->instruction->address,
+			"The binary search at %s waits for memory step by step. Narrow the range "
+			"first with a small table by the key's leading digits, or lay the keys "
+			"out as a B-tree or in breadth-first order.",
+			value_place(loop, loop->culprit).text);
+	} else if (link && loop->limit == LIMIT_RECURRENCE) {
 		/* The chain sets the pace even in L1, but not every chain can be broken. */
 		loop->basis = GAIN_GUESSED;
 		advise_on_chain(loop, link, case_gain(loop));

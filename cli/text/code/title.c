@@ -5,6 +5,8 @@
 #include "cli/view/name.h"
 
 #define MAX_NAMESAKES 5
+/* Interrupts alone add about 1%. */
+#define LEAST_CALLEE_FACTOR 1.02
 
 static void print_name(const Page *page, const char *lead, const char *name)
 {
@@ -51,7 +53,8 @@ static void print_versions(const Page *page, const LoopView *loop)
 
 static void print_callees(const Page *page, Tally own, Tally total)
 {
-	if (page->view->stacks.taken && total.weight > own.weight)
+	if (page->view->stacks.taken &&
+	    (double)total.weight > LEAST_CALLEE_FACTOR * (double)own.weight)
 		code_print_field(page, "With callees", "%s",
 				 format_coverage(page->view, total).text);
 }

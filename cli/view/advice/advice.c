@@ -94,8 +94,10 @@ static void add_measures(const View *view, const LoopView *loop, LoopFacts *fact
 	Measure cycles = loop->cycles_per_iteration;
 	bool is_nearest;
 
-	if (measure_is_known(loop->counts.trips) && loop->counts.trips.error <= MOST_ERROR)
+	if (measure_is_known(loop->counts.trips) && loop->counts.trips.error <= MOST_ERROR) {
 		facts->trips = loop->counts.trips.value;
+		facts->trips_spread = MAX(loop->counts.trips_spread, 0);
+	}
 	/* Cycles of one core say nothing about the model of another. */
 	if (!measure_is_known(cycles) || cycles.error > MOST_ERROR ||
 	    view->uarch != cores_uarch(view, &is_nearest))
@@ -158,6 +160,8 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 		.find_data = scope,
 	};
 
+	for (; facts.path_count < body->path_count; facts.path_count++)
+		facts.paths[facts.path_count] = body->paths[facts.path_count].analysis;
 	if (loop->total.weight > loop->nest.weight) {
 		facts.callee_share = 1 - (double)loop->nest.weight / (double)loop->total.weight;
 		facts.costliest_call = find_costliest_call(loop);

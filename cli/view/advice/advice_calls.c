@@ -25,7 +25,7 @@ static const struct {
 	  "version: gcc does with -O3 -ffast-math -march=native, where the loop vectorizes." },
 	{ "allocation",
 	  "@(malloc|calloc|realloc|free|operator new*|operator delete*|_Zn[wa]m*|_Zd[la]Pv*)", 1,
-	  "Allocate once before the loop and use the memory again, or take it from a pool." },
+	  "Keep the memory and use it again, or take it from a pool." },
 };
 
 /* For any other routine. What these gain cannot be told, so they need more of the job's time. */

@@ -89,7 +89,8 @@ Speed speed_of_loop(const View *view, const LoopView *loop)
 		speed.bound_cycles = MIN(speed.bound_cycles, bound);
 		least_cycles =
 			MIN(least_cycles,
-			    overlap_bound(bounds, overlap_count_runs(view->uarch, bounds, trips)));
+			    overlap_bound(bounds, overlap_count_runs(view->uarch, bounds, trips,
+								     loop->counts.trips_spread)));
 		if (body->paths[i].weight >= LEAST_PATH_WEIGHT)
 			speed.most_bound_cycles = MAX(speed.most_bound_cycles, bound);
 	}

@@ -197,7 +197,8 @@ static const char *name_source_function(const FunctionView *caller, ElfVaddr add
 	const Function *code = caller->code;
 	const Location *at = placement_find(code, address);
 
-	while (at && g_strcmp0(function_string(code, at->file), code->file) != 0)
+	while (at &&
+	       fnmatch("*.h?(h|pp|xx)", function_string(code, at->file) ?: "", FNM_EXTMATCH) == 0)
 		at = function_location(code, at->caller);
 	return origin_inlined_name(code, at) ?: caller->name;
 }

@@ -32,7 +32,7 @@ typedef struct {
 	const FunctionView *caller; /* NULL for a wait with no user's code on its stack. */
 	const char *file;	    /* Of the call, system headers aside; NULL and 0 if unknown. */
 	guint line;
-	const char *source_function; /* The caller, or one of its file that is inlined there. */
+	const char *source_function; /* The caller, or what is inlined there, headers aside. */
 	const LoopView *loop; /* The nearest around the call, perhaps in a caller; or NULL. */
 
 	/* For a wait in OpenMP, the parallel region that it lies in or that it ends. */
