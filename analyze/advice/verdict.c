@@ -178,13 +178,14 @@ static void describe_model(const Case *loop, GString *text)
 	bool is_whole = loop->limit <= LIMIT_FRONT_END;
 
 	/* A callee or an inner loop may cut a chain, or be part of it. */
-	if (loop->body.has_call ||
-	    (loop->limit == LIMIT_INNER_LOOPS && loop->core_limit == LIMIT_RECURRENCE))
+	if ((loop->body.has_call && loop->facts->callee_share >= LEAST_SPOT_SHARE) ||
+	    ((loop->body.has_call || loop->limit == LIMIT_INNER_LOOPS) &&
+	     loop->core_limit == LIMIT_RECURRENCE))
 		return;
-	if (loop->limit == LIMIT_INNER_LOOPS && loop->facts->samples >= LEAST_SAMPLES &&
+	if (!is_whole && loop->limit != LIMIT_MANY_PATHS && loop->facts->samples >= LEAST_SAMPLES &&
 	    loop->body.share < LEAST_PATH_SHARE) {
 		g_string_append(text,
-				" That code takes many different paths, so no one limit holds.");
+				" Its own code takes many different paths, so no one limit holds.");
 		return;
 	}
 	if (!is_whole) {

@@ -3,6 +3,10 @@
 #include "analyze/statements/clues.h"
 #include "analyze/statements/statement_repair.h"
 #include "analyze/statements/statement_source.h"
+#include "base/compare.h"
+
+/* Between the lines of one loop that have code. */
+#define MAX_GAP_LINES 200
 
 static gint find_common_frame(const Function *function, gint a, gint b)
 {
@@ -89,15 +93,31 @@ static gint choose_statement(const Function *function, const GArray *clues, gint
 	return best;
 }
 
+static gint compare_lines(gconstpointer a, gconstpointer b)
+{
+	return COMPARE(*(const guint *)a, *(const guint *)b);
+}
+
+/* Link-time optimization can inline a function and leave no record of the call. Its lines then seem
+ * to be the caller's, but lie far off. */
+static guint find_last_line(GArray *lines, guint last)
+{
+	g_array_sort(lines, compare_lines);
+	for (guint i = 0; i < lines->len && g_array_index(lines, guint, i) - last <= MAX_GAP_LINES;
+	     i++)
+		last = g_array_index(lines, guint, i);
+	return last;
+}
+
 /* Lines above the statement are those of hoisted or sunk code, unless the test ends the loop. */
 static void find_span(const Function *function, const GArray *clues, Loop *loop,
 		      const Location *outer)
 {
 	const Location *statement = function_location(function, loop->statement);
 	guint floor = outer && outer->caller == statement->caller ? outer->line : 0;
+	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(guint));
 	guint first = statement->line;
 
-	loop->last_line = statement->line;
 	for (guint i = 0; i < clues->len; i++) {
 		gint index = frame_project(function, g_array_index(clues, Clue, i).location,
 					   statement->caller);
@@ -105,10 +125,12 @@ static void find_span(const Function *function, const GArray *clues, Loop *loop,
 
 		if (!location || location->file != statement->file || !location->line)
 			continue;
-		loop->last_line = MAX(loop->last_line, location->line);
+		if (location->line > statement->line)
+			g_array_append_val(lines, location->line);
 		if (location->line > MAX(floor, statement->caller == NO_INDEX ? function->line : 0))
 			first = MIN(first, location->line);
 	}
+	loop->last_line = find_last_line(lines, statement->line);
 	loop->first_line = loop->last_line == statement->line ? first : statement->line;
 }
 

@@ -529,6 +529,20 @@ Test(advice, names_the_function_in_whose_source_a_loop_stands)
 	expect_text(text, "Inlined into kernel");
 }
 
+Test(advice, leaves_lines_that_lie_far_off_out_of_a_loop)
+{
+	compile("gcc -O1", "void kernel(volatile int *a, long n) {\n"
+			   "  for (long i = 0; i < n; i++) {\n"
+			   "    a[0] = 1;\n"
+			   "#line 900\n"
+			   "    a[1] = 2; } }\n");
+	shell("rm k.c");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+
+	expect_members(json_array_get(json_object_get(analysis, "loops"), 0),
+		       "{'first_line': 2, 'last_line': 3}");
+}
+
 Test(advice, does_not_take_a_pointer_that_an_inner_loop_moves_for_fixed)
 {
 	compile("gcc -O1", "void kernel(int *p, long n) {\n"

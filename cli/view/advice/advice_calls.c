@@ -8,6 +8,10 @@
 #define LEAST_JOB_SHARE 0.02
 #define LEAST_LOOP_SHARE 0.15
 
+#define VECTOR_MATH                                                                                \
+	"let the compiler call a vector version: gcc does with -O3 -ffast-math -march=native, "    \
+	"where the loop vectorizes."
+
 static const struct {
 	const char *kind;
 	const char *callees; /* An extended glob. */
@@ -15,14 +19,12 @@ static const struct {
 	const char *change;
 } routines[] = {
 	{ "math", "pow?(f)", 0.75,
-	  "For a small whole power, multiply; for a half, take a square root; or else compute it "
-	  "fewer times." },
+	  "For a small whole power, multiply; for a half, take a square root. Otherwise compute it "
+	  "fewer times, or " VECTOR_MATH },
 	{ "math",
 	  "@(exp|exp2|expm1|log|log2|log10|log1p|?(a)sin?(h)|?(a)cos?(h)|?(a)tan?(h)|atan2|"
 	  "sincos|erf?(c)|cbrt|hypot)?(f)",
-	  0.75,
-	  "Move what repeats out of the loop or into a table, or let the compiler call a vector "
-	  "version: gcc does with -O3 -ffast-math -march=native, where the loop vectorizes." },
+	  0.75, "Move what repeats out of the loop or into a table, or " VECTOR_MATH },
 	{ "allocation",
 	  "@(malloc|calloc|realloc|free|operator new*|operator delete*|_Zn[wa]m*|_Zd[la]Pv*)", 1,
 	  "Keep the memory and use it again, or take it from a pool." },
