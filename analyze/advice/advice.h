@@ -24,10 +24,10 @@ typedef struct {
 typedef struct {
 	const Function *function;
 	guint loop;
-	const PathAnalysis *path; /* The hottest; NULL if it has none. */
-	bool has_other_paths;
+	const PathAnalysis *path;	      /* The hottest; NULL if it has none. */
 	const PathAnalysis *paths[PATHS_MAX]; /* As many as were analyzed, with that one. */
 	guint path_count;
+	bool has_other_paths;
 	double mean_cycles;	 /* Predicted, over all its paths as they are seen to run. */
 	bool is_generated;	 /* By a JIT compiler, which takes no options. */
 	bool enters_inner_loops; /* Not if it has some that it is seen to pass by. */

@@ -150,8 +150,8 @@ Test(paging, interrupts_are_no_faults)
 
 Test(paging, time_with_interrupts_off_is_explained_for_a_timer)
 {
-	g_autoptr(json_t) report = report_with(
-		(KernelSamples[]){ { "finish_task_switch.isra.0", FROM_MUNMAP, 50 }, { 0 } });
+	json_decref(report_with(
+		(KernelSamples[]){ { "finish_task_switch.isra.0", FROM_MUNMAP, 50 }, { 0 } }));
 	g_autofree char *text = shell_output("COLUMNS=200 perfd report p");
 
 	expect_text(text, "finish_task_switch.isra.0 is the kernel's work with interrupts off");
