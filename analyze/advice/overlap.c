@@ -1,14 +1,10 @@
 #include "analyze/advice/overlap.h"
 
-#include "analyze/effects.h"
-#include "analyze/model/registers.h"
+#include "analyze/advice/register_set.h"
 
 /* The part of the reorder buffer that reaches into later runs; the schedulers fill before it does.
  * Fitted to sums of 16 to 256 terms on Zen 5. */
 #define USED_WINDOW 0.75
-
-/* A bit for each renamed register but the flags. */
-typedef guint64 RegisterSet;
 
 double overlap_count_runs(const Uarch *uarch, const Bounds *bounds, double trips, double spread)
 {
@@ -18,26 +14,6 @@ double overlap_count_runs(const Uarch *uarch, const Bounds *bounds, double trips
 	if (spread > 0)
 		trips += spread * spread / trips;
 	return 1 + USED_WINDOW * uarch_window_uops(uarch) / (trips * bounds->uops);
-}
-
-static RegisterSet set_of(const RegisterList *list)
-{
-	RegisterSet set = 0;
-
-	for (guint i = 0; i < list->count; i++)
-		if (list->registers[i] < REGISTER_CARRY)
-			set |= 1ULL << list->registers[i];
-	return set;
-}
-
-static void find_effects(const Uarch *uarch, const Instruction *instruction, RegisterSet *reads,
-			 RegisterSet *writes)
-{
-	RegisterUse use;
-
-	registers_find(uarch, instruction, &use);
-	*reads = instruction_clears(instruction) ? 0 : set_of(&use.inputs) | set_of(&use.address);
-	*writes = set_of(&use.outputs);
 }
 
 /* The registers that the chain writes, and those of them that take it past the back edge. */
@@ -54,7 +30,7 @@ static void find_chain_registers(const Uarch *uarch, const PathAnalysis *path, R
 	for (guint i = 0; i < path->code.count; i++) {
 		RegisterSet reads, writes;
 
-		find_effects(uarch, &path->code.instructions[i], &reads, &writes);
+		register_set_find(uarch, &path->code.instructions[i], &reads, &writes);
 		if (is_link[i]) {
 			*carried |= reads & ~written;
 			*results |= writes;
@@ -74,7 +50,8 @@ static RegisterSet pass_block(const Uarch *uarch, const Function *function, cons
 	for (guint i = 0; i < instructions->len; i++) {
 		RegisterSet reads, writes;
 
-		find_effects(uarch, &g_array_index(instructions, Instruction, i), &reads, &writes);
+		register_set_find(uarch, &g_array_index(instructions, Instruction, i), &reads,
+				  &writes);
 		results = results & reads ? results | writes : results & ~writes;
 	}
 	return results;

@@ -138,6 +138,7 @@ Test(advice, offers_masks_only_where_a_condition_chooses_values)
 		{ "if (a[i] > 0) out[i] = a[i] / b[i];", true },
 		{ "if (a[i] > 0) out[m++] = a[i] / b[i];", false },
 		{ "if (a[i] > 0) out[i] = s = s / b[i];", false },
+		{ "if (a[i] > s) { s = a[i]; out[i] = 1 / b[i]; }", false },
 		{ "if (a[i] > 9) break; if (a[i] > 0) out[i] = a[i] / b[i];", false },
 		{ "long j = i; if (a[i] > 0) { j += m; out[i] = 1 / a[i]; }"
 		  "c[i] = (b[j] / 3 + b[j + 1] / 5 + b[j + 2] / 7) / (b[j + 3] / 11 - a[i]);",

@@ -1,6 +1,7 @@
 /* A scalar floating-point loop that only its conditions keep from being vectorized. gcc will not
  * do the work of a side that the source skips, since that might raise an exception. */
 #include "analyze/advice/access.h"
+#include "analyze/advice/register_set.h"
 #include "analyze/advice/widen.h"
 #include "analyze/effects.h"
 
@@ -66,6 +67,42 @@ static bool chooses_address(const LoopFacts *facts, const ModelPath *code)
 	return false;
 }
 
+/* The registers that some path reads before it writes them. */
+static RegisterSet find_carried(const Uarch *uarch, const LoopFacts *facts)
+{
+	RegisterSet carried = 0;
+
+	for (guint i = 0; i < facts->path_count; i++) {
+		const ModelPath *code = &facts->paths[i]->code;
+		RegisterSet written = 0;
+
+		for (guint j = 0; j < code->count; j++) {
+			RegisterSet reads, writes;
+
+			register_set_find(uarch, &code->instructions[j], &reads, &writes);
+			carried |= reads & ~written;
+			written |= writes;
+		}
+	}
+	return carried;
+}
+
+/* Whether one side of a condition leaves a value for later iterations, as a running minimum does.
+ * No path shows that as a recurrence. */
+static bool leaves_value(const Uarch *uarch, const LoopFacts *facts, const ModelPath *code,
+			 RegisterSet carried)
+{
+	for (guint i = code->count; i-- > 0;) {
+		RegisterSet reads, writes;
+
+		register_set_find(uarch, &code->instructions[i], &reads, &writes);
+		if (writes & carried && !is_on_every_path(facts, &code->instructions[i]))
+			return true;
+		carried &= ~writes;
+	}
+	return false;
+}
+
 static bool is_independent(const PathAnalysis *path)
 {
 	for (guint i = 0; i < path->streams->stream_count; i++)
@@ -75,15 +112,18 @@ static bool is_independent(const PathAnalysis *path)
 }
 
 /* The path that takes longest, or NULL if any could not run in vectors. */
-static const PathAnalysis *find_longest(const LoopFacts *facts)
+static const PathAnalysis *find_longest(const Uarch *uarch, const LoopFacts *facts)
 {
 	const PathAnalysis *longest = facts->path;
 
 	for (guint i = 0; i < facts->path_count; i++)
 		if (!is_independent(facts->paths[i]))
 			return NULL;
+	RegisterSet carried = find_carried(uarch, facts);
+
 	for (guint i = 0; i < facts->path_count; i++) {
-		if (chooses_address(facts, &facts->paths[i]->code))
+		if (chooses_address(facts, &facts->paths[i]->code) ||
+		    leaves_value(uarch, facts, &facts->paths[i]->code, carried))
 			return NULL;
 		if (facts->paths[i]->prediction->cycles > longest->prediction->cycles)
 			longest = facts->paths[i];
@@ -132,19 +172,24 @@ void advise_mask(Case *loop)
 	if (!condition || !element_bytes || case_ends_on_data(loop))
 		return;
 	guint lanes = USUAL_VECTOR_BITS / 8 / element_bytes;
-	const PathAnalysis *longest =
-		case_runs_less_than(loop, 2 * lanes) ? NULL : find_longest(facts);
+	const PathAnalysis *longest = case_runs_less_than(loop, 2 * lanes)
+					      ? NULL
+					      : find_longest(model_uarch(loop->model), facts);
 	double cycles = longest ? price(loop, longest, lanes) : 0;
 
 	if (cycles <= 0)
 		return;
 	/* The sides that the longest path skips add to that, and arrays may overlap. */
 	loop->basis = GAIN_GUESSED;
-	case_advise(loop, case_whole_gain(loop, case_predicted_cycles(loop), cycles),
-		    condition->instruction->address,
-		    "The condition at %s keeps the loop scalar; vectors would do %u iterations at "
-		    "once, with both sides, and select the results. Build this file with %s%s"
-		    "-fno-trapping-math, unless it relies on floating-point exceptions.",
-		    value_place(loop, condition).text, lanes, build->vectorizes ? "" : "-O3 ",
-		    build->targets_cpu ? "" : "-march=native ");
+	case_advise(
+		loop, case_whole_gain(loop, case_predicted_cycles(loop), cycles),
+		condition->instruction->address,
+		"The condition at %s keeps the loop scalar; vectors would do %u iterations at "
+		"once, with both sides, and select the results. Build this file with %s%s"
+		"-fno-trapping-math, unless it relies on floating-point exceptions.%s",
+		value_place(loop, condition).text, lanes, build->vectorizes ? "" : "-O3 ",
+		build->targets_cpu ? "" : "-march=native ",
+		build->is_fortran
+			? ""
+			: " If the loop stays scalar, mark it with OpenMP's simd directive too.");
 }

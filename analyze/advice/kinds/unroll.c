@@ -6,6 +6,8 @@
 
 /* Of a loop that a compiler would unroll whole. */
 #define MOST_INSTRUCTIONS 30
+/* Of trips that could be a constant. */
+#define MOST_FIXED_SPREAD 0.25
 
 /* Whether the code just before the loop puts a number, or an address a fixed way on, in one of
  * these registers. */
@@ -104,7 +106,8 @@ void advise_unroll(Case *loop)
 	 * unit says little. What it adds to that code is its micro-operations. */
 	double gain = before / after.overall;
 
-	if (after.divide < after.overall)
+	if (facts->trips > 0 && facts->trips_spread < MOST_FIXED_SPREAD &&
+	    after.divide < after.overall)
 		gain = MAX(gain, loop->bounds->uops / after.uops);
 	loop->basis = GAIN_GUESSED;
 	advise(loop, gain);
