@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/counts/doors.h"
 #include "analyze/counts/errors.h"
 #include "analyze/counts/network.h"
 #include "analyze/counts/routes.h"
@@ -170,6 +171,10 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 	Term per_term = block_term(per, row->key.per.block);
 	gint loop = loop_headed_by(member, row->key.block.block);
 
+	/* A counter also turns with the iterations that pass the header by. */
+	if (loop != NO_INDEX && row->key.source == MEASURE_REGISTERS &&
+	    doors_side_is_open(member->code, (guint)loop, member->avoided))
+		return;
 	if (row->key.kind == EVIDENCE_RATE) {
 		take_rate(estimate, member, per, row);
 	} else if (row->key.kind == EVIDENCE_RATIO) {

@@ -174,3 +174,35 @@ GArray *routes_find(const FunctionCensus *function, const GArray *avoided)
 	tie_loose_ends(code, edges, false);
 	return g_steal_pointer(&edges);
 }
+
+bool routes_can_avoid(const Function *code, gint loop, const bool *avoided)
+{
+	guint start = loop == NO_INDEX ? (guint)MAX(function_find_block(code, code->entry), 0)
+				       : function_loop(code, (guint)loop)->header;
+	g_autofree bool *seen = g_memdup2(avoided, code->blocks->len * sizeof(bool));
+	g_autofree guint *stack = g_new(guint, code->blocks->len + 1);
+	guint depth = 0;
+
+	if (!avoided[start])
+		stack[depth++] = start;
+	seen[start] = true;
+	while (depth > 0) {
+		const Block *at = function_block(code, stack[--depth]);
+
+		if (loop == NO_INDEX && at->flags & (BLOCK_RETURNS | BLOCK_TAIL_CALLS))
+			return true;
+		for (guint i = 0; i < at->successor_count; i++) {
+			guint next = function_successor(code, at, i);
+
+			if (loop != NO_INDEX && next == start)
+				return true;
+			if (!seen[next] &&
+			    (loop == NO_INDEX ||
+			     function_loop_contains(code, (guint)loop,
+						    function_block(code, next)->loop)))
+				stack[depth++] = next;
+			seen[next] = true;
+		}
+	}
+	return false;
+}

@@ -17,3 +17,7 @@ GArray *routes_find_all(const Function *code);
 
 /* For each block, whether it leads to a return. The caller frees the array. */
 bool *routes_find_returning(const Function *code);
+
+/* Whether an iteration of a loop, or for NO_INDEX a call, can do without all of the blocks that are
+ * marked. */
+bool routes_can_avoid(const Function *code, gint loop, const bool *avoided);

@@ -184,6 +184,72 @@ Test(mileage, a_guard_on_data_leaves_the_inner_count_unknown)
 	cr_expect_not(measure_is_known(driven.counts.iterations));
 }
 
+Test(mileage, an_exit_test_that_is_copied_to_each_way_still_gives_trips)
+{
+	const char *const copies[] = { "cmp %edi, %eax; jl 1b", "cmp %eax, %edi; jg 1b" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(copies); i++) {
+		g_autofree char *text = g_strdup_printf(
+			"0: nop; nop; xor %%eax, %%eax; 1: inc %%eax; testb $1, (%%rdx,%%rax); jne "
+			"3f;"
+			"cmp %%edi, %%eax; jl 1b; jmp 2f; 3: %s; 2: inc %%rcx; cmp %%rsi, %%rcx;"
+			"jne 0b; ret",
+			copies[i]);
+
+		expect_counted(drive(text, pose_nest), 12);
+	}
+}
+
+Test(mileage, a_way_with_another_test_or_with_none_leaves_the_trips_unknown)
+{
+	const char *const others[] = { "cmp %r8d, %eax; jl 1b", "cmp %edi, %eax; jle 1b",
+				       "jmp 1b" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(others); i++) {
+		g_autofree char *text = g_strdup_printf(
+			"0: nop; nop; xor %%eax, %%eax; 1: inc %%eax; testb $1, (%%rdx,%%rax); jne "
+			"3f;"
+			"cmp %%edi, %%eax; jl 1b; jmp 2f; 3: %s; 2: inc %%rcx; cmp %%rsi, %%rcx;"
+			"jne 0b; ret",
+			others[i]);
+
+		cr_expect_not(measure_is_known(drive(text, pose_nest).counts.trips), "%s", text);
+	}
+}
+
+#define PARKING_NEST(between)                                                                      \
+	"0: vmovq %xmm20, %rcx; nop; xor %eax, %eax; 1: inc %eax; cmp %edi, %eax; jl 1b;" between  \
+	"vmovq %xmm20, %rcx; inc %rcx; vmovq %rcx, %xmm3; vmovdqa64 %xmm3, %xmm20;"                \
+	"cmp %rsi, %rcx; jne 0b; ret"
+
+Test(mileage, a_counter_may_be_parked_in_a_vector_register)
+{
+	expect_counted(drive(PARKING_NEST(""), pose_nest), 12);
+	cr_expect_not(measure_is_known(
+		drive(PARKING_NEST("vaddpd %zmm0, %zmm1, %zmm20;"), pose_nest).counts.iterations));
+}
+
+/* Each row begins with the vector loop at 0, or if it is short with its tail at 2. */
+#define TWO_DOOR_NEST                                                                              \
+	"cmp $7, %edi; jle 2f; 0: xor %eax, %eax; 1: inc %eax; cmp %edi, %eax; jl 1b;"             \
+	"3: inc %rcx; cmp %rsi, %rcx; je 4f; cmp $7, %edi; jg 0b; 2: nop; jmp 3b; 4: ret"
+
+/* Now and then, a call has rows too short for the inner loop. */
+static guint pose_both_doors(guint64 done, guint64 *registers, guint64 *stack)
+{
+	pose_nest(done, registers, stack);
+	if (done / 20000000 % 4 > 0)
+		return 3;
+	registers[REGISTER_RDI] = 5;
+	return 11;
+}
+
+Test(mileage, a_loop_with_two_doors_is_counted_while_it_uses_only_one)
+{
+	expect_counted(drive(TWO_DOOR_NEST, pose_nest), 12);
+	cr_expect_not(measure_is_known(drive(TWO_DOOR_NEST, pose_both_doors).counts.iterations));
+}
+
 static guint pose_shifted_nest(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	registers[REGISTER_RDI] = 8 * 30 + 5;

@@ -50,6 +50,13 @@ Condition condition_of_jump(ZydisMnemonic jump, const Comparison *flags, bool ta
 	return taken ? condition : condition ^ ANY_ORDER;
 }
 
+Condition condition_mirror(Condition condition)
+{
+	return (condition & (CONDITION_UNSIGNED | CONDITION_EQUAL)) |
+	       (condition & CONDITION_LESS ? CONDITION_GREATER : 0) |
+	       (condition & CONDITION_GREATER ? CONDITION_LESS : 0);
+}
+
 /* `kind` tells whether they are unsigned. */
 static Condition compare(Condition kind, Number left, Number right)
 {

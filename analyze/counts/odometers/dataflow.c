@@ -1,5 +1,6 @@
 #include "analyze/counts/odometers/dataflow.h"
 
+#include "analyze/counts/doors.h"
 #include "analyze/counts/routes.h"
 
 /* Real code settles in about six. */
@@ -104,7 +105,8 @@ static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
 	Instruction last = { 0 };
 	ZyanU64 target = 0;
 
-	flow->end = join(dataflow, block, on_entry);
+	flow->end = flow->front_door ? (Run){ .cells = flow->front_door->start, .block = block }
+				     : join(dataflow, block, on_entry);
 	flow->start = flow->end.cells;
 	run_block(dataflow, &flow->end, (ElfVaddr){ G_MAXUINT64 }, &last);
 	flow->reached = true;
@@ -155,21 +157,44 @@ static bool run_pass(Dataflow *dataflow, const GraphSearch *search)
 	return again || version != machine_slot_version(dataflow->machine);
 }
 
+/* Each way to a side door is taken to pass the start of its loop's header, so that all iterations
+ * begin with the same symbols. */
+static GArray *list_edges(const Function *code, BlockFlow *blocks)
+{
+	GArray *edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+
+	for (guint i = 0; i < code->loops->len; i++) {
+		gint side = doors_find_side(code, i);
+
+		if (side == NO_INDEX || side == function_find_block(code, code->entry))
+			continue;
+		blocks[side].front_door = &blocks[function_loop(code, i)->header];
+		edges_add(edges, function_loop(code, i)->header, (guint)side);
+	}
+	for (guint i = 0; i < code->blocks->len; i++) {
+		for (guint j = 0; j < function_block(code, i)->successor_count; j++) {
+			guint to = function_successor(code, function_block(code, i), j);
+
+			edges_add(edges, i,
+				  blocks[to].front_door ? (guint)(blocks[to].front_door - blocks)
+							: to);
+		}
+	}
+	return edges;
+}
+
 Dataflow *dataflow_create(const Function *code)
 {
 	if (!can_follow(code))
 		return NULL;
 
 	guint entry = (guint)function_find_block(code, code->entry);
-	g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
-	for (guint i = 0; i < code->blocks->len; i++)
-		for (guint j = 0; j < function_block(code, i)->successor_count; j++)
-			edges_add(edges, i, function_successor(code, function_block(code, i), j));
-
+	BlockFlow *blocks = g_new0(BlockFlow, code->blocks->len);
+	g_autoptr(GArray) edges = list_edges(code, blocks);
 	g_autoptr(Graph) successors = graph_create(code->blocks->len, edges);
 	g_autoptr(GraphSearch) search = graph_search_create(successors);
 	Dataflow *dataflow = g_new0(Dataflow, 1);
-	*dataflow = (Dataflow){ code, machine_create(), g_new0(BlockFlow, code->blocks->len),
+	*dataflow = (Dataflow){ code, machine_create(), blocks,
 				graph_create_reversed(code->blocks->len, edges),
 				.returns = routes_find_returning(code) };
 	dataflow->dominators = graph_find_dominators(successors, dataflow->predecessors, entry);

@@ -13,8 +13,9 @@ typedef struct {
 			   */
 } Changes;
 
-typedef struct {
+typedef struct BlockFlow {
 	bool reached;
+	const struct BlockFlow *front_door; /* For a loop's side door, its header's; or NULL. */
 	Cells start;
 	Run end;
 	ZydisMnemonic last; /* Of its last instruction. */

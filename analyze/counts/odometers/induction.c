@@ -1,10 +1,15 @@
 #include "analyze/counts/odometers/induction.h"
 
+#include "analyze/counts/doors.h"
+#include "analyze/counts/routes.h"
+
 #define MAX_GUARDS 24
 
+/* Only the first few are read, so those that a sample may not show come last. */
 static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters)
 {
 	guint header = function_loop(dataflow->code, loop)->header;
+	guint shown_count = 0;
 
 	for (guint cell = 0; cell < machine_cell_count(dataflow->machine); cell++) {
 		Counter counter = { .cell = cell, .symbol = symbol_make(header, 0, cell) };
@@ -19,7 +24,10 @@ static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters
 			continue;
 		counter.has_start =
 			dataflow_find_arriving(dataflow, loop, cell, false, &counter.start);
-		g_array_append_val(counters, counter);
+		g_array_insert_val(counters,
+				   machine_is_vector(dataflow->machine, cell) ? counters->len
+									      : shown_count++,
+				   counter);
 	}
 }
 
@@ -43,31 +51,19 @@ static bool split_by_iteration(const Dataflow *dataflow, guint loop, const GArra
 	return dataflow_is_invariant(dataflow, first, (gint)loop);
 }
 
-/* The block with the loop's only way out, bar error exits; or NO_INDEX. */
-static gint find_only_exit(const Dataflow *dataflow, guint loop)
+/* Whether a way leads from the block out of the loop, bar error exits. */
+static bool leaves_loop(const Dataflow *dataflow, guint loop, guint index)
 {
-	const Function *code = dataflow->code;
-	gint exit = NO_INDEX;
+	const Block *block = function_block(dataflow->code, index);
 
-	for (guint i = 0; i < code->blocks->len; i++) {
-		const Block *block = function_block(code, i);
+	for (guint i = 0; i < block->successor_count; i++) {
+		guint to = function_successor(dataflow->code, block, i);
 
-		if (!dataflow_loop_holds(dataflow, loop, i))
-			continue;
-		if (block->flags & BLOCK_TAIL_CALLS)
-			return NO_INDEX;
-		for (guint j = 0; j < block->successor_count; j++) {
-			guint to = function_successor(code, block, j);
-
-			if (dataflow_loop_holds(dataflow, loop, to) ||
-			    dataflow_is_error_exit(dataflow, i, to))
-				continue;
-			if (exit != NO_INDEX)
-				return NO_INDEX;
-			exit = (gint)i;
-		}
+		if (!dataflow_loop_holds(dataflow, loop, to) &&
+		    !dataflow_is_error_exit(dataflow, index, to))
+			return true;
 	}
-	return exit;
+	return block->flags & BLOCK_TAIL_CALLS;
 }
 
 static bool runs_once_each_iteration(const Dataflow *dataflow, guint loop, guint block)
@@ -82,22 +78,65 @@ static bool runs_once_each_iteration(const Dataflow *dataflow, guint loop, guint
 	return function_block(dataflow->code, block)->loop == (gint)loop;
 }
 
-static void find_bound(const Dataflow *dataflow, guint loop, Induction *induction)
+typedef struct {
+	Condition goes_on; /* 0 unless it compares the loop's counters with a bound. */
+	Value first_gap;
+	Value gap_step;
+} ExitTest;
+
+static ExitTest read_exit(const Dataflow *dataflow, guint loop, const GArray *counters, guint block)
 {
-	gint exit = find_only_exit(dataflow, loop);
-	const BlockFlow *flow = exit == NO_INDEX ? NULL : &dataflow->blocks[exit];
-
-	if (!flow || !flow->reached || flow->taken == NO_INDEX ||
-	    !runs_once_each_iteration(dataflow, loop, (guint)exit))
-		return;
-
+	const BlockFlow *flow = &dataflow->blocks[block];
 	Value gap = flow->end.flags.left;
-	if (value_add(&gap, &flow->end.flags.right, -1) &&
-	    split_by_iteration(dataflow, loop, induction->counters, &gap, &induction->first_gap,
-			       &induction->gap_step))
-		induction->goes_on =
+	ExitTest test = { 0 };
+
+	if (flow->reached && flow->taken != NO_INDEX &&
+	    function_block(dataflow->code, block)->loop == (gint)loop &&
+	    value_add(&gap, &flow->end.flags.right, -1) &&
+	    split_by_iteration(dataflow, loop, counters, &gap, &test.first_gap, &test.gap_step))
+		test.goes_on =
 			condition_of_jump(flow->last, &flow->end.flags,
 					  dataflow_loop_holds(dataflow, loop, (guint)flow->taken));
+	return test;
+}
+
+static bool are_opposite(Value a, const Value *b)
+{
+	return value_add(&a, b, 1) && value_is_constant(&a) && (guint32)a.sum.constant == 0;
+}
+
+static bool are_one_test(const ExitTest *a, const ExitTest *b)
+{
+	if (a->goes_on == b->goes_on && value_equals(&a->first_gap, &b->first_gap) &&
+	    value_equals(&a->gap_step, &b->gap_step))
+		return true;
+	return a->goes_on == condition_mirror(b->goes_on) &&
+	       are_opposite(a->first_gap, &b->first_gap) && are_opposite(a->gap_step, &b->gap_step);
+}
+
+/* A compiler may copy the test to the end of each way through an iteration. */
+static void find_bound(const Dataflow *dataflow, guint loop, Induction *induction)
+{
+	const Function *code = dataflow->code;
+	g_autofree bool *is_exit = g_new0(bool, code->blocks->len);
+	ExitTest first = { 0 };
+
+	for (guint i = 0; i < code->blocks->len; i++) {
+		is_exit[i] =
+			dataflow_loop_holds(dataflow, loop, i) && leaves_loop(dataflow, loop, i);
+		if (!is_exit[i])
+			continue;
+
+		ExitTest test = read_exit(dataflow, loop, induction->counters, i);
+		if (!test.goes_on || (first.goes_on && !are_one_test(&first, &test)))
+			return;
+		first = test;
+	}
+	if (routes_can_avoid(code, (gint)loop, is_exit))
+		return;
+	induction->goes_on = first.goes_on;
+	induction->first_gap = first.first_gap;
+	induction->gap_step = first.gap_step;
 }
 
 bool induction_find_motion(guint32 symbol, Value *first, guint64 *step, const void *induction)
@@ -278,7 +317,8 @@ Induction *induction_find_all(Dataflow *dataflow)
 	for (guint i = 0; i < code->loops->len; i++) {
 		const Loop *loop = function_loop(code, i);
 
-		if (loop->irreducible || !dataflow->blocks[loop->header].reached)
+		if ((loop->irreducible && doors_find_side(code, i) == NO_INDEX) ||
+		    !dataflow->blocks[loop->header].reached)
 			continue;
 		find_counters(dataflow, i, inductions[i].counters);
 		find_bound(dataflow, i, &inductions[i]);

@@ -46,7 +46,7 @@ typedef struct {
 	Chain chain;
 	Uneven uneven;
 
-	/* The one test that ends it, made once in each iteration. */
+	/* The one test that ends it, made in each iteration. */
 	Condition goes_on; /* 0 if there is none. */
 	Value first_gap;
 	Value gap_step;

@@ -1,11 +1,14 @@
 #include "analyze/counts/odometers/machine.h"
 
-#include "analyze/register.h"
+#include "analyze/effects.h"
 
 #define CELL_RAX 0
 #define CELL_RDX 1
 /* The load address. No cell holds it, so it cancels, or is never known. */
 #define IMAGE symbol_make(MACHINE_ON_ENTRY, 1, 0)
+/* As if the vector registers lay there, of which a cell is the lowest word. */
+#define VECTORS symbol_make(MACHINE_ON_ENTRY, 2, 0)
+#define VECTOR_BYTES 64
 /* They must leave room for the stack's slots. */
 #define MAX_GLOBALS 12
 #define MAX_DERIVATIONS 1024
@@ -154,16 +157,21 @@ static bool add_register(const Machine *machine, Run *run, Value *sum, ZydisRegi
 	return value_add(sum, &value, factor);
 }
 
-static bool find_address(const Machine *machine, Run *run, const Instruction *instruction,
-			 const ZydisDecodedOperandMem *memory, Value *address)
+static bool is_global(const ZydisDecodedOperand *operand)
 {
-	*address = value_of_constant(memory->disp.value);
-	if (memory->base == ZYDIS_REGISTER_RIP) {
-		Value image = value_of_symbol(IMAGE);
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	       operand->mem.base == ZYDIS_REGISTER_RIP;
+}
 
-		address->sum.constant += instruction->address.value + instruction->info.length;
+static bool find_address(const Machine *machine, Run *run, const Instruction *instruction,
+			 const ZydisDecodedOperand *operand, Value *address)
+{
+	const ZydisDecodedOperandMem *memory = &operand->mem;
+	Value image = value_of_symbol(IMAGE);
+
+	*address = value_of_constant(operand_displacement(instruction, operand));
+	if (is_global(operand))
 		return value_add(address, &image, 1);
-	}
 	address->narrow = instruction->info.address_width < 64;
 	return add_register(machine, run, address, memory->base, 1) &&
 	       add_register(machine, run, address, memory->index, memory->scale);
@@ -173,7 +181,7 @@ bool machine_find_address(const Machine *machine, const Cells *cells,
 			  const Instruction *instruction, guint operand, Value *address)
 {
 	return find_address(machine, &(Run){ .cells = *cells }, instruction,
-			    &instruction->operands[operand].mem, address);
+			    &instruction->operands[operand], address);
 }
 
 /* Where a memory operand lies in the frame; false if it is not known to. Code that a JIT
@@ -197,16 +205,26 @@ static bool find_in_frame(const Machine *machine, const Run *run,
 		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RBP));
 }
 
-/* The same, or where it lies among the globals. */
+static bool is_vector(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operand->reg.value >= ZYDIS_REGISTER_XMM0 &&
+	       operand->reg.value <= ZYDIS_REGISTER_ZMM31;
+}
+
+/* The same, or where it lies among the globals or the vector registers. */
 static bool find_place(const Machine *machine, const Run *run, const Instruction *instruction,
 		       const ZydisDecodedOperand *operand, Slot *place)
 {
-	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base != ZYDIS_REGISTER_RIP)
+	if (is_vector(operand))
+		*place = (Slot){ VECTORS,
+				 (gint64)VECTOR_BYTES * ZydisRegisterGetId(operand->reg.value),
+				 operand->size >= 64 };
+	else if (is_global(operand))
+		*place = (Slot){ IMAGE, (gint64)operand_displacement(instruction, operand),
+				 operand->size == 64 };
+	else
 		return find_in_frame(machine, run, operand, place);
-	*place = (Slot){ IMAGE,
-			 (gint64)(instruction->address.value + instruction->info.length +
-				  operand->mem.disp.value),
-			 operand->size == 64 };
 	return true;
 }
 
@@ -238,7 +256,7 @@ static gint find_cell(Machine *machine, const Run *run, const Instruction *instr
 
 	if (operand->size != 32 && operand->size != 64)
 		return NO_INDEX;
-	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && !is_vector(operand))
 		return register_dwarf_number(operand->reg.value);
 	return find_place(machine, run, instruction, operand, &place) ? find_slot(machine, place)
 								      : NO_INDEX;
@@ -255,7 +273,7 @@ static bool read_operand(Machine *machine, Run *run, const Instruction *instruct
 	}
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 	    operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
-		return find_address(machine, run, instruction, &operand->mem, value);
+		return find_address(machine, run, instruction, operand, value);
 
 	gint cell = find_cell(machine, run, instruction, operand);
 	if (cell == NO_INDEX)
@@ -318,9 +336,7 @@ static bool compute(Machine *machine, Run *run, const Instruction *instruction, 
 	const ZydisDecodedOperand *operands = instruction->operands;
 	ZydisMnemonic mnemonic = instruction->info.mnemonic;
 	guint count = instruction->info.operand_count_visible;
-	bool same_twice = count == 2 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			  operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			  operands[0].reg.value == operands[1].reg.value;
+	bool same_twice = instruction_repeats_register(instruction);
 	Value other = value_of_constant(1);
 
 	switch (mnemonic) {
@@ -408,6 +424,11 @@ bool machine_is_global(const Machine *machine, guint cell)
 	return cell >= CELL_REGISTERS && machine->slots[cell].base == IMAGE;
 }
 
+bool machine_is_vector(const Machine *machine, guint cell)
+{
+	return cell >= CELL_REGISTERS && machine->slots[cell].base == VECTORS;
+}
+
 void machine_forget_globals(Machine *machine, Run *run)
 {
 	for (guint cell = CELL_REGISTERS; cell < machine->cell_count; cell++)
@@ -454,6 +475,7 @@ static void run_stack_effects(Machine *machine, Run *run, const Instruction *ins
 		machine_forget(machine, run, CELL_RAX);
 		machine_forget(machine, run, CELL_RDX);
 		run->cells.doubtful = ~CELLS_CALLEE_SAVED & ~(1U << CELL_RAX | 1U << CELL_RDX);
+		forget_slots(machine, run, (Slot){ VECTORS, 0, true }, G_MAXINT64);
 		run->flags.known = false;
 		run->has_called = true;
 	}
@@ -468,8 +490,66 @@ static bool zero_extends(const Instruction *instruction)
 	       mnemonic == ZYDIS_MNEMONIC_SHR;
 }
 
+/* The cell of an operand that may be a whole vector register, of which only the lowest word counts.
+ */
+static gint find_word(Machine *machine, const Run *run, const Instruction *instruction,
+		      ZydisDecodedOperand operand, guint size_bits)
+{
+	operand.size = size_bits;
+	return find_cell(machine, run, instruction, &operand);
+}
+
+/* gcc keeps integers in vector registers when it runs out of others, above all for AMD's cores. It
+ * moves them from one to another as integer vectors. */
+static bool move_through_vector(Machine *machine, Run *run, const Instruction *instruction)
+{
+	const ZydisDecodedOperand *to = &instruction->operands[0];
+	const ZydisDecodedOperand *from =
+		&instruction->operands[MAX(instruction->info.operand_count_visible, 1) - 1];
+	guint size_bits = 64;
+
+	switch (instruction->info.mnemonic) {
+	case ZYDIS_MNEMONIC_MOVD:
+	case ZYDIS_MNEMONIC_VMOVD:
+		size_bits = 32;
+		break;
+	case ZYDIS_MNEMONIC_MOVQ:
+	case ZYDIS_MNEMONIC_VMOVQ:
+		break;
+	case ZYDIS_MNEMONIC_MOVDQA:
+	case ZYDIS_MNEMONIC_VMOVDQA:
+	case ZYDIS_MNEMONIC_VMOVDQA32:
+	case ZYDIS_MNEMONIC_VMOVDQA64:
+		if (is_vector(to) && is_vector(from) && to->size == 128 &&
+		    instruction->info.avx.mask.mode <= ZYDIS_MASK_MODE_DISABLED)
+			break;
+		return false;
+	default:
+		return false;
+	}
+
+	/* That is a floating-point constant, and would only use up a cell. */
+	if (is_global(from))
+		return false;
+
+	gint source = find_word(machine, run, instruction, *from, size_bits);
+	gint target = find_word(machine, run, instruction, *to, size_bits);
+	if (source == NO_INDEX || target == NO_INDEX)
+		return false;
+
+	Value value = machine_value(machine, &run->cells, (guint)source);
+	value.narrow |= size_bits == 32;
+	run->position++;
+	forget_written(machine, run, instruction);
+	write_cell(machine, run, (guint)target, value);
+	return true;
+}
+
 void machine_run(Machine *machine, Run *run, const Instruction *instruction)
 {
+	if (move_through_vector(machine, run, instruction))
+		return;
+
 	const ZydisDecodedOperand *first = &instruction->operands[0];
 	Value result;
 	bool linear = compute(machine, run, instruction, &result);

@@ -63,7 +63,7 @@ typedef struct {
 } Cells;
 
 typedef struct {
-	guint32 base; /* The symbol of a stack pointer; for a global, that of the load address. */
+	guint32 base; /* The symbol of a stack pointer; or one that no cell ever holds. */
 	gint64 offset_bytes;
 	bool wide; /* It is used as 8 bytes, and not only as 4. */
 } Slot;
@@ -108,7 +108,9 @@ bool machine_find_address(const Machine *machine, const Cells *cells,
 void machine_forget(Machine *machine, Run *run, guint cell);
 /* No sample shows such a cell, unless a register holds the same. */
 bool machine_is_global(const Machine *machine, guint cell);
-/* For a call that may change them. */
+/* Nor such a one: the lowest word of a vector register. */
+bool machine_is_vector(const Machine *machine, guint cell);
+/* For a call that may change the globals. */
 void machine_forget_globals(Machine *machine, Run *run);
 /* Gives up the upper half of a cell's value. */
 void machine_narrow(Machine *machine, Cells *cells, guint cell);

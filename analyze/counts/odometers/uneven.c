@@ -216,6 +216,7 @@ static Uneven find_slot(const Dataflow *dataflow, guint loop, CellSet candidates
 	for (guint cell = CELL_REGISTERS;
 	     !uneven.direction && cell < machine_cell_count(dataflow->machine); cell++)
 		if (candidates & cell_bit(cell) && !machine_is_global(dataflow->machine, cell) &&
+		    !machine_is_vector(dataflow->machine, cell) &&
 		    is_compared(dataflow, loop, cell))
 			uneven = try_slot(dataflow, loop, cell);
 	return uneven;

@@ -1,38 +1,14 @@
 #include "daemon/worker/bursts/entry.h"
 
 #include "analyze/counts/odometers/condition.h"
+#include "analyze/counts/routes.h"
 
 bool block_is_optional(const Function *code, guint block)
 {
-	gint loop = function_block(code, block)->loop;
-	guint start = loop == NO_INDEX ? (guint)MAX(function_find_block(code, code->entry), 0)
-				       : function_loop(code, (guint)loop)->header;
-	g_autofree bool *seen = g_new0(bool, code->blocks->len);
-	g_autofree guint *stack = g_new(guint, code->blocks->len + 1);
-	guint depth = 0;
+	g_autofree bool *avoided = g_new0(bool, code->blocks->len);
 
-	if (start != block)
-		stack[depth++] = start;
-	seen[block] = seen[start] = true;
-	while (depth > 0) {
-		const Block *at = function_block(code, stack[--depth]);
-
-		if (loop == NO_INDEX && at->flags & (BLOCK_RETURNS | BLOCK_TAIL_CALLS))
-			return true;
-		for (guint i = 0; i < at->successor_count; i++) {
-			guint next = function_successor(code, at, i);
-
-			if (loop != NO_INDEX && next == start)
-				return true;
-			if (!seen[next] &&
-			    (loop == NO_INDEX ||
-			     function_loop_contains(code, (guint)loop,
-						    function_block(code, next)->loop)))
-				stack[depth++] = next;
-			seen[next] = true;
-		}
-	}
-	return false;
+	avoided[block] = true;
+	return routes_can_avoid(code, function_block(code, block)->loop, avoided);
 }
 
 /* The only block that leads to `target`, those of the loop `apart` aside; or NO_INDEX. */
