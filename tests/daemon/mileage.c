@@ -144,6 +144,25 @@ Test(mileage, a_32_bit_counter_in_a_slot_may_wrap)
 		       3000000000);
 }
 
+static guint pose_aligned_frame(guint64 done, guint64 *registers, guint64 *stack)
+{
+	registers[REGISTER_RBP] = STACK_ADDRESS + 24;
+	registers[REGISTER_RAX] = done;
+	registers[REGISTER_RDI] = done * 7;
+	stack[1] = 3000000000;
+	return 8;
+}
+
+/* As gcc sets it up for wide vectors. */
+Test(mileage, a_bound_may_lie_in_a_frame_that_was_aligned_before_its_pointer_was_set)
+{
+	expect_counted(drive("lea 8(%rsp), %r10; and $-64, %rsp; push -8(%r10); push %rbp;"
+			     "mov %rsp, %rbp; sub $24, %rsp; mov %rdi, -16(%rbp); xor %eax, %eax;"
+			     "1: inc %rax; mov (%rsi), %rdi; cmp %rax, -16(%rbp); jne 1b; ret",
+			     pose_aligned_frame),
+		       3000000000);
+}
+
 static guint pose_falling(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	registers[REGISTER_RDX] = 24;

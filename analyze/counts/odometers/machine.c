@@ -184,8 +184,18 @@ bool machine_find_address(const Machine *machine, const Cells *cells,
 			    &instruction->operands[operand], address);
 }
 
-/* Where a memory operand lies in the frame; false if it is not known to. Code that a JIT
- * compiler enters in mid-call goes on with the frame pointer that it finds. */
+/* The stack pointer as it was on entry, or as it has been aligned since. Code that a JIT compiler
+ * enters in mid-call goes on with the frame pointer that it finds. */
+static bool is_frame_base(const Machine *machine, guint32 symbol)
+{
+	const Derivation *aligned = machine_derivation(machine, symbol);
+	guint32 stack = symbol_make(MACHINE_ON_ENTRY, 0, CELL_RSP);
+
+	return aligned ? value_factor(&aligned->input, stack) == 1
+		       : symbol == stack || symbol == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RBP);
+}
+
+/* Where a memory operand lies in the frame; false if it is not known to. */
 static bool find_in_frame(const Machine *machine, const Run *run,
 			  const ZydisDecodedOperand *operand, Slot *place)
 {
@@ -200,9 +210,7 @@ static bool find_in_frame(const Machine *machine, const Run *run,
 	*place = (Slot){ base.sum.symbols[0], (gint64)(base.sum.constant + memory->disp.value),
 			 operand->size == 64 };
 	return !base.narrow && base.sum.factors[0] == 1 && !base.sum.symbols[1] &&
-	       (memory->base == ZYDIS_REGISTER_RSP ||
-		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RSP) ||
-		place->base == symbol_make(MACHINE_ON_ENTRY, 0, CELL_RBP));
+	       (memory->base == ZYDIS_REGISTER_RSP || is_frame_base(machine, place->base));
 }
 
 static bool is_vector(const ZydisDecodedOperand *operand)
