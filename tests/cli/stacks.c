@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "base/parallel.h"
 #include "tests/support/expect.h"
 #include "tests/support/puppet.h"
 #include "tests/support/stack_example.h"
@@ -190,7 +191,7 @@ Test(real_stacks, a_function_that_jumps_on_to_a_library_is_not_taken_for_one)
 
 Test(real_stacks, a_barrier_is_waiting_in_its_region_and_no_hot_loop)
 {
-	if (g_get_num_processors() < 2)
+	if (parallel_count_cpus() < 2)
 		cr_skip_test("OpenMP does not spin on one CPU");
 	shell("gcc -O2 -g -fopenmp -o waits $ROOT/tests/programs/waits.c && "
 	      "OMP_WAIT_POLICY=active perfd record -o p -- ./waits");
