@@ -188,7 +188,7 @@ Test(unwinding, stubs_the_vdso_and_the_kernel_keep_their_callers)
 	g_autoptr(Profile) profile = record_shape("library", "-F 5000");
 
 	cr_expect_gt(share_of(profile, "^" FROM_MAIN "calls_library", true), 0.99);
-	cr_expect_gt(share_of(profile, "calls_library \\S+@plt$", false), 0);
+	cr_expect_gt(share_of(profile, "calls_library \\S+@plt( \\[kernel\\])?$", false), 0);
 	cr_expect_gt(share_of(profile, "calls_library \\S*clock_gettime \\[vdso\\]", false), 0);
 	cr_expect_gt(share_of(profile, "calls_library \\S*getppid \\[kernel\\]$", false), 0);
 	cr_expect_gt(share_of(profile, "calls_library \\S*mem(cpy|move)", false), 0);

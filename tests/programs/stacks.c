@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define PAGE_BYTES 4096
 #define FRAME __attribute__((noinline))
 
 static volatile int sink;
@@ -91,18 +92,19 @@ static void catch_traps(int flags)
 	sigaction(SIGILL, &(struct sigaction){ .sa_handler = handler, .sa_flags = flags }, NULL);
 }
 
-FRAME void calls_library(void)
+/* Some cores take no interrupt at a stub, so its page, which is not this one, must be fetched. */
+FRAME __attribute__((aligned(PAGE_BYTES))) void calls_library(void)
 {
 	static char from[1 << 14];
 	static char to[1 << 14];
 	struct timespec now;
+	char *stub;
 
+	__asm__("lea labs@PLT(%%rip), %0" : "=r"(stub));
 	for (;;) {
-		for (int i = 0; i < 10; i++) {
-			/* Some cores take no interrupt at a stub, unless they wait for its code. */
-			__asm__ volatile("clflush labs@PLT(%%rip); mfence" : : : "memory");
+		madvise(stub - (unsigned long)stub % PAGE_BYTES, PAGE_BYTES, MADV_DONTNEED);
+		for (int i = 0; i < 500; i++)
 			sink = (int)labs(i);
-		}
 		for (int i = 0; i < 10; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 		memcpy(to, from, sizeof(to) - (sink & 1));
