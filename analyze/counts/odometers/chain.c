@@ -1,5 +1,7 @@
 #include "analyze/counts/odometers/chain.h"
 
+#include "analyze/counts/odometers/execute.h"
+
 /* Neither a pointer nor an index. */
 #define NO_NODE G_MAXUINT64
 
@@ -69,7 +71,7 @@ static bool try_cell(Dataflow *dataflow, guint loop, guint cell, Chain *chain)
 	    !find_load(dataflow, loop, &chain->next, &load) ||
 	    !dataflow_find_cells(dataflow, symbol_block(chain->next.sum.symbols[0]), load.address,
 				 &cells) ||
-	    !machine_find_address(dataflow->machine, &cells, &load, 1, &chain->base))
+	    !execute_find_address(dataflow->machine, &cells, &load, 1, &chain->base))
 		return false;
 	chain->factor = value_factor(&chain->base, symbol);
 	if (chain->factor == 0 || !value_add(&chain->base, &chain->here, -chain->factor) ||

@@ -1,6 +1,7 @@
 #include "analyze/counts/odometers/dataflow.h"
 
 #include "analyze/counts/doors.h"
+#include "analyze/counts/odometers/execute.h"
 #include "analyze/counts/routes.h"
 
 /* Real code settles in about six. */
@@ -92,7 +93,7 @@ static void run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *
 		if (!instruction_decode(instruction, address, bytes + at, size_bytes - at) ||
 		    stop.value - address.value < instruction->info.length)
 			return;
-		machine_run(dataflow->machine, run, instruction);
+		execute_instruction(dataflow->machine, run, instruction);
 		if (instruction->info.meta.category == ZYDIS_CATEGORY_CALL &&
 		    !is_mathematics(function_find_callee(dataflow->code, address)))
 			machine_forget_globals(dataflow->machine, run);

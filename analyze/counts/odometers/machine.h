@@ -1,9 +1,8 @@
 /* analyze/counts/odometers/machine.h
  *
- * Runs instructions on symbols. Each general register and stack slot, a cell, holds a constant plus
- * multiples of symbols; a symbol is whatever was last put in a cell at some place in the function.
- * Unlike affine.h's evaluator, which follows one path, it keeps what must be exact to be read from
- * a real sample: widths, overlapping slots, and what a call may have overwritten.
+ * A function's state in symbols. Each general register and stack slot, a cell, holds a constant
+ * plus multiples of symbols; a symbol is whatever was last put in a cell at some place in the
+ * function.
  */
 #pragma once
 
@@ -28,6 +27,11 @@ static inline guint32 symbol_make(guint block, guint position, guint cell)
 {
 	return (block << 20 | position << 7 | cell) + 1;
 }
+
+/* The load address. No cell holds it, so it cancels, or is never known. */
+#define MACHINE_IMAGE symbol_make(MACHINE_ON_ENTRY, 1, 0)
+/* As if the vector registers lay there, of which a cell is the lowest word. */
+#define MACHINE_VECTORS symbol_make(MACHINE_ON_ENTRY, 2, 0)
 
 static inline guint symbol_block(guint32 symbol)
 {
@@ -68,7 +72,7 @@ typedef struct {
 } Cells;
 
 typedef struct {
-	guint32 base; /* The symbol of a stack pointer; or one that no cell ever holds. */
+	guint32 base; /* The symbol of a stack pointer; or MACHINE_IMAGE or MACHINE_VECTORS. */
 	gint64 offset_bytes;
 	bool wide; /* It is used as 8 bytes, and not only as 4. */
 } Slot;
@@ -101,16 +105,20 @@ Cells machine_restart(Machine *machine);
 guint machine_slot_version(const Machine *machine);
 guint machine_cell_count(const Machine *machine);
 const Slot *machine_slot(const Machine *machine, guint cell);
+/* Makes a cell of it if it is new; NO_INDEX if there is no room. */
+gint machine_find_slot(Machine *machine, Slot place);
 
+/* Its symbol; false if there are too many, or it is too deep. */
+bool machine_derive(Machine *machine, Derivation wanted, Value *result);
 /* NULL for any other kind of symbol. */
 const Derivation *machine_derivation(const Machine *machine, guint32 symbol);
 
 Value machine_value(const Machine *machine, const Cells *cells, guint cell);
-/* Where an instruction's memory operand is, if the cells are those before it. */
-bool machine_find_address(const Machine *machine, const Cells *cells,
-			  const Instruction *instruction, guint operand, Value *address);
+void machine_write(Machine *machine, Run *run, guint cell, Value value);
 /* Gives a cell a new symbol. */
 void machine_forget(Machine *machine, Run *run, guint cell);
+/* The same, for each slot that overlaps those bytes. */
+void machine_forget_slots(Machine *machine, Run *run, Slot place, gint64 size_bytes);
 /* No sample shows such a cell, unless a register holds the same. */
 bool machine_is_global(const Machine *machine, guint cell);
 /* Nor such a one: the lowest word of a vector register. */
@@ -119,4 +127,3 @@ bool machine_is_vector(const Machine *machine, guint cell);
 void machine_forget_globals(Machine *machine, Run *run);
 /* Gives up the upper half of a cell's value. */
 void machine_narrow(Machine *machine, Cells *cells, guint cell);
-void machine_run(Machine *machine, Run *run, const Instruction *instruction);
