@@ -75,6 +75,44 @@ Test(pairs, no_length_of_run_gives_a_wrong_rate)
 	cr_expect_gt(known_count, 60);
 }
 
+/* A new run is told by its registers. Returns the rate over the true one. */
+static double simulate_changing_speed(double trips, guint32 seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	Pairs pairs = { 0 };
+	Stretch stretch = { 0 };
+	PairRate rate;
+	double done = 0;
+	double time = 0;
+
+	for (guint i = 0; i < SAMPLES; i++) {
+		Gap gap = draw_gap(random, i);
+		double step = gap.time * g_rand_double_range(random, 0.55, 1.45);
+
+		if (!is_echo(i))
+			pairs_note_sample(&pairs, gap);
+		if (fmod(done, trips) + step < trips)
+			pairs_add(&pairs, &stretch, gap, (gint64)step);
+		else
+			pairs_end_run(&pairs, &stretch, gap);
+		done += step;
+		time += gap.time;
+	}
+	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.0001 }, &rate));
+	return rate.sums.y / rate.sums.x / (done / time);
+}
+
+Test(pairs, their_rate_allows_for_slow_gaps_staying_in_a_run_more_often)
+{
+	for (guint trips = 100000; trips < 20000000; trips *= 2) {
+		double mean = 0;
+
+		for (guint32 seed = 0; seed < 10; seed++)
+			mean += simulate_changing_speed(trips, seed) / 10;
+		cr_expect_float_eq(mean, 1, 0.012, "%u trips: %g", trips, mean);
+	}
+}
+
 /* Each half second has a speed of its own, and its own number of close pairs. */
 Test(pairs, close_pairs_that_come_together_count_as_one_look_at_a_drifting_speed)
 {

@@ -24,6 +24,9 @@
 #define SKIPPING_ERROR 0.4
 /* A gap is of use from so many times a sample's cost. */
 #define LEAST_GAP_COSTS 1.1
+/* Gaps that outlast every run add nothing to the favour that slow ones get. */
+#define MOST_SLOW_RUNS_ODDS 2
+#define MOST_SLOW_RUNS_VARIANCE 0.1
 #define CLUMP_NS (NS_PER_SECOND / 2)
 
 /* The longest gap of each class, as a part of the usual one. */
@@ -366,8 +369,7 @@ static EvidenceSums extrapolate(const Choice *choice)
 	double shortfall = errors_of_slow_runs(1 - sums.x / choice->sum.tried_time, variation);
 
 	sums.yy_per_x = sums.y * sums.y / sums.x * (1 + variation * variation);
-	evidence_scale(&sums, widening,
-		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
+	evidence_scale(&sums, widening, widening * (1 - choice->cost.share) / running);
 	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
 	evidence_widen(&sums, find_error_of_clumps(choice));
 	evidence_widen(&sums, UNSEEN_PAIRS_ERROR / sums.count);
@@ -390,6 +392,20 @@ static double find_inner_work_factor(const EvidenceSums *all, const EvidenceSums
 		       : 1;
 }
 
+/* The less way a gap has made, the likelier it is to have stayed in its run, so pairs show too low
+ * a rate. That does not hold of a rate that follows the place in the run, as in a triangle. */
+static double find_slow_runs_factor(const Choice *choice, double variation)
+{
+	double paired = choice->sum.forward.x / choice->sum.tried_time;
+	const EvidenceSums *lightness = &choice->pairs->lightness;
+	double by_place = lightness->count > 0 ? evidence_variation(lightness) : 0;
+	double by_chance = MIN(variation * variation, MOST_SLOW_RUNS_VARIANCE);
+
+	if (by_place > variation / 2)
+		by_chance /= 2;
+	return 1 + by_chance * MIN(1 / paired - 1, MOST_SLOW_RUNS_ODDS);
+}
+
 static PairRate judge(const Choice *choice, EvidenceSums sums)
 {
 	const GapClass *gaps = &choice->sum;
@@ -402,7 +418,8 @@ static PairRate judge(const Choice *choice, EvidenceSums sums)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
 	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(choice));
 	evidence_scale(&sums, 1,
-		       find_inner_work_factor(&choice->pairs->lightness, &gaps->lightness));
+		       find_inner_work_factor(&choice->pairs->lightness, &gaps->lightness) *
+			       find_slow_runs_factor(choice, variation));
 	return (PairRate){ .sums = sums,
 			   .error = hypot(evidence_error(&sums),
 					  errors_of_unpaired(unpaired, variation)) };
