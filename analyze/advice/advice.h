@@ -24,7 +24,9 @@ typedef struct {
 typedef struct {
 	const Function *function;
 	guint loop;
-	const PathAnalysis *path; /* The hottest; NULL if it has none. */
+	const PathAnalysis *path;	      /* The hottest; NULL if it has none. */
+	const PathAnalysis *paths[PATHS_MAX]; /* As many as were analyzed, with that one. */
+	guint path_count;
 	bool has_other_paths;
 	double mean_cycles;	 /* Predicted, over all its paths as they are seen to run. */
 	bool is_generated;	 /* By a JIT compiler, which takes no options. */
@@ -42,7 +44,8 @@ typedef struct {
 	double measured_cycles;	 /* For an iteration. */
 	double measured_error;	 /* Relative. */
 	double trips;
-	bool seems_short; /* The loop around it has nearly as many samples for its size. */
+	double trips_spread; /* Their standard deviation. */
+	bool seems_short;    /* The loop around it has nearly as many samples for its size. */
 
 	/* The function of the same module that starts at an address, or NULL. */
 	const Function *(*find_function)(ElfVaddr entry, gconstpointer data);
@@ -61,6 +64,7 @@ typedef enum {
 	LIMIT_CALLS,
 	LIMIT_INNER_LOOPS,
 	LIMIT_SHORT_TRIPS,
+	LIMIT_OVERLAP, /* The model's is a recurrence, which the overlap of short runs hides. */
 	LIMIT_MANY_PATHS,
 	LIMIT_UNEXPLAINED, /* Much slower than the model, with no sign of why. */
 	LIMIT_MODEL_WRONG, /* Faster than the model's bound. */

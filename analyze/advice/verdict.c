@@ -143,9 +143,16 @@ static void describe_limit(const Case *loop, GString *text)
 		describe_inner_loops(loop, text);
 		break;
 	case LIMIT_SHORT_TRIPS:
-		g_string_append_printf(text,
-				       "%s, so starting and ending it cost more than its work.",
-				       case_few_trips(loop).text);
+		if (loop->body.repeats)
+			g_string_append_printf(
+				text, "%s, so starting and ending it cost more than its work.",
+				case_few_trips(loop).text);
+		else
+			g_string_append(text, "seldom gets past its first iteration, so no bound "
+					      "of a loop holds.");
+		break;
+	case LIMIT_OVERLAP:
+		bound_describe_overlap(loop, text);
 		break;
 	case LIMIT_MANY_PATHS:
 		g_string_append_printf(text,
@@ -171,9 +178,16 @@ static void describe_model(const Case *loop, GString *text)
 	bool is_whole = loop->limit <= LIMIT_FRONT_END;
 
 	/* A callee or an inner loop may cut a chain, or be part of it. */
-	if (loop->body.has_call ||
-	    (loop->limit == LIMIT_INNER_LOOPS && loop->core_limit == LIMIT_RECURRENCE))
+	if ((loop->body.has_call && loop->facts->callee_share >= LEAST_SPOT_SHARE) ||
+	    ((loop->body.has_call || loop->limit == LIMIT_INNER_LOOPS) &&
+	     loop->core_limit == LIMIT_RECURRENCE))
 		return;
+	if (!is_whole && loop->limit != LIMIT_MANY_PATHS && loop->facts->samples >= LEAST_SAMPLES &&
+	    loop->body.share < LEAST_PATH_SHARE) {
+		g_string_append(text,
+				" Its own code takes many different paths, so no one limit holds.");
+		return;
+	}
 	if (!is_whole) {
 		g_string_append(text,
 				loop->limit == LIMIT_MANY_PATHS ? " That path " : " Its own code ");
@@ -185,8 +199,25 @@ static void describe_model(const Case *loop, GString *text)
 		is_whole && loop->facts->has_other_paths ? " on one path" : "");
 	if (is_whole && case_runs_less_than(loop, FEW_TRIPS))
 		g_string_append_printf(
-			text, " It %s, so its runs may overlap, and starting them counts too.",
-			case_few_trips(loop).text);
+			text, " It %s, %s.", case_few_trips(loop).text,
+			case_ends_on_data(loop)
+				? "and ends on its data, so a mispredicted exit may cost more than "
+				  "its work"
+				: "so its runs may overlap, and starting them counts too");
+}
+
+static void describe_overlapped_pace(const Case *loop, GString *text)
+{
+	if (loop->gap > 0)
+		g_string_append_printf(text, " An iteration takes %.1f cycles; the model gives",
+				       loop->facts->measured_cycles);
+	else
+		g_string_append(text, " For the cycles of an iteration, the model gives");
+	g_string_append_printf(text, " %.1f with %s, and %.1f without, with the data in L1.",
+			       case_overlapped_cycles(loop),
+			       loop->limit == LIMIT_OVERLAP ? "that overlap"
+							    : "the overlap of its short runs",
+			       case_predicted_cycles(loop));
 }
 
 static void describe_samples(const Case *loop, GString *text)
@@ -206,7 +237,8 @@ char *limit_describe(const Case *loop)
 	double predicted = case_predicted_cycles(loop);
 	/* The other limits rest on the samples, and say so themselves. */
 	bool is_modelled = loop->limit <= LIMIT_FRONT_END || loop->limit == LIMIT_CALLS ||
-			   loop->limit == LIMIT_INNER_LOOPS || loop->limit == LIMIT_MANY_PATHS;
+			   loop->limit == LIMIT_INNER_LOOPS || loop->limit == LIMIT_MANY_PATHS ||
+			   loop->limit == LIMIT_OVERLAP;
 	bool falls_short = loop->limit <= LIMIT_FRONT_END && loop->gap * LEAST_EXPLAINED > 1;
 
 	if (falls_short)
@@ -216,7 +248,10 @@ char *limit_describe(const Case *loop)
 				       "core may cost the rest. Without them, it ",
 				       loop->facts->measured_cycles, predicted);
 	describe_limit(loop, text);
-	if (loop->gap > 0 && !falls_short)
+	if (loop->runs_at_once > 1 && !falls_short &&
+	    (loop->limit == LIMIT_OVERLAP || loop->limit == LIMIT_RECURRENCE))
+		describe_overlapped_pace(loop, text);
+	else if (loop->gap > 0 && !falls_short)
 		g_string_append_printf(text,
 				       " An iteration takes %.1f cycles; the model gives %.1f with "
 				       "the data in L1.",

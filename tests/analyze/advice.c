@@ -59,7 +59,7 @@ Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
 	static const char *const kinds[] = { "alias",	 "checks",    "conversion", "fma",
 					     "optimize", "precision", "reciprocal", "reduction",
 					     "reorder",	 "spills",    "stride",	    "vectorize",
-					     "wider" };
+					     "wider",	 "mask" };
 	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
 
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
@@ -141,6 +141,41 @@ Test(advice, does_not_hoist_a_divisor_that_another_path_changes)
 	cr_expect_not(advises("reciprocal"));
 }
 
+Test(advice, does_not_take_a_counter_for_a_fixed_divisor)
+{
+	compile("gcc -O2", "void kernel(double *a, long n) {\n"
+			   "  for (long i = 1; i < n; i++) a[i] = 1.0 / i; }\n");
+	cr_expect_not(advises("reciprocal"));
+}
+
+Test(advice, offers_masks_only_where_a_condition_chooses_values)
+{
+	static const struct {
+		const char *body;
+		bool is_advised;
+	} cases[] = {
+		{ "if (a[i] > 0) out[i] = a[i] / b[i];", true },
+		{ "if (a[i] > 0) out[m++] = a[i] / b[i];", false },
+		{ "if (a[i] > 0) out[i] = s = s / b[i];", false },
+		{ "if (a[i] > s) { s = a[i]; out[i] = 1 / b[i]; }", false },
+		{ "if (a[i] > 9) break; if (a[i] > 0) out[i] = a[i] / b[i];", false },
+		{ "long j = i; if (a[i] > 0) { j += m; out[i] = 1 / a[i]; }"
+		  "c[i] = (b[j] / 3 + b[j + 1] / 5 + b[j + 2] / 7) / (b[j + 3] / 11 - a[i]);",
+		  false },
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *source = g_strdup_printf(
+			"void kernel(double *restrict out, double *restrict c, double *a, double "
+			"*b, "
+			"long n, long m, double s) { for (long i = 0; i < n; i++) { %s } }",
+			cases[i].body);
+
+		compile("gcc -O2", source);
+		cr_expect_eq(advises("mask"), cases[i].is_advised, "%s", cases[i].body);
+	}
+}
+
 Test(advice, knows_unoptimized_code_by_its_instructions)
 {
 	const char *source =
@@ -167,13 +202,13 @@ Test(advice, counts_the_integer_work_of_addresses)
 	cr_expect(advises("indexing"));
 }
 
-/* Diagnoses k.so's one loop as if it took `gap` times the model's cycles, with all the samples on
- * the first instruction that loads. */
-static Diagnosis *diagnose_as_run(double gap)
+/* Diagnoses k.so's innermost loop as if it took `gap` times the model's cycles, in runs of so many
+ * trips, with all the samples on the first instruction that loads. */
+static Diagnosis *diagnose_in_runs(double gap, double trips)
 {
 	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
 	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
-	const LoopView *loop = g_ptr_array_index(view->loops, 0);
+	const LoopView *loop = g_ptr_array_index(view->loops, view->loops->len - 1);
 	const PathAnalysis *path = view_loop_body(view, loop)->paths[0].analysis;
 	guint load = 0;
 
@@ -181,6 +216,8 @@ static Diagnosis *diagnose_as_run(double gap)
 		load++;
 	InstructionShare share = { path->code.instructions[load].address, 1 };
 	LoopFacts facts = { .function = loop->function->code,
+			    .loop = (guint)(loop - loop->function->loops),
+			    .trips = trips,
 			    .path = path,
 			    .shares = &share,
 			    .share_count = 1,
@@ -190,9 +227,14 @@ static Diagnosis *diagnose_as_run(double gap)
 	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
 }
 
-static void expect_diagnosis(double gap, Limit limit, const char *kinds)
+static Diagnosis *diagnose_as_run(double gap)
 {
-	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+	return diagnose_in_runs(gap, 0);
+}
+
+static void expect_in_runs(double gap, double trips, Limit limit, const char *kinds)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_in_runs(gap, trips);
 	g_autoptr(GString) given = g_string_new(NULL);
 
 	for (guint i = 0; i < diagnosis->advice->len; i++)
@@ -201,6 +243,60 @@ static void expect_diagnosis(double gap, Limit limit, const char *kinds)
 	cr_expect_str_eq(limit_name(diagnosis->limit), limit_name(limit), "gap %g: %s", gap,
 			 diagnosis->verdict);
 	cr_expect_str_eq(given->str, kinds, "gap %g: %s", gap, given->str);
+}
+
+static void expect_diagnosis(double gap, Limit limit, const char *kinds)
+{
+	expect_in_runs(gap, 0, limit, kinds);
+}
+
+static void compile_rows(const char *start, const char *length)
+{
+	g_autofree char *source = g_strdup_printf(
+		"void kernel(double *restrict y, double *a, int *at, long n, long m) {\n"
+		"  double sum = 0;\n"
+		"  for (long i = 0; i < n; i++, at += m) { %s\n"
+		"    for (long j = 0; j < %s; j++)\n"
+		"      sum += a[at[j]];\n"
+		"    y[i] = sum; } }\n",
+		start, length);
+
+	compile("gcc -O2 -fno-tree-vectorize -fno-ivopts", source);
+}
+
+/* An add takes 3 cycles and the rest 1. Of runs of 20 iterations, about 3 are under way. */
+Test(advice, takes_no_chain_for_a_bound_where_short_runs_overlap)
+{
+	compile_rows("sum = 0;", "m");
+	expect_in_runs(1, 20, LIMIT_OVERLAP, "");
+	expect_in_runs(0.5, 20, LIMIT_OVERLAP, "");
+	expect_in_runs(0, 20, LIMIT_OVERLAP, "");
+	expect_in_runs(0.2, 20, LIMIT_MODEL_WRONG, "");
+	expect_in_runs(1, 2000, LIMIT_RECURRENCE, "reduction");
+	expect_in_runs(0.5, 2000, LIMIT_MODEL_WRONG, "");
+}
+
+Test(advice, keeps_the_bound_of_a_chain_that_goes_on_through_the_runs)
+{
+	compile_rows("sum *= 0.5;", "m");
+	expect_in_runs(1, 20, LIMIT_RECURRENCE, "reduction");
+}
+
+static void expect_unrolling(const char *length, const char *part)
+{
+	compile_rows("sum = 0;", length);
+	g_autoptr(Diagnosis) diagnosis = diagnose_in_runs(1, 7);
+
+	cr_assert_eq(diagnosis->advice->len, 1, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text,
+		    "The loop at k.c:4 runs only 7");
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, part);
+}
+
+Test(advice, tells_a_constant_trip_count_from_one_that_is_set_at_run_time)
+{
+	expect_unrolling("7", "gcc keeps such a loop at -O2. Build with -O3");
+	expect_unrolling("m", "make it a constant");
 }
 
 Test(advice, follows_the_gap_between_measurement_and_model)
@@ -251,6 +347,46 @@ Test(advice, knows_a_chain_of_masked_indexes_without_a_count)
 		"  return i; }\n");
 	cr_expect_str_eq(first_advice(0).kind, "indirect");
 	cr_expect_gt(first_advice(0).gain, 2);
+}
+
+static void expect_first_advice(double gap, const char *part)
+{
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_run(gap);
+
+	cr_assert_gt(diagnosis->advice->len, 0, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, part);
+}
+
+Test(advice, sees_no_chain_in_a_search_that_ends_at_once)
+{
+	compile("gcc -O2", "long kernel(long *next, long i, long key) {\n"
+			   "  while (i != key) i = next[i];\n"
+			   "  return i; }\n");
+	expect_in_runs(0, 1.1, LIMIT_SHORT_TRIPS, "");
+	expect_first_advice(0, "follows a chain");
+}
+
+Test(advice, tells_a_decoder_and_a_binary_search_from_other_chains)
+{
+	compile("gcc -O2", "long kernel(unsigned char *at, unsigned char *end) { long n = 0;\n"
+			   "  for (; at < end; n++) at += 1 + (*at >> 4);\n"
+			   "  return n; }\n");
+	expect_first_advice(0, "tells where the next item begins");
+	compile("gcc -O2", "long kernel(double *a, double key, long high) { long low = 0;\n"
+			   "  while (high - low > 1) { long middle = low + (high - low) / 2;\n"
+			   "    if (a[middle] > key) high = middle; else low = middle; }\n"
+			   "  return low; }\n");
+	expect_first_advice(10, "The binary search at k.c:3");
+}
+
+Test(advice, promises_no_gain_beside_looked_up_addresses_without_a_count)
+{
+	compile("gcc -O2", "double kernel(double *a, unsigned at, long n) { double sum = 0;\n"
+			   "  while (n--) sum += a[(at += 40503) >> 8];\n"
+			   "  return sum; }\n");
+	expect_diagnosis(0, LIMIT_RECURRENCE, "indirect reduction");
+	cr_expect_eq(first_advice(0).gain, 0);
+	cr_expect_gt(first_advice(1).gain, 1.5);
 }
 
 Test(advice, does_not_take_a_checksum_s_table_for_a_chain_or_a_miss)
@@ -395,6 +531,36 @@ Test(advice, names_the_user_s_line_for_a_loop_of_the_standard_library)
 	expect_members(advice, "{'line': 3}");
 	expect_text(json_string_value(json_object_get(advice, "text")), "k.c:3 > stl_numeric.h:");
 	expect_text(json_string_value(json_object_get(advice, "text")), "std::reduce");
+}
+
+Test(advice, names_the_function_in_whose_source_a_loop_stands)
+{
+	compile("g++ -O2",
+		"#include <numeric>\n"
+		"static double total(double *a, long n)\n"
+		"{ return std::accumulate(a, a + n, 0.0); }\n"
+		"extern \"C\" double kernel(double *a, long n) { return total(a, n) / 2; }\n");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+	g_autofree char *text = shell_output("perfd analyze k.so --function kernel");
+
+	expect_members(json_array_get(json_object_get(analysis, "loops"), 0),
+		       "{'function': 'kernel', 'source_function': 'total'}");
+	expect_text(text, "Loop 1 in total");
+	expect_text(text, "Inlined into kernel");
+}
+
+Test(advice, leaves_lines_that_lie_far_off_out_of_a_loop)
+{
+	compile("gcc -O1", "void kernel(volatile int *a, long n) {\n"
+			   "  for (long i = 0; i < n; i++) {\n"
+			   "    a[0] = 1;\n"
+			   "#line 900\n"
+			   "    a[1] = 2; } }\n");
+	shell("rm k.c");
+	g_autoptr(json_t) analysis = analyze("k.so", "znver3");
+
+	expect_members(json_array_get(json_object_get(analysis, "loops"), 0),
+		       "{'first_line': 2, 'last_line': 3}");
 }
 
 Test(advice, does_not_take_a_pointer_that_an_inner_loop_moves_for_fixed)

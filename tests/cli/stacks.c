@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "base/parallel.h"
 #include "tests/support/expect.h"
 #include "tests/support/puppet.h"
 #include "tests/support/stack_example.h"
@@ -169,12 +170,28 @@ Test(real_stacks, a_system_call_without_a_library_is_told_from_a_page_fault)
 	expect_members(report_find(report, "library_calls", "function", "reads"),
 		       "{'callee': '[system call]'}");
 	expect_members(report_find(report, "library_calls", "function", "touches"),
-		       "{'callee': '[kernel]'}");
+		       "{'callee': '[page faults]'}");
+}
+
+Test(real_stacks, a_function_that_jumps_on_to_a_library_is_not_taken_for_one)
+{
+	cr_assert(g_file_set_contents(
+		"own.c", "#include <unistd.h>\nint own(void) { return getppid(); }\n", -1, NULL));
+	cr_assert(g_file_set_contents(
+		"main.c",
+		"int own(void);\nint main(void) { for (int i = 0; i < 2000000; i++) own(); }\n", -1,
+		NULL));
+	shell("gcc -O2 -g -fno-plt -o jumps main.c own.c && "
+	      "perfd record --frequency 2000 -o p -- ./jumps");
+	g_autoptr(json_t) report = shell_json("perfd report p --json");
+
+	expect_members(element(report, "library_calls", 0),
+		       "{'callee': 'getppid', 'function': 'main'}");
 }
 
 Test(real_stacks, a_barrier_is_waiting_in_its_region_and_no_hot_loop)
 {
-	if (g_get_num_processors() < 2)
+	if (parallel_count_cpus() < 2)
 		cr_skip_test("OpenMP does not spin on one CPU");
 	shell("gcc -O2 -g -fopenmp -o waits $ROOT/tests/programs/waits.c && "
 	      "OMP_WAIT_POLICY=active perfd record -o p -- ./waits");

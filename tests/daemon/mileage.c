@@ -144,6 +144,25 @@ Test(mileage, a_32_bit_counter_in_a_slot_may_wrap)
 		       3000000000);
 }
 
+static guint pose_aligned_frame(guint64 done, guint64 *registers, guint64 *stack)
+{
+	registers[REGISTER_RBP] = STACK_ADDRESS + 24;
+	registers[REGISTER_RAX] = done;
+	registers[REGISTER_RDI] = done * 7;
+	stack[1] = 3000000000;
+	return 8;
+}
+
+/* As gcc sets it up for wide vectors. */
+Test(mileage, a_bound_may_lie_in_a_frame_that_was_aligned_before_its_pointer_was_set)
+{
+	expect_counted(drive("lea 8(%rsp), %r10; and $-64, %rsp; push -8(%r10); push %rbp;"
+			     "mov %rsp, %rbp; sub $24, %rsp; mov %rdi, -16(%rbp); xor %eax, %eax;"
+			     "1: inc %rax; mov (%rsi), %rdi; cmp %rax, -16(%rbp); jne 1b; ret",
+			     pose_aligned_frame),
+		       3000000000);
+}
+
 static guint pose_falling(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	registers[REGISTER_RDX] = 24;
@@ -182,6 +201,98 @@ Test(mileage, a_guard_on_data_leaves_the_inner_count_unknown)
 			     pose_nest);
 
 	cr_expect_not(measure_is_known(driven.counts.iterations));
+}
+
+#define SETTING_NEST                                                                               \
+	"0: call *%r12; mov 0x9000(%rip), %edi; xor %eax, %eax; 1: test %edi, %edi; jle 3f;"       \
+	"2: inc %eax; cmp %edi, %eax; jl 2b; 3: inc %rbx; cmp %rbp, %rbx; jne 0b; ret"
+
+static guint pose_setting(guint64 done, guint64 *registers, guint64 *stack)
+{
+	pose_nest(done, registers, stack);
+	registers[REGISTER_RBX] = registers[REGISTER_RCX];
+	return 5;
+}
+
+static guint pose_changing_setting(guint64 done, guint64 *registers, guint64 *stack)
+{
+	guint instruction = pose_setting(done, registers, stack);
+
+	registers[REGISTER_RDI] += done / 20000000 % 2;
+	return instruction;
+}
+
+Test(mileage, a_guard_on_a_global_is_trusted_across_a_call_while_that_stays_the_same)
+{
+	expect_counted(drive(SETTING_NEST, pose_setting), 12);
+	cr_expect_not(
+		measure_is_known(drive(SETTING_NEST, pose_changing_setting).counts.iterations));
+}
+
+Test(mileage, an_exit_test_that_is_copied_to_each_way_still_gives_trips)
+{
+	const char *const copies[] = { "cmp %edi, %eax; jl 1b", "cmp %eax, %edi; jg 1b" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(copies); i++) {
+		g_autofree char *text = g_strdup_printf(
+			"0: nop; nop; xor %%eax, %%eax; 1: inc %%eax; testb $1, (%%rdx,%%rax); jne "
+			"3f;"
+			"cmp %%edi, %%eax; jl 1b; jmp 2f; 3: %s; 2: inc %%rcx; cmp %%rsi, %%rcx;"
+			"jne 0b; ret",
+			copies[i]);
+
+		expect_counted(drive(text, pose_nest), 12);
+	}
+}
+
+Test(mileage, a_way_with_another_test_or_with_none_leaves_the_trips_unknown)
+{
+	const char *const others[] = { "cmp %r8d, %eax; jl 1b", "cmp %edi, %eax; jle 1b",
+				       "jmp 1b" };
+
+	for (guint i = 0; i < G_N_ELEMENTS(others); i++) {
+		g_autofree char *text = g_strdup_printf(
+			"0: nop; nop; xor %%eax, %%eax; 1: inc %%eax; testb $1, (%%rdx,%%rax); jne "
+			"3f;"
+			"cmp %%edi, %%eax; jl 1b; jmp 2f; 3: %s; 2: inc %%rcx; cmp %%rsi, %%rcx;"
+			"jne 0b; ret",
+			others[i]);
+
+		cr_expect_not(measure_is_known(drive(text, pose_nest).counts.trips), "%s", text);
+	}
+}
+
+#define PARKING_NEST(between)                                                                      \
+	"0: vmovq %xmm20, %rcx; nop; xor %eax, %eax; 1: inc %eax; cmp %edi, %eax; jl 1b;" between  \
+	"vmovq %xmm20, %rcx; inc %rcx; vmovq %rcx, %xmm3; vmovdqa64 %xmm3, %xmm20;"                \
+	"cmp %rsi, %rcx; jne 0b; ret"
+
+Test(mileage, a_counter_may_be_parked_in_a_vector_register)
+{
+	expect_counted(drive(PARKING_NEST(""), pose_nest), 12);
+	cr_expect_not(measure_is_known(
+		drive(PARKING_NEST("vaddpd %zmm0, %zmm1, %zmm20;"), pose_nest).counts.iterations));
+}
+
+/* Each row begins with the vector loop at 0, or if it is short with its tail at 2. */
+#define TWO_DOOR_NEST                                                                              \
+	"cmp $7, %edi; jle 2f; 0: xor %eax, %eax; 1: inc %eax; cmp %edi, %eax; jl 1b;"             \
+	"3: inc %rcx; cmp %rsi, %rcx; je 4f; cmp $7, %edi; jg 0b; 2: nop; jmp 3b; 4: ret"
+
+/* Now and then, a call has rows too short for the inner loop. */
+static guint pose_both_doors(guint64 done, guint64 *registers, guint64 *stack)
+{
+	pose_nest(done, registers, stack);
+	if (done / 20000000 % 4 > 0)
+		return 3;
+	registers[REGISTER_RDI] = 5;
+	return 11;
+}
+
+Test(mileage, a_loop_with_two_doors_is_counted_while_it_uses_only_one)
+{
+	expect_counted(drive(TWO_DOOR_NEST, pose_nest), 12);
+	cr_expect_not(measure_is_known(drive(TWO_DOOR_NEST, pose_both_doors).counts.iterations));
 }
 
 static guint pose_shifted_nest(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)

@@ -23,6 +23,7 @@ typedef struct {
 	Condition condition; /* For `taken`. */
 	Value left;
 	Value right;
+	bool may_change; /* From call to call, or as a callee sets a global. */
 	/* Where they move with the loop's counters, those two are the first iteration's. */
 	bool moves;
 	Value left_step;
@@ -46,7 +47,7 @@ typedef struct {
 	Chain chain;
 	Uneven uneven;
 
-	/* The one test that ends it, made once in each iteration. */
+	/* The one test that ends it, made in each iteration. */
 	Condition goes_on; /* 0 if there is none. */
 	Value first_gap;
 	Value gap_step;

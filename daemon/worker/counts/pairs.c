@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/counts/errors.h"
+#include "base/clock.h"
 
 #define STRETCH_ITERATIONS 16
 /* So many pairs in a row that go forward leave no doubt. */
@@ -23,6 +24,10 @@
 #define SKIPPING_ERROR 0.4
 /* A gap is of use from so many times a sample's cost. */
 #define LEAST_GAP_COSTS 1.1
+/* Gaps that outlast every run add nothing to the favour that slow ones get. */
+#define MOST_SLOW_RUNS_ODDS 2
+#define MOST_SLOW_RUNS_VARIANCE 0.1
+#define CLUMP_NS (NS_PER_SECOND / 2)
 
 /* The longest gap of each class, as a part of the usual one. */
 static const double longest_gaps[GAP_CLASSES] = { 0.005, 0.009, 0.015, 0.025, 0.045,   0.08,
@@ -96,6 +101,26 @@ void pairs_skip(Pairs *pairs, Stretch *stretch)
 	break_chain(pairs, stretch);
 }
 
+static EvidenceSums sum_clumps(const GapClass *gaps)
+{
+	EvidenceSums sums = gaps->clumps;
+	EvidenceSums last = evidence_observe(gaps->last_clump.time, gaps->last_clump.iterations);
+
+	if (last.x > 0)
+		evidence_add(&sums, &last);
+	return sums;
+}
+
+static void add_to_clump(GapClass *gaps, Gap gap, double iterations)
+{
+	if (gap.end_ns > gaps->last_clump.until_ns) {
+		gaps->clumps = sum_clumps(gaps);
+		gaps->last_clump = (Clump){ .until_ns = gap.end_ns + CLUMP_NS };
+	}
+	gaps->last_clump.time += gap.time;
+	gaps->last_clump.iterations += iterations;
+}
+
 void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 {
 	GapClass *gaps = note_gap(pairs, gap);
@@ -109,6 +134,7 @@ void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 
 	EvidenceSums sums = evidence_observe(gap.time, (double)iterations);
 	evidence_add(&gaps->forward, &sums);
+	add_to_clump(gaps, gap, sums.y);
 	add_lightness(&gaps->lightness, gap.time, gap.lightness);
 	gaps->moved_count += iterations > 0;
 	gaps->usual_time += gap.usual_time;
@@ -313,6 +339,24 @@ static double find_variation(const Choice *choice)
 						  : of_all;
 }
 
+/* Echoes of one length come together, so close pairs tell of fewer moments than their number says.
+ * Those of neighbouring classes tell of the same ones. */
+static double find_error_of_clumps(const Choice *choice)
+{
+	double iterations = 0;
+
+	for (guint i = choice->close + 1; i <= MIN(choice->last, SHORT_RUNS_CLASS + 1); i++) {
+		const GapClass *gaps = &choice->pairs->classes[i];
+		EvidenceSums clumps = sum_clumps(gaps);
+		double excess =
+			pow(evidence_error(&clumps), 2) - pow(evidence_error(&gaps->forward), 2);
+
+		if (isfinite(excess) && excess > 0)
+			iterations += sqrt(excess) * gaps->forward.y;
+	}
+	return iterations / choice->sum.forward.y;
+}
+
 /* Each gap holds one sample's cost, so close pairs have more than their share of it. */
 static EvidenceSums extrapolate(const Choice *choice)
 {
@@ -325,9 +369,9 @@ static EvidenceSums extrapolate(const Choice *choice)
 	double shortfall = errors_of_slow_runs(1 - sums.x / choice->sum.tried_time, variation);
 
 	sums.yy_per_x = sums.y * sums.y / sums.x * (1 + variation * variation);
-	evidence_scale(&sums, widening,
-		       widening * (1 + shortfall) * (1 - choice->cost.share) / running);
+	evidence_scale(&sums, widening, widening * (1 - choice->cost.share) / running);
 	evidence_widen(&sums, choice->cost.error * (closeness - 1) / running);
+	evidence_widen(&sums, find_error_of_clumps(choice));
 	evidence_widen(&sums, UNSEEN_PAIRS_ERROR / sums.count);
 	evidence_widen(&sums, choice->pairs->has_skipped ? SKIPPING_ERROR * variation : 0);
 	evidence_widen(&sums, shortfall - errors_of_slow_runs(1 - covered, variation));
@@ -348,6 +392,20 @@ static double find_inner_work_factor(const EvidenceSums *all, const EvidenceSums
 		       : 1;
 }
 
+/* The less way a gap has made, the likelier it is to have stayed in its run, so pairs show too low
+ * a rate. That does not hold of a rate that follows the place in the run, as in a triangle. */
+static double find_slow_runs_factor(const Choice *choice, double variation)
+{
+	double paired = choice->sum.forward.x / choice->sum.tried_time;
+	const EvidenceSums *lightness = &choice->pairs->lightness;
+	double by_place = lightness->count > 0 ? evidence_variation(lightness) : 0;
+	double by_chance = MIN(variation * variation, MOST_SLOW_RUNS_VARIANCE);
+
+	if (by_place > variation / 2)
+		by_chance /= 2;
+	return 1 + by_chance * MIN(1 / paired - 1, MOST_SLOW_RUNS_ODDS);
+}
+
 static PairRate judge(const Choice *choice, EvidenceSums sums)
 {
 	const GapClass *gaps = &choice->sum;
@@ -360,7 +418,8 @@ static PairRate judge(const Choice *choice, EvidenceSums sums)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
 	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(choice));
 	evidence_scale(&sums, 1,
-		       find_inner_work_factor(&choice->pairs->lightness, &gaps->lightness));
+		       find_inner_work_factor(&choice->pairs->lightness, &gaps->lightness) *
+			       find_slow_runs_factor(choice, variation));
 	return (PairRate){ .sums = sums,
 			   .error = hypot(evidence_error(&sums),
 					  errors_of_unpaired(unpaired, variation)) };
