@@ -34,9 +34,9 @@
 #define SURVEY_AGAIN_NS (10 * NS_PER_SECOND)
 
 #define FIRST_REVIEW_NS (NS_PER_SECOND / 4)
-#define LONGEST_REVIEW_NS (5 * NS_PER_SECOND)
+#define USUAL_REVIEW_NS (NS_PER_SECOND / 2)
 /* In the long run, reviews take one part in so many of a CPU. */
-#define REVIEW_THRIFT 5000
+#define REVIEW_THRIFT 2000
 
 struct Agenda {
 	Counting *counting;
@@ -146,7 +146,7 @@ const GArray *agenda_list_loops(Agenda *agenda)
 
 		guint64 thrifty_ns = (clock_thread_cpu_ns() - before_ns) * REVIEW_THRIFT;
 		agenda->review_ns = now_ns + MIN((now_ns - agenda->created_ns) / 2,
-						 MAX(thrifty_ns, LONGEST_REVIEW_NS));
+						 MAX(thrifty_ns, USUAL_REVIEW_NS));
 	}
 	return agenda->loops;
 }
