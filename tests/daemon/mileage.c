@@ -203,32 +203,6 @@ Test(mileage, a_guard_on_data_leaves_the_inner_count_unknown)
 	cr_expect_not(measure_is_known(driven.counts.iterations));
 }
 
-#define SETTING_NEST                                                                               \
-	"0: call *%r12; mov 0x9000(%rip), %edi; xor %eax, %eax; 1: test %edi, %edi; jle 3f;"       \
-	"2: inc %eax; cmp %edi, %eax; jl 2b; 3: inc %rbx; cmp %rbp, %rbx; jne 0b; ret"
-
-static guint pose_setting(guint64 done, guint64 *registers, guint64 *stack)
-{
-	pose_nest(done, registers, stack);
-	registers[REGISTER_RBX] = registers[REGISTER_RCX];
-	return 5;
-}
-
-static guint pose_changing_setting(guint64 done, guint64 *registers, guint64 *stack)
-{
-	guint instruction = pose_setting(done, registers, stack);
-
-	registers[REGISTER_RDI] += done / 20000000 % 2;
-	return instruction;
-}
-
-Test(mileage, a_guard_on_a_global_is_trusted_across_a_call_while_that_stays_the_same)
-{
-	expect_counted(drive(SETTING_NEST, pose_setting), 12);
-	cr_expect_not(
-		measure_is_known(drive(SETTING_NEST, pose_changing_setting).counts.iterations));
-}
-
 Test(mileage, an_exit_test_that_is_copied_to_each_way_still_gives_trips)
 {
 	const char *const copies[] = { "cmp %edi, %eax; jl 1b", "cmp %eax, %edi; jg 1b" };

@@ -244,35 +244,23 @@ bool dataflow_dominates(const Dataflow *dataflow, guint block, guint other)
 	return at != NO_INDEX;
 }
 
-static bool stays(const Dataflow *dataflow, const Value *value, gint loop, bool trusts_globals)
+bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint loop)
 {
 	const Function *code = dataflow->code;
 
 	for (guint i = 0; i < AFFINE_MAX_TERMS && value->sum.symbols[i]; i++) {
-		guint32 symbol = value->sum.symbols[i];
-		guint block = symbol_block(symbol);
-		const Derivation *derivation = machine_derivation(dataflow->machine, symbol);
+		guint block = symbol_block(value->sum.symbols[i]);
+		const Derivation *derivation =
+			machine_derivation(dataflow->machine, value->sum.symbols[i]);
 
-		if (derivation && !stays(dataflow, &derivation->input, loop, trusts_globals))
+		if (derivation && !dataflow_is_invariant(dataflow, &derivation->input, loop))
 			return false;
-		if (derivation || block == MACHINE_ON_ENTRY ||
-		    (trusts_globals && machine_is_global(dataflow->machine, symbol_cell(symbol))))
-			continue;
-		if (loop == NO_INDEX ||
-		    function_loop_contains(code, (guint)loop, function_block(code, block)->loop))
+		if (!derivation && block != MACHINE_ON_ENTRY &&
+		    (loop == NO_INDEX ||
+		     function_loop_contains(code, (guint)loop, function_block(code, block)->loop)))
 			return false;
 	}
 	return true;
-}
-
-bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint loop)
-{
-	return stays(dataflow, value, loop, false);
-}
-
-bool dataflow_is_setting(const Dataflow *dataflow, const Value *value, gint loop)
-{
-	return stays(dataflow, value, loop, true);
 }
 
 bool dataflow_loop_holds(const Dataflow *dataflow, guint loop, guint block)

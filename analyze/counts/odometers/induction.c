@@ -212,13 +212,7 @@ static bool can_foresee(const Dataflow *dataflow, gint loop, const Induction *in
 	guard->left = flags->left;
 	guard->right = flags->right;
 	if (dataflow_is_invariant(dataflow, &flags->left, loop) &&
-	    dataflow_is_invariant(dataflow, &flags->right, loop)) {
-		guard->may_change = loop == NO_INDEX;
-		return true;
-	}
-	guard->may_change = dataflow_is_setting(dataflow, &flags->left, loop) &&
-			    dataflow_is_setting(dataflow, &flags->right, loop);
-	if (guard->may_change)
+	    dataflow_is_invariant(dataflow, &flags->right, loop))
 		return true;
 	guard->moves = true;
 	return induction->goes_on &&

@@ -23,7 +23,6 @@ typedef struct {
 	Condition condition; /* For `taken`. */
 	Value left;
 	Value right;
-	bool may_change; /* From call to call, or as a callee sets a global. */
 	/* Where they move with the loop's counters, those two are the first iteration's. */
 	bool moves;
 	Value left_step;

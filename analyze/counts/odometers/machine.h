@@ -43,11 +43,6 @@ static inline guint symbol_position(guint32 symbol)
 	return (symbol - 1) >> 7 & 0x1fff;
 }
 
-static inline guint symbol_cell(guint32 symbol)
-{
-	return (symbol - 1) % CELL_COUNT;
-}
-
 /* A shift or a mask by a constant. It is not linear, but is the same wherever it is worked out. */
 typedef struct {
 	ZydisMnemonic operation; /* AND, SAR or SHR. */

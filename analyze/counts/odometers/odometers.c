@@ -354,7 +354,8 @@ static void read_guard(Odometers *odometers, const GuardPlan *plan, const FrameS
 		race.right_step = recipe_follow(&plan->right_step, frame);
 		read_race(odometers->code, guard, &race, &reading->loops[plan->level], own);
 	} else {
-		own->trusted = !guard->may_change || *first == compared;
+		own->trusted = function_block(odometers->code, guard->block)->loop != NO_INDEX ||
+			       *first == compared;
 	}
 }
 

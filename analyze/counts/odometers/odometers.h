@@ -55,9 +55,8 @@ typedef struct {
 	guint block;
 	guint goes_to;
 	guint avoids;
-	/* A call that goes the other way may be too quick to be seen, and so may an iteration after
-	 * a global has changed. Such a guard is trusted only while it compares the same numbers as
-	 * when it was first read. */
+	/* Outside loops, a call that goes the other way may be too quick to be seen. So there the
+	 * guard is trusted only while it compares the same numbers as when it was first read. */
 	bool trusted;
 	/* Where it compares counters, as at the edge of a triangle. */
 	guint way_count;
