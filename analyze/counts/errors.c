@@ -18,6 +18,14 @@
 #define OTHER_CACHE_ERROR 0.7
 /* How much the rate of even work varies on a busy machine. */
 #define USUAL_VARIATION 0.25
+/* The samples too have met only a few of the shortest runs. */
+#define UNMET_TRIPS_ERROR 1.5
+/* Where short runs also hold little inner work, samples meet too few of them. For each unit by
+ * which the samples' weights vary more than the trips explain. */
+#define LIGHT_RUNS_ERROR 0.06
+#define SLOPE_ERROR 0.85
+#define LEAST_SLOPE_VARIATION 0.15
+#define FULL_SLOPE_VARIATION 0.35
 /* How many instructions late the PMU's interrupt may come. */
 #define SKID_INSTRUCTIONS 3.0
 
@@ -66,6 +74,20 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 	return measure;
 }
 
+/* Pairs seldom cover the ends of a run. Where the inner work falls to nothing there, as in a
+ * triangle or a pyramid, that little time holds a root of its share of the iterations. Uneven trips
+ * that follow no slope leave the rate steady. */
+double errors_of_slope(const EvidenceSums *rate, Amount time, guint uneven_levels)
+{
+	double unseen = CLAMP(1 - rate->x / time.weight, 0, 1);
+	double slope = (evidence_variation(rate) - LEAST_SLOPE_VARIATION) /
+		       (FULL_SLOPE_VARIATION - LEAST_SLOPE_VARIATION);
+
+	if (uneven_levels == 0 || !(slope > 0))
+		return 0;
+	return SLOPE_ERROR * MIN(slope, 1) * pow(unseen, 1.0 / (uneven_levels + 1));
+}
+
 /* The registers weigh each run by its time, which may well depend on the ratio. */
 Measure errors_judge_ratio(const Evidence *ratio)
 {
@@ -107,9 +129,11 @@ Measure errors_judge_trips(const Evidence *trips)
 		double variation = MIN(spread, between_samples);
 		double overhead = 1 - saturate(measure.value, RUN_OVERHEAD_TRIPS);
 
-		measure.error = hypot(1.3 * measure.error, variation * variation * overhead) +
-				SKIPPED_ROWS_ERROR * (spread - variation) +
-				error_of_caches(sums, variation);
+		measure.error =
+			hypot(1.3 * measure.error, variation * variation * overhead) +
+			SKIPPED_ROWS_ERROR * (spread - variation) +
+			error_of_caches(sums, variation) +
+			CLAMP(LIGHT_RUNS_ERROR * (between_samples - 2 * spread), 0, spread / 3);
 	}
 	return measure;
 }
@@ -122,6 +146,14 @@ double errors_of_drift(const EvidenceSums *bursts, double rate_variation)
 		       pow(evidence_variation_of_x(bursts), 2);
 
 	return unmet > 0 ? unmet + Z_95 * sqrt(unmet / bursts->count) : 0;
+}
+
+/* Trips that are met in proportion to their time seem more, by the square of their variation. */
+double errors_of_unmet_trips(const EvidenceSums *bursts, double trips_variation)
+{
+	double unmet = pow(MAX(trips_variation, 0), 2) - pow(evidence_variation(bursts), 2);
+
+	return unmet > 0 ? UNMET_TRIPS_ERROR * unmet : 0;
 }
 
 Measure errors_judge_pmu(Amount sampled, double instruction_count, Amount around)

@@ -18,10 +18,15 @@ double errors_of_slow_runs(double share, double variation);
 /* A rate, as it holds for all of the time and not only for the part in which it was observed. */
 Measure errors_judge_rate(const Evidence *rate, Amount time);
 
+/* What such a rate's error gains if the trips vary in so many nested loops within its own. */
+double errors_of_slope(const EvidenceSums *rate, Amount time, guint uneven_levels);
+
 Measure errors_judge_ratio(const Evidence *ratio);
 Measure errors_judge_trips(const Evidence *trips);
 /* Of a loop's trips by bursts, where its work makes the rate of a loop around it vary so much. */
 double errors_of_drift(const EvidenceSums *bursts, double rate_variation);
+/* The same, where the samples show its trips to vary so much; negative if they show none. */
+double errors_of_unmet_trips(const EvidenceSums *bursts, double trips_variation);
 
 /* The executions of blocks that run equally often and have `instruction_count` in all, from the
  * PMU's samples in them. `around` is those of their whole loop, or of all outside loops. */

@@ -14,13 +14,21 @@
 #define UNSEEN_SAMPLES 3.0
 /* Trips that vary less than this cannot be why the rate of a loop around them varies. */
 #define EVEN_TRIPS_VARIATION 0.05
+#define NEVER_SKIPPED 0.99
+#define CLEAR_EXCESS_ERRORS 2
+#define UNEVEN_TRIPS_VARIATION 0.2
 #define MOST_CALLS_CLIMBED 3
 #define NOT_A_BLOCK (G_MAXUINT - 1)
 
 typedef struct {
 	double steady;
-	double rate_variation; /* These two are as the registers show them. */
-	bool has_even_trips;
+	/* These three are as the registers show them. */
+	double rate_variation;
+	double trips_variation; /* Negative if unknown. */
+	Measure timed;		/* Its iterations by its own rate. */
+	double untimed_excess;	/* What a first solution found beyond those, as a part of them. */
+	bool has_uneven_trips;	/* By any source. */
+	bool was_never_skipped; /* In any burst. */
 	LoopCounts counts;
 } LoopFacts;
 
@@ -28,8 +36,9 @@ typedef struct {
 typedef struct {
 	const FunctionCensus *census;
 	const Function *code;
-	GArray *avoided; /* Edges, or NULL. */
-	double *totals;	 /* For each block, or NULL. */
+	GArray *avoided;   /* Edges, or NULL. */
+	GArray *contested; /* Those that only some samples found avoided, or NULL. */
+	double *totals;	   /* For each block, or NULL. */
 	LoopFacts *loops;
 	Network network; /* Only where `needs_network`; otherwise its arrays are NULL. */
 	bool needs_network;
@@ -80,21 +89,41 @@ static void note_facts(Member *member, const Evidence *row)
 	gint loop = loop_headed_by(member, block);
 	bool is_read = row->key.source == MEASURE_REGISTERS && loop != NO_INDEX && sums->y > 0;
 
+	if (row->key.kind == EVIDENCE_TRIPS && loop != NO_INDEX && sums->y > 0)
+		member->loops[loop].has_uneven_trips |=
+			evidence_variation(sums) > UNEVEN_TRIPS_VARIATION;
 	if (row->key.kind == EVIDENCE_STEADY && loop != NO_INDEX) {
 		member->loops[loop].steady += sums->y;
 	} else if (row->key.kind == EVIDENCE_RATE && is_read) {
 		member->loops[loop].rate_variation = evidence_variation(sums);
 	} else if (row->key.kind == EVIDENCE_TRIPS && is_read) {
-		member->loops[loop].has_even_trips =
-			evidence_variation(sums) < EVEN_TRIPS_VARIATION;
+		member->loops[loop].trips_variation = evidence_variation(sums);
+	} else if (row->key.kind == EVIDENCE_ENTRIES && row->key.source == MEASURE_BREAKPOINTS &&
+		   loop != NO_INDEX) {
+		member->loops[loop].was_never_skipped = sums->y >= NEVER_SKIPPED * sums->x;
 	} else if (row->key.kind == EVIDENCE_TOTAL) {
 		member->totals = member->totals ?: g_new0(double, member->code->blocks->len);
 		member->totals[block] += sums->y;
 	} else if (row->key.kind == EVIDENCE_AVOIDED && sums->x >= FEWEST_AVOIDING_SAMPLES &&
-		   sums->y >= sums->x) {
-		member->avoided = member->avoided ?: g_array_new(FALSE, FALSE, sizeof(Edge));
-		edges_add(member->avoided, row->key.per.block, block);
+		   sums->y > 0) {
+		GArray **edges = sums->y >= sums->x ? &member->avoided : &member->contested;
+
+		*edges = *edges ?: g_array_new(FALSE, FALSE, sizeof(Edge));
+		edges_add(*edges, row->key.per.block, block);
 	}
+}
+
+/* How many loops deep within this one the trips keep varying. */
+static guint count_uneven_levels(const Member *member, guint outer)
+{
+	guint most = 0;
+
+	for (guint i = outer + 1; i < member->code->loops->len; i++)
+		if (function_loop(member->code, i)->parent == (gint)outer &&
+		    member->census->loops[i].total.weight >
+			    member->census->loops[outer].total.weight / 2)
+			most = count_uneven_levels(member, i) + member->loops[i].has_uneven_trips;
+	return most;
 }
 
 static void take_rate(Estimate *estimate, Member *member, Member *per, const Evidence *row)
@@ -102,6 +131,12 @@ static void take_rate(Estimate *estimate, Member *member, Member *per, const Evi
 	gint loop = function_block(per->code, row->key.per.block)->loop;
 	const Region *region = loop == NO_INDEX ? &per->census->whole : &per->census->loops[loop];
 	Measure rate = errors_judge_rate(row, region->total);
+
+	if (row->key.source == MEASURE_REGISTERS && loop != NO_INDEX)
+		rate.error =
+			hypot(rate.error, errors_of_slope(&row->sums, region->total,
+							  count_uneven_levels(per, (guint)loop)));
+
 	Measure count = measure_scale(rate, region->total.weight);
 
 	/* An odometer does not turn with the iterations of a deeper call of the same code. */
@@ -111,10 +146,12 @@ static void take_rate(Estimate *estimate, Member *member, Member *per, const Evi
 		hypot(count.error, errors_of_time(region->total,
 						  loop == NO_INDEX ? 0 : per->loops[loop].steady));
 	solver_measure(estimate->solver, block_term(member, row->key.block.block), count);
-	if (member == per && loop != NO_INDEX &&
-	    loop == loop_headed_by(member, row->key.block.block))
-		member->loops[loop].counts.rate =
-			measure_better(member->loops[loop].counts.rate, rate);
+	if (member != per || loop == NO_INDEX ||
+	    loop != loop_headed_by(member, row->key.block.block))
+		return;
+	member->loops[loop].counts.rate = measure_better(member->loops[loop].counts.rate, rate);
+	if (row->key.source == MEASURE_REGISTERS)
+		member->loops[loop].timed = count;
 }
 
 static void note_trips(LoopCounts *counts, Measure trips, double spread)
@@ -140,7 +177,8 @@ static double find_variation_around(const Estimate *estimate, const Member *memb
 				weight / MAX(member->census->loops[loop].total.weight, weight);
 
 			most = fmax(most, share * member->loops[loop].rate_variation);
-			if (!member->loops[loop].has_even_trips)
+			if (member->loops[loop].trips_variation < 0 ||
+			    member->loops[loop].trips_variation >= EVEN_TRIPS_VARIATION)
 				return most;
 		}
 		if (member->census->callers->len != 1)
@@ -153,15 +191,46 @@ static double find_variation_around(const Estimate *estimate, const Member *memb
 	return most;
 }
 
-/* The row of a ratio or of trips, with what the loops around it add to its error. */
-static Evidence allow_for_drift(const Estimate *estimate, const Member *member, Evidence row)
+/* Whether samples have shown whole runs of the loop around this one in which it is left out. */
+static bool is_skipped_at_times(const Member *member, guint loop)
+{
+	const Loop *own = function_loop(member->code, loop);
+
+	for (guint i = 0; member->contested && i < member->contested->len; i++) {
+		Edge edge = g_array_index(member->contested, Edge, i);
+
+		if (function_block(member->code, edge.from)->loop == own->parent &&
+		    (edge.to == own->header ||
+		     member->network.blocks[edge.to] == member->network.entries[loop]))
+			return true;
+	}
+	return false;
+}
+
+/* Bursts begin where the time goes, so all of them may miss the rounds that are quick, as in calls
+ * for narrow arrays. Samples are far more, and show such rounds in several ways. */
+static Evidence allow_for_unmet_rounds(const Estimate *estimate, const Member *member, Evidence row)
 {
 	gint loop = loop_headed_by(member, row.key.block.block);
 
-	if (row.key.source == MEASURE_BREAKPOINTS && loop != NO_INDEX)
+	if (row.key.source != MEASURE_BREAKPOINTS || loop == NO_INDEX)
+		return row;
+
+	const LoopFacts *facts = &member->loops[loop];
+	gint parent = function_loop(member->code, (guint)loop)->parent;
+	if (row.key.kind != EVIDENCE_ENTRIES) {
+		evidence_widen(&row.sums, errors_of_unmet_trips(&row.sums, facts->trips_variation));
 		evidence_widen(&row.sums,
 			       errors_of_drift(&row.sums, find_variation_around(estimate, member,
 										(guint)loop)));
+	}
+	if (parent == NO_INDEX)
+		return row;
+	if (row.key.kind != EVIDENCE_TRIPS && facts->was_never_skipped &&
+	    is_skipped_at_times(member, (guint)loop))
+		evidence_widen(&row.sums, SOLVER_LARGEST_ERROR);
+	if (row.key.kind != EVIDENCE_ENTRIES || facts->trips_variation < EVEN_TRIPS_VARIATION)
+		evidence_widen(&row.sums, member->loops[parent].untimed_excess);
 	return row;
 }
 
@@ -177,19 +246,25 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 		return;
 	if (row->key.kind == EVIDENCE_RATE) {
 		take_rate(estimate, member, per, row);
-	} else if (row->key.kind == EVIDENCE_RATIO) {
-		Evidence widened = allow_for_drift(estimate, member, *row);
+		return;
+	}
+	if (row->key.kind != EVIDENCE_RATIO &&
+	    (loop == NO_INDEX ||
+	     (row->key.kind != EVIDENCE_ENTRIES && row->key.kind != EVIDENCE_TRIPS)))
+		return;
+
+	Evidence widened = allow_for_unmet_rounds(estimate, member, *row);
+	if (row->key.kind == EVIDENCE_RATIO) {
 		Measure ratio = errors_judge_ratio(&widened);
 
 		solver_add_ratio(estimate->solver, term, per_term, ratio);
 		if (loop != NO_INDEX && per_term.count != NO_INDEX &&
 		    per_term.count == member->network.entries[loop])
 			note_trips(&member->loops[loop].counts, ratio, -1);
-	} else if (row->key.kind == EVIDENCE_ENTRIES && loop != NO_INDEX) {
+	} else if (row->key.kind == EVIDENCE_ENTRIES) {
 		solver_add_ratio(estimate->solver, entries_term(member, (guint)loop), per_term,
-				 errors_judge_ratio(row));
-	} else if (row->key.kind == EVIDENCE_TRIPS && loop != NO_INDEX) {
-		Evidence widened = allow_for_drift(estimate, member, *row);
+				 errors_judge_ratio(&widened));
+	} else {
 		Measure trips = errors_judge_trips(&widened);
 
 		solver_add_ratio(estimate->solver, term, entries_term(member, (guint)loop), trips);
@@ -356,12 +431,12 @@ static void init_member(Member *member, guint function, const FunctionCensus *ce
 	member->code = census->code;
 	member->loops = g_new0(LoopFacts, census->code->loops->len);
 	for (guint i = 0; i < census->code->loops->len; i++)
-		member->loops[i].counts.trips_spread = -1;
+		member->loops[i] = (LoopFacts){ .trips_variation = -1, .counts.trips_spread = -1 };
 	for (guint i = 0; i < census->code->blocks->len; i++)
 		member->is_measured |= census->instructions[i].samples > 0;
 }
 
-Estimate *estimate_create(const Census *census, const GArray *evidence)
+static Estimate *create_unsolved(const Census *census)
 {
 	Estimate *estimate = g_new0(Estimate, 1);
 
@@ -370,6 +445,11 @@ Estimate *estimate_create(const Census *census, const GArray *evidence)
 	estimate->members = g_new0(Member, estimate->member_count);
 	for (guint i = 0; i < estimate->member_count; i++)
 		init_member(&estimate->members[i], i, census_function(census, i));
+	return estimate;
+}
+
+static void solve(Estimate *estimate, const GArray *evidence)
+{
 	take_evidence(estimate, evidence, true);
 	choose_networks(estimate, evidence);
 	for (guint i = 0; i < estimate->member_count; i++)
@@ -380,7 +460,45 @@ Estimate *estimate_create(const Census *census, const GArray *evidence)
 			take_calls(estimate, &estimate->members[i]);
 	take_evidence(estimate, evidence, false);
 	solver_solve(estimate->solver);
-	return estimate;
+}
+
+/* A loop that is counted from further out may have many more iterations than its own rate says. */
+static double find_untimed_excess(const Estimate *estimate, const Member *member, guint loop)
+{
+	Measure timed = member->loops[loop].timed;
+
+	if (!measure_is_known(timed))
+		return 0;
+
+	Measure all = solver_result(estimate->solver,
+				    block_term(member, function_loop(member->code, loop)->header));
+	double excess = all.value / timed.value - 1;
+	return excess > CLEAR_EXCESS_ERRORS * hypot(timed.error, all.error) ? excess : 0;
+}
+
+Estimate *estimate_create(const Census *census, const GArray *evidence)
+{
+	Estimate *first = create_unsolved(census);
+	Estimate *second = NULL;
+
+	solve(first, evidence);
+	for (guint i = 0; i < first->member_count; i++) {
+		const Member *member = &first->members[i];
+
+		for (guint j = 0; member->needs_network && j < member->code->loops->len; j++) {
+			double excess = find_untimed_excess(first, member, j);
+
+			if (excess == 0)
+				continue;
+			second = second ?: create_unsolved(census);
+			second->members[i].loops[j].untimed_excess = excess;
+		}
+	}
+	if (!second)
+		return first;
+	estimate_destroy(first);
+	solve(second, evidence);
+	return second;
 }
 
 void estimate_destroy(Estimate *estimate)
@@ -389,6 +507,7 @@ void estimate_destroy(Estimate *estimate)
 		Member *member = &estimate->members[i];
 
 		g_clear_pointer(&member->avoided, g_array_unref);
+		g_clear_pointer(&member->contested, g_array_unref);
 		g_free(member->totals);
 		g_free(member->loops);
 		network_deinit(&member->network);

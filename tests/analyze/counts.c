@@ -1,5 +1,6 @@
 /* The estimator, on evidence whose answers are worked out by hand. */
 #include <criterion/criterion.h>
+#include <math.h>
 
 #include "analyze/counts/errors.h"
 #include "analyze/counts/estimate.h"
@@ -144,6 +145,81 @@ Test(counts, an_uneven_rate_around_a_loop_shows_that_bursts_have_missed_its_quic
 {
 	cr_expect_lt(find_trips_within(8).error, 0.06);
 	cr_expect_gt(find_trips_within(2).error, 0.3);
+}
+
+#define GUARDED_NEST "nop; 0: test %edi, %edi; je 2f; 1: dec %eax; jne 1b; 2: dec %ecx; jne 0b; ret"
+
+/* Calls for wide and for narrow arrays take turns. The outer loop runs 2,000 times, half of them in
+ * next to no time, and all bursts meet wide rows of 400. Returns the inner loop's iterations, once
+ * the samples have given `hint`. */
+static Measure count_beside_narrow_rows(void (*hint)(GArray *evidence))
+{
+	g_autoptr(Function) code = assembled_function(GUARDED_NEST);
+	g_autoptr(Census) census = census_create();
+	g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(Evidence));
+	Place inner = place_of(code, 2);
+
+	census_add_time(census, &inner, 1, (Amount){ 1e6, 1000 });
+	observe(evidence, EVIDENCE_RATE, MEASURE_BREAKPOINTS, 0, 0, 10, 0.02);
+	observe(evidence, EVIDENCE_RATIO, MEASURE_BREAKPOINTS, 1, 0, 1, 1000);
+	observe(evidence, EVIDENCE_RATIO, MEASURE_BREAKPOINTS, 2, 1, 1, 400);
+	observe(evidence, EVIDENCE_TRIPS, MEASURE_BREAKPOINTS, 2, 2, 1, 400);
+	observe(evidence, EVIDENCE_ENTRIES, MEASURE_BREAKPOINTS, 2, 1, 1, 1);
+	if (hint)
+		hint(evidence);
+
+	g_autoptr(Estimate) estimate = estimate_create(census, evidence);
+	return estimate_loop(estimate, 0, 1).iterations;
+}
+
+static void hint_at_short_runs(GArray *evidence)
+{
+	Evidence row = { .key = { EVIDENCE_TRIPS, MEASURE_REGISTERS, { 0, 2 }, { 0, 2 } } };
+
+	for (guint i = 0; i < 2010; i++) {
+		EvidenceSums one = evidence_observe(i < 10 ? 1 / 2.0 : 1 / 400.0, 1);
+
+		evidence_add(&row.sums, &one);
+	}
+	g_array_append_val(evidence, row);
+}
+
+static void hint_at_skips(GArray *evidence)
+{
+	observe(evidence, EVIDENCE_AVOIDED, MEASURE_REGISTERS, 2, 1, 10, 1);
+}
+
+static void hint_at_a_lower_rate(GArray *evidence)
+{
+	observe(evidence, EVIDENCE_RATE, MEASURE_REGISTERS, 1, 1, 8, 8);
+}
+
+Test(counts, bursts_that_all_agree_are_not_believed_against_the_samples)
+{
+	void (*const hints[])(GArray *) = { hint_at_short_runs, hint_at_skips,
+					    hint_at_a_lower_rate };
+
+	cr_expect_float_eq(count_beside_narrow_rows(NULL).value, 800000, 1);
+	for (guint i = 0; i < G_N_ELEMENTS(hints); i++) {
+		Measure count = count_beside_narrow_rows(hints[i]);
+
+		cr_expect(!measure_is_known(count) || fabs(count.value / 400000 - 1) <= count.error,
+			  "hint %u: %g within %g", i, count.value, count.error);
+	}
+}
+
+Test(counts, a_rate_is_unsure_where_inner_trips_vary_and_it_varies_with_them)
+{
+	EvidenceSums sloped = evidence_observe(400, 200);
+	EvidenceSums steady = evidence_observe(800, 800);
+	EvidenceSums quick = evidence_observe(400, 600);
+	Amount time = { 1000, 1000 };
+
+	evidence_add(&sloped, &quick);
+	cr_expect_gt(errors_of_slope(&sloped, time, 2), errors_of_slope(&sloped, time, 1));
+	cr_expect_gt(errors_of_slope(&sloped, time, 1), 0.25);
+	cr_expect_eq(errors_of_slope(&sloped, time, 0), 0);
+	cr_expect_eq(errors_of_slope(&steady, time, 1), 0);
 }
 
 static double error_of_mixed_trips(double few, double many)

@@ -319,6 +319,33 @@ Test(mileage, the_skipped_first_row_of_a_triangle_does_not_wrap)
 	cr_expect_float_eq(driven.counts.trips.value, 50, 0.5);
 }
 
+/* A run lasts 4.5 ms, of which the last half millisecond has a third of the rows. */
+static guint pose_falling_triangle(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	const guint64 rows = 3000;
+	guint64 left = done % (rows * (rows + 1) / 2);
+	guint64 row = 0;
+
+	for (; left >= rows - row; row++)
+		left -= rows - row;
+	registers[REGISTER_RDI] = rows;
+	registers[REGISTER_RSI] = row;
+	registers[REGISTER_RAX] = row + left;
+	registers[REGISTER_RBX] = done / (rows * (rows + 1) / 2);
+	return 2;
+}
+
+Test(mileage, a_triangle_is_counted_though_few_pairs_reach_its_short_rows)
+{
+	Drive driven =
+		drive("xor %esi, %esi; 0: mov %rsi, %rax; 1: inc %rax; cmp %rdi, %rax; jne 1b;"
+		      "inc %rsi; cmp %rdi, %rsi; jne 0b; ret",
+		      pose_falling_triangle);
+
+	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 1, 0.01);
+	cr_expect_lt(driven.counts.iterations.error, 0.05);
+}
+
 static guint pose_unrolled_triangle(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	registers[REGISTER_RDI] = 404;

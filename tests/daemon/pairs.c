@@ -40,7 +40,7 @@ static double simulate(gint64 trips, double cost_ns, double *error)
 
 		if (!is_echo(i))
 			pairs_note_sample(&pairs, gap);
-		pairs_add(&pairs, &stretch, gap, next - position);
+		pairs_add(&pairs, &stretch, gap, (double)(next - position));
 		position = next;
 	}
 	if (!pairs_find_rate(&pairs, (SampleCost){ 1.1 * cost_ns / USUAL_GAP_NS, 0.006 }, &rate))
@@ -92,7 +92,7 @@ static double simulate_changing_speed(double trips, guint32 seed)
 		if (!is_echo(i))
 			pairs_note_sample(&pairs, gap);
 		if (fmod(done, trips) + step < trips)
-			pairs_add(&pairs, &stretch, gap, (gint64)step);
+			pairs_add(&pairs, &stretch, gap, step);
 		else
 			pairs_end_run(&pairs, &stretch, gap);
 		done += step;
@@ -138,8 +138,7 @@ Test(pairs, close_pairs_that_come_together_count_as_one_look_at_a_drifting_speed
 				if (gap.time > USUAL_GAP_NS / 6)
 					pairs_end_run(&pairs, &stretch, gap);
 				else if (!is_echo(i) || has_close_echoes)
-					pairs_add(&pairs, &stretch, gap,
-						  (gint64)(gap.time * speed));
+					pairs_add(&pairs, &stretch, gap, gap.time * speed);
 			}
 		}
 		cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.0001 }, &rate));
@@ -165,7 +164,7 @@ Test(pairs, long_runs_do_not_speak_for_runs_that_no_pair_can_time)
 		if (is_short)
 			pairs_end_run(&pairs, &stretch, gap);
 		else
-			pairs_add(&pairs, &stretch, gap, (gint64)gap.time);
+			pairs_add(&pairs, &stretch, gap, gap.time);
 		pairs_note_turn(&pairs, gap, is_short && g_rand_boolean(random));
 	}
 	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0.01, 0.006 }, &rate));
@@ -190,7 +189,7 @@ Test(pairs, their_rate_is_scaled_to_the_inner_work_of_all_samples)
 		if (is_short)
 			pairs_end_run(&pairs, &stretch, gap);
 		else
-			pairs_add(&pairs, &stretch, gap, (gint64)gap.time);
+			pairs_add(&pairs, &stretch, gap, gap.time);
 	}
 	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.001 }, &rate));
 	cr_expect_float_eq(rate.sums.y / rate.sums.x, 1.5, 0.01);

@@ -268,12 +268,15 @@ static void read_trips(const Induction *induction, const LoopPlan *plan, const F
 		       const LoopReading *outer, double shift, LoopReading *reading)
 {
 	double row_count = outer && outer->trips_variance == 0 ? outer->trips : 0;
+	double own =
+		condition_count_tests(induction->goes_on, recipe_follow(&plan->first_gap, frame),
+				      recipe_follow(&plan->gap_step, frame));
 
-	if (!plan->foreseen_gap.known ||
-	    !read_triangle(induction, plan, *frame, row_count, shift, reading))
-		reading->trips = condition_count_tests(induction->goes_on,
-						       recipe_follow(&plan->first_gap, frame),
-						       recipe_follow(&plan->gap_step, frame));
+	if (plan->foreseen_gap.known &&
+	    read_triangle(induction, plan, *frame, row_count, shift, reading))
+		reading->row_size = reading->trips_variance > 0 ? own / reading->trips : 0;
+	else
+		reading->trips = own;
 }
 
 static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,

@@ -42,6 +42,7 @@ typedef struct {
 	/* Of this run; in a triangular nest, of all runs within that of the outer loop. */
 	double trips; /* 0 if unknown. */
 	double trips_variance;
+	double row_size; /* In such a nest, this run's own trips over those; or 0. */
 } LoopReading;
 
 /* A block that only one branch leads to, and for what share of the run's iterations it does. */

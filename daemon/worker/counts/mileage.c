@@ -6,6 +6,7 @@
 #include "daemon/worker/counts/pauses.h"
 
 #define THREAD_SLOTS 1024
+#define LEAST_IN_ROWS 0.75
 #define MOST_BETWEEN_RUNS 0.05
 /* Where the registers let restarts through, the stack is used up to so many times their error. */
 #define STACK_PREFERENCE 1.5
@@ -15,6 +16,8 @@ typedef struct {
 	Pairs pairs[WITNESS_COUNT];
 	double samples;
 	double steady_samples;
+	double row_samples; /* In the rows of a triangle, of the loop that has this header. */
+	guint row_header;
 	bool changed;
 	bool has_rate;
 } Meter;
@@ -92,9 +95,15 @@ static Sighting *find_sighting(Sightings *sightings, guint dial)
 	return NULL;
 }
 
-static void note_sighting(Meter *meter, Gap gap)
+static void note_sighting(Meter *meter, const Sighting *sighting, Gap gap)
 {
 	meter->samples++;
+	if (sighting->row_size > 0 && meter->row_samples < meter->samples / 2 &&
+	    sighting->row_header != meter->row_header) {
+		meter->row_header = sighting->row_header;
+		meter->row_samples = 0;
+	}
+	meter->row_samples += sighting->row_size > 0 && sighting->row_header == meter->row_header;
 	for (guint i = 0; i < WITNESS_COUNT; i++)
 		pairs_note_sample(&meter->pairs[i], gap);
 }
@@ -143,19 +152,41 @@ static double find_chance_of_turn(const Sighting *before, const Sighting *now)
 	return !is_chain && odometers_turned(&before->reading, &now->reading);
 }
 
+/* A triangle's short rows are many, and lie where few pairs reach. Counted in rows of the mean
+ * size, its rate is steady, so that the pairs need not reach there. */
+static double weigh_rows(const Meter *meter, const Sighting *before, const Sighting *now)
+{
+	double first = before->row_header == meter->row_header ? before->row_size : 0;
+	double last = now->row_header == meter->row_header ? now->row_size : 0;
+
+	if (meter->row_samples < LEAST_IN_ROWS * meter->samples || first + last == 0)
+		return 1;
+	return first > 0 && last > 0 ? (first + last) / 2 : first + last;
+}
+
+/* Along a triangle the inner work changes evenly, so the two ends tell of all between them. */
+static double find_lightness(const Sighting *before, const Sighting *now)
+{
+	return before->row_size > 0 && now->row_size > 0 && before->lightness > 0 &&
+			       now->lightness > 0
+		       ? 2 / (1 / before->lightness + 1 / now->lightness)
+		       : now->lightness;
+}
+
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
 {
 	Meter *meter = meter_at(mileage, before->dial);
 	gint64 iterations = 0;
 	Pairing pairing = pair_up(mileage, pid, before, now, gap, &iterations);
 
-	gap.lightness = now ? now->lightness : 0;
+	gap.lightness = now ? find_lightness(before, now) : 0;
 	for (guint i = 0; i < WITNESS_COUNT; i++) {
 		if (pairing == UNTRIED) {
 			pairs_skip(&meter->pairs[i], &before->stretches[i]);
 		} else if (pairing == PAIRED && before->witnesses[i] == now->witnesses[i]) {
 			now->stretches[i] = before->stretches[i];
-			pairs_add(&meter->pairs[i], &now->stretches[i], gap, iterations);
+			pairs_add(&meter->pairs[i], &now->stretches[i], gap,
+				  (double)iterations * weigh_rows(meter, before, now));
 		} else {
 			pairs_end_run(&meter->pairs[i], &before->stretches[i], gap);
 			pairs_note_turn(&meter->pairs[i], gap, find_chance_of_turn(before, now));
@@ -216,7 +247,7 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	}
 	for (guint i = 0; i < now.count && !sample->is_echo; i++)
 		note_sighting(
-			meter_at(mileage, now.items[i].dial),
+			meter_at(mileage, now.items[i].dial), &now.items[i],
 			(Gap){ gap.time, gap.usual_time, now.items[i].lightness, gap.end_ns });
 	pauses_add(&mileage->pauses, gap, state == thread->state);
 	thread->state = state;

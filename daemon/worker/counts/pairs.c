@@ -121,7 +121,7 @@ static void add_to_clump(GapClass *gaps, Gap gap, double iterations)
 	gaps->last_clump.iterations += iterations;
 }
 
-void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
+void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, double iterations)
 {
 	GapClass *gaps = note_gap(pairs, gap);
 
@@ -132,16 +132,16 @@ void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations)
 		return;
 	}
 
-	EvidenceSums sums = evidence_observe(gap.time, (double)iterations);
+	EvidenceSums sums = evidence_observe(gap.time, iterations);
 	evidence_add(&gaps->forward, &sums);
-	add_to_clump(gaps, gap, sums.y);
+	add_to_clump(gaps, gap, iterations);
 	add_lightness(&gaps->lightness, gap.time, gap.lightness);
 	gaps->moved_count += iterations > 0;
 	gaps->usual_time += gap.usual_time;
 	pairs->run_count += !stretch->begun;
 	stretch->begun = true;
 	stretch->time += gap.time;
-	stretch->iterations += (double)iterations;
+	stretch->iterations += iterations;
 	if (stretch->iterations >= STRETCH_ITERATIONS)
 		close_stretch(pairs, stretch);
 }
@@ -378,18 +378,19 @@ static EvidenceSums extrapolate(const Choice *choice)
 	return sums;
 }
 
-/* Pairs come only from a loop's longer runs, whose iterations may hold more or less inner work than
- * those of the others. Returns the rate of all runs over theirs, if that is clearly not 1. */
-static double find_inner_work_factor(const EvidenceSums *all, const EvidenceSums *paired)
+/* Pairs come only from a loop's longer runs, and seldom from their ends. The iterations there may
+ * hold more or less inner work than the others, of which a few samples may stand for very many. */
+static void allow_for_inner_work(EvidenceSums *rate, const EvidenceSums *all,
+				 const EvidenceSums *paired)
 {
 	if (paired->count < FEWEST_PAIRS || all->count < FEWEST_PAIRS)
-		return 1;
+		return;
 
-	double typical = all->y / all->x;
-	double seen = paired->y / paired->x;
-	return fabs(typical - seen) > 2 * evidence_spread(all) / sqrt(paired->count)
-		       ? typical / seen
-		       : 1;
+	double factor = all->y / all->x * paired->x / paired->y;
+	if (fabs(factor - 1) <= 2 * evidence_variation(paired) / sqrt(paired->count))
+		return;
+	evidence_scale(rate, 1, factor);
+	evidence_widen(rate, MIN(evidence_error(all), fabs(factor - 1)));
 }
 
 /* The less way a gap has made, the likelier it is to have stayed in its run, so pairs show too low
@@ -417,9 +418,8 @@ static PairRate judge(const Choice *choice, EvidenceSums sums)
 	if (gaps->backward_count > 0)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
 	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(choice));
-	evidence_scale(&sums, 1,
-		       find_inner_work_factor(&choice->pairs->lightness, &gaps->lightness) *
-			       find_slow_runs_factor(choice, variation));
+	evidence_scale(&sums, 1, find_slow_runs_factor(choice, variation));
+	allow_for_inner_work(&sums, &choice->pairs->lightness, &gaps->lightness);
 	return (PairRate){ .sums = sums,
 			   .error = hypot(evidence_error(&sums),
 					  errors_of_unpaired(unpaired, variation)) };

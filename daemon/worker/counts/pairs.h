@@ -61,7 +61,7 @@ typedef struct {
 void pairs_note_sample(Pairs *pairs, Gap gap);
 
 /* Each gap after a sample in the loop goes to one of these three. */
-void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, gint64 iterations);
+void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, double iterations);
 /* The next sample is in another run, or elsewhere. */
 void pairs_end_run(Pairs *pairs, Stretch *stretch, Gap gap);
 /* Beside pairs_end_run(), with the chance that the other run has not come so far as this one had.

@@ -106,8 +106,9 @@ static void add_caller(guint64 *witnesses, const MileageFrame *caller)
 				.bits);
 }
 
+/* `inner` is the loop within it that the sample is in, or NULL. */
 static void add_sighting(Sightings *sightings, guint dial, const LoopReading *loop,
-			 double lightness, const guint64 *around)
+			 const LoopReading *inner, double lightness, const guint64 *around)
 {
 	guint64 registers = odometers_hash(around[BY_REGISTERS], loop->fixed_registers);
 
@@ -116,6 +117,8 @@ static void add_sighting(Sightings *sightings, guint dial, const LoopReading *lo
 			.dial = dial,
 			.reading = *loop,
 			.lightness = lightness,
+			.row_size = inner ? inner->row_size : 0,
+			.row_header = inner ? inner->header : 0,
 			.witnesses = { registers, odometers_hash(registers ^ around[BY_STACK_TOO],
 								 loop->fixed_slots) },
 		};
@@ -167,7 +170,7 @@ static void add_carried(Spotter *spotter, Sightings *sightings, guint outer_dial
 	carried->reading = (LoopReading){ .has_calls = carried->reading.has_calls,
 					  .kind = ODOMETER_UNEVEN,
 					  .counters = { inner->counters[0] } };
-	carried->lightness = 0;
+	carried->lightness = carried->row_size = 0;
 }
 
 /* From the lightness of one of a loop's iterations to that of its whole run. */
@@ -201,7 +204,8 @@ static void list_sightings(Spotter *spotter, const SampleRecord *sample, const M
 
 			guint dial = add_dial(spotter, header, loop->kind, false);
 			if (loop->kind != ODOMETER_NONE)
-				add_sighting(sightings, dial, loop, lightness, around);
+				add_sighting(sightings, dial, loop, j > 0 ? &loop[-1] : NULL,
+					     lightness, around);
 			if (loop->kind != ODOMETER_NONE && j > 0)
 				add_carried(spotter, sightings, dial, &loop[-1]);
 			if (loop->trips > 0 && !sample->is_echo)

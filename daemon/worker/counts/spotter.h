@@ -42,6 +42,9 @@ typedef struct {
 	guint dial;
 	LoopReading reading;
 	double lightness; /* As a Gap has it. */
+	/* Where the sample is in a row of this loop's triangle: that row's size and header. */
+	double row_size;
+	guint row_header;
 	/* A carried counter shows only in its own loop. Elsewhere in the loop around it, which has
 	 * that dial, the last reading stands, and has this age. */
 	guint outer_dial;
