@@ -7,6 +7,7 @@
 #define ANONYMOUS "(anonymous namespace)::"
 #define CLONE " [clone "
 #define ABI_TAG "[abi:"
+#define LINK_TAG ".llvm."
 #define OPERATOR "operator"
 #define LEAST_SCOPE_WIDTH 8
 
@@ -56,6 +57,23 @@ static char *replace_groups(const char *name, char open, char close, const char 
 	if (depth > 0)
 		g_string_assign(result, name);
 	return g_string_free(result, FALSE);
+}
+
+/* Without the hash that LLVM's link-time optimizer adds to a local name. */
+static char *drop_link_tag(const char *name)
+{
+	const char *tag = strstr(name, LINK_TAG);
+	gsize digits = tag ? strspn(tag + strlen(LINK_TAG), "0123456789") : 0;
+
+	if (!digits)
+		return g_strdup(name);
+	const char *rest = tag + strlen(LINK_TAG) + digits;
+
+	if (*rest == ']' && g_strrstr_len(name, tag - name, CLONE) == tag - strlen(CLONE)) {
+		tag -= strlen(CLONE);
+		rest++;
+	}
+	return g_strdup_printf("%.*s%s", (int)(tag - name), name, rest);
 }
 
 /* Drops what never tells two functions apart, and writes ` [clone .isra.0]` as `.isra.0`. */
@@ -137,8 +155,9 @@ static char *drop_templates(const char *name, const char *replacement)
 	return g_strdup(start);
 }
 
-char *name_bare(const char *name)
+char *name_bare(const char *full_name)
 {
+	g_autofree char *name = drop_link_tag(full_name);
 	const char *clone = strstr(name, CLONE);
 	g_autofree char *original = g_strndup(name, clone ? (gsize)(clone - name) : strlen(name));
 	g_autofree char *unparameterized = drop_parameters(original);
@@ -146,8 +165,10 @@ char *name_bare(const char *name)
 	return g_strchomp(drop_templates(unparameterized, ""));
 }
 
-char *name_shorten(const char *name, guint width)
+char *name_shorten(const char *full_name, guint width)
 {
+	g_autofree char *name = drop_link_tag(full_name);
+
 	if (text_width(name) <= width)
 		return g_strdup(name);
 	if (is_go_name(name))

@@ -13,8 +13,8 @@ const char *name_of_file(const char *path);
 char *name_of_routine(const char *name);
 
 /* As one would type it: without return type, parameters, template arguments and clone suffix. */
-char *name_bare(const char *name);
+char *name_bare(const char *full_name);
 
 /* Fits a printable name to a width. It gives up, in turn: the parameters, the template arguments
  * and return type, the namespaces from the left, and the end. */
-char *name_shorten(const char *name, guint width);
+char *name_shorten(const char *full_name, guint width);

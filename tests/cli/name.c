@@ -12,6 +12,13 @@ static void expect_short(const char *name, guint width, const char *expected)
 	cr_expect_str_eq(shortened, expected, "%s", shortened);
 }
 
+Test(name, loses_the_hash_of_link_time_optimization)
+{
+	expect_short("decay.llvm.1930976557", 80, "decay");
+	expect_short("a::run() [clone .llvm.364393]", 80, "a::run()");
+	expect_short("org.llvm.Main", 80, "org.llvm.Main");
+}
+
 Test(name, loses_parameters_then_template_arguments_then_namespaces)
 {
 	const char *name = "void md::Pair<double, 3>::compute<true>(int, std::vector<int>&) const";

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analyze/origin.h"
+#include "cli/view/name.h"
 
 /* Of the job's time, and of the loop's. */
 #define LEAST_JOB_SHARE 0.02
@@ -101,8 +102,10 @@ static bool matters(const View *view, const LibraryCall *call)
 
 char *advice_place_of_call(const LibraryCall *call)
 {
+	g_autofree char *caller = name_bare(call->caller->name);
+
 	return call->line ? g_strdup_printf("at %s:%u", origin_file_name(call->file), call->line)
-			  : g_strdup_printf("in %.60s", call->caller->name);
+			  : g_strdup_printf("in %.60s", caller);
 }
 
 static char *describe(const View *view, const LibraryCall *call, const char *change)
