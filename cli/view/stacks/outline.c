@@ -2,7 +2,7 @@
 
 #include "cli/view/stacks/library.h"
 
-#define MAX_DRIVING_LOOPS 3
+#define MAX_DRIVING_LOOPS 4
 #define LEAST_CALLEES_SHARE 0.10
 #define LEAST_LIBRARY_SHARE 0.05
 /* Of a loop's total: with this much in the next such loop, it is only the way there. */
@@ -48,6 +48,23 @@ static void drop_wrappers(const View *view, GPtrArray *loops)
 	}
 }
 
+static double share_of_callees(const View *view, const LoopView *loop)
+{
+	return view_share(view, loop->total) - view_share(view, loop->nest);
+}
+
+/* Such a loop is shown anyway, as the way to the one that makes the calls. */
+static bool calls_through_inner_loop(const View *view, const LoopView *loop)
+{
+	double least = MAX(LEAST_CALLEES_SHARE, share_of_callees(view, loop) / 2);
+
+	for (guint i = 0; i < loop->function->code->loops->len; i++)
+		if (loop->function->loops[i].parent == loop &&
+		    share_of_callees(view, &loop->function->loops[i]) >= least)
+			return true;
+	return false;
+}
+
 GPtrArray *outline_find_driving_loops(const View *view)
 {
 	const GPtrArray *calls = view->stacks.library_calls;
@@ -56,8 +73,8 @@ GPtrArray *outline_find_driving_loops(const View *view)
 	for (guint i = 0; i < view->loops->len; i++) {
 		const LoopView *loop = view->loops->pdata[i];
 
-		if (view_share(view, loop->total) - view_share(view, loop->nest) >=
-			    LEAST_CALLEES_SHARE &&
+		if (share_of_callees(view, loop) >= LEAST_CALLEES_SHARE &&
+		    !calls_through_inner_loop(view, loop) &&
 		    category_is_tunable(category_of(loop->function)))
 			g_ptr_array_add(loops, view->loops->pdata[i]);
 	}
