@@ -68,6 +68,8 @@ static const char *why_no_lines(const View *view, const FunctionView *function)
 
 	if (module->note)
 		return module->note;
+	if (module->kind == MODULE_KERNEL)
+		return "the kernel's code is not read; perfd stacks shows what calls it";
 	if (module->kind != MODULE_FILE)
 		return "there is no source for code outside a file";
 	if (function->known)
