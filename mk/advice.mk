@@ -11,6 +11,7 @@ $(ADVICE_BUILD)/optimize-slow: ADVICE_FLAGS := -O0
 $(ADVICE_BUILD)/fma-fixed: ADVICE_FLAGS := -O2 -march=x86-64-v3
 $(ADVICE_BUILD)/wider-slow: ADVICE_FLAGS := -O3
 $(ADVICE_BUILD)/wider-fixed $(ADVICE_BUILD)/vectorize-fixed: ADVICE_FLAGS := -O3 -march=x86-64-v3
+$(ADVICE_BUILD)/records-fixed: ADVICE_FLAGS := -O3 -march=x86-64-v3
 $(ADVICE_BUILD)/mask-slow: ADVICE_FLAGS := -O3 -march=x86-64-v3
 $(ADVICE_BUILD)/mask-fixed: ADVICE_FLAGS := -O3 -march=x86-64-v3 -fno-trapping-math
 $(ADVICE_BUILD)/precision-% $(ADVICE_BUILD)/tail-%: ADVICE_FLAGS := -O3

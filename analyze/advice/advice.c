@@ -1,6 +1,7 @@
 #include "analyze/advice/advice.h"
 
 #include "analyze/advice/limit.h"
+#include "analyze/advice/overlap.h"
 #include "analyze/advice/potential.h"
 #include "base/compare.h"
 
@@ -40,7 +41,6 @@ static void try_kinds(Case *loop)
 {
 	/* What a compiler would mend by itself is not worth telling. */
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) && !case_has_advice(loop, "optimize"); i++) {
-		guint first = loop->advice->len;
 		bool fits = kinds[i].limits & 1U << loop->limit;
 
 		if (!fits && !(kinds[i].limits & OWN && MIXED & 1U << loop->limit &&
@@ -50,9 +50,8 @@ static void try_kinds(Case *loop)
 		/* The model has only a part of such a loop. */
 		if (!fits)
 			loop->basis = GAIN_GUESSED;
+		loop->kind = kinds[i].name;
 		kinds[i].advise(loop);
-		for (guint j = first; j < loop->advice->len; j++)
-			g_array_index(loop->advice, Advice, j).kind = kinds[i].name;
 	}
 	g_array_sort(loop->advice, compare_gains);
 }
@@ -83,6 +82,7 @@ Diagnosis *diagnosis_create(Model *model, const LoopFacts *facts, DiagnoseFlags 
 	body_init(&loop.body, model_uarch(model), facts);
 	limit_find(&loop);
 	diagnosis->limit = loop.limit;
+	diagnosis->bound = overlap_bound(loop.bounds, loop.runs_at_once);
 	diagnosis->verdict = limit_describe(&loop);
 	if (flags & DIAGNOSE_POTENTIAL)
 		potential_find(&loop, diagnosis->potential);

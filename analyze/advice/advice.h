@@ -14,6 +14,8 @@
 #define LEAST_SAMPLES 20
 /* A loop with fewer iterations in a run hardly gets going. */
 #define FEW_TRIPS 8
+/* Less is within the model's error. */
+#define LEAST_GAIN 1.15
 
 typedef struct {
 	ElfVaddr address;
@@ -38,11 +40,12 @@ typedef struct {
 	const InstructionShare *shares; /* By address. */
 	guint share_count;
 	guint64 samples;
-	double callee_share;	 /* Of the time of the loop with all that it holds and calls. */
-	ElfVaddr costliest_call; /* A byte of it, among the calls in its own blocks. */
-	double own_share;	 /* Of the time of the loop with those inside it. */
-	double measured_cycles;	 /* For an iteration. */
-	double measured_error;	 /* Relative. */
+	double callee_share;	    /* Of the time of the loop with all that it holds and calls. */
+	ElfVaddr costliest_call;    /* A byte of it, among the calls in its own blocks. */
+	bool inner_loops_call_most; /* Their callees have more time than those of its own blocks. */
+	double own_share;	    /* Of the time of the loop with those inside it. */
+	double measured_cycles;	    /* For an iteration. */
+	double measured_error;	    /* Relative. */
 	double trips;
 	double trips_spread; /* Their standard deviation. */
 	bool seems_short;    /* The loop around it has nearly as many samples for its size. */
@@ -104,8 +107,9 @@ typedef enum {
 
 typedef struct {
 	Limit limit;
-	char *verdict;			 /* A few sentences, to follow "Loop 1 ". */
-	GArray *advice;			 /* Advice, the greatest gain first. */
+	double bound;	/* The model's, in cycles, with any overlap of short runs. */
+	char *verdict;	/* A few sentences, to follow "Loop 1 ". */
+	GArray *advice; /* Advice, the greatest gain first. */
 	double potential[REWRITE_COUNT]; /* The loop's speed-up; 1 for none. */
 } Diagnosis;
 

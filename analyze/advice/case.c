@@ -186,11 +186,34 @@ double case_waiting_gain(Case *loop)
 	return 1 / (1 - most_share * share);
 }
 
+static bool is_lookup(const Body *body, const Value *value)
+{
+	return access_pattern(body, value) == PATTERN_INDIRECT;
+}
+
+/* With that of the accesses that use a looked-up value, which wait for it. */
+static double share_of_lookups(const Body *body)
+{
+	double share = 0;
+
+	BODY_FOR_EACH (value, body) {
+		if (value->share <= 0 || !value_moves(value))
+			continue;
+		bool waits = is_lookup(body, value);
+
+		for (guint i = 0; i < value->input_count; i++)
+			waits |= is_lookup(body, &body->values[value->inputs[i].producer]);
+		share += waits ? value->share : 0;
+	}
+	return share;
+}
+
 Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *format, ...)
 {
 	const Location *location = find_own(loop->facts->function, find_location(loop, address));
 	bool needs_cache = loop->is_in_doubt && gain > 0 && loop->basis == GAIN_MODELLED;
-	Advice advice = { .gain = gain,
+	Advice advice = { .kind = loop->kind,
+			  .gain = gain,
 			  .basis = needs_cache ? GAIN_GUESSED : loop->basis,
 			  .address = address };
 	va_list arguments;
@@ -198,7 +221,7 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	if (gain > 0 && gain < LEAST_GAIN)
 		return NULL;
 	/* Misses on such addresses could take all the time, and leave nothing to gain. */
-	if (needs_cache && access_share(&loop->body, PATTERN_INDIRECT) >= LEAST_SHARE_IN_DOUBT)
+	if (needs_cache && share_of_lookups(&loop->body) >= LEAST_SHARE_IN_DOUBT)
 		advice.gain = 0;
 	if (location) {
 		advice.file = function_string(loop->facts->function, location->file);
@@ -213,12 +236,12 @@ Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *forma
 	return &g_array_index(loop->advice, Advice, loop->advice->len - 1);
 }
 
-bool case_has_advice(const Case *loop, const char *kind)
+const Advice *case_find_advice(const Case *loop, const char *kind)
 {
 	for (guint i = 0; i < loop->advice->len; i++)
 		if (g_strcmp0(g_array_index(loop->advice, Advice, i).kind, kind) == 0)
-			return true;
-	return false;
+			return &g_array_index(loop->advice, Advice, i);
+	return NULL;
 }
 
 bool case_can_leave(const Case *loop, const Value *branch)

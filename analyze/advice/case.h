@@ -7,8 +7,6 @@
 #include "analyze/advice/body.h"
 #include "analyze/advice/build.h"
 
-/* Less is within the model's error. */
-#define LEAST_GAIN 1.15
 /* Measured over predicted cycles: less is within the errors of the two. */
 #define NARROW_GAP 1.3
 /* Of a loop's time, for a Spot to be worth a word. */
@@ -52,6 +50,7 @@ typedef struct {
 	/* Most of the time is on accesses, and no count tells whether they wait on memory. */
 	bool is_in_doubt;
 
+	const char *kind; /* Of the advice that is being tried. */
 	InstructionScale *scales;
 	GainBasis basis; /* Of the what-if. */
 	GArray *advice;
@@ -114,7 +113,13 @@ double case_overlapped_cycles(const Case *loop);
  * until the next is added. */
 Advice *case_advise(Case *loop, double gain, ElfVaddr address, const char *format, ...)
 	G_GNUC_PRINTF(4, 5);
-bool case_has_advice(const Case *loop, const char *kind);
+/* NULL if there is none of that kind. */
+const Advice *case_find_advice(const Case *loop, const char *kind);
+
+static inline bool case_has_advice(const Case *loop, const char *kind)
+{
+	return case_find_advice(loop, kind);
+}
 
 static inline const Block *case_block_of(const Case *loop, const Value *value)
 {

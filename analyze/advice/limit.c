@@ -140,7 +140,7 @@ static Limit find_limit(Case *loop)
 		facts->samples >= LEAST_SAMPLES && (loop->gap <= 0 || loop->gap >= NARROW_GAP);
 
 	if (loop->body.has_call && facts->callee_share >= 0.5)
-		return LIMIT_CALLS;
+		return facts->inner_loops_call_most ? LIMIT_INNER_LOOPS : LIMIT_CALLS;
 	if (facts->samples >= LEAST_SAMPLES && find_atomic_wait(loop))
 		return LIMIT_ATOMICS;
 	if (may_wait && waits_on_branches(loop))

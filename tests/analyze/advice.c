@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "analyze/advice/advice.h"
+#include "analyze/advice/reloads.h"
 #include "analyze/advice/unoptimized.h"
 #include "cli/view/advice/advice.h"
 #include "cli/view/analysis.h"
@@ -59,7 +60,7 @@ Test(advice, is_given_for_the_slow_workload_and_not_for_the_fixed_one)
 	static const char *const kinds[] = { "alias",	 "checks",    "conversion", "fma",
 					     "optimize", "precision", "reciprocal", "reduction",
 					     "reorder",	 "spills",    "stride",	    "vectorize",
-					     "wider",	 "mask" };
+					     "wider",	 "mask",      "records" };
 	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
 
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
@@ -203,8 +204,8 @@ Test(advice, counts_the_integer_work_of_addresses)
 }
 
 /* Diagnoses k.so's innermost loop as if it took `gap` times the model's cycles, in runs of so many
- * trips, with all the samples on the first instruction that loads. */
-static Diagnosis *diagnose_in_runs(double gap, double trips)
+ * trips, with all the samples on the first instruction that loads, after those skipped. */
+static Diagnosis *diagnose_at_load(double gap, double trips, guint skipped)
 {
 	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
 	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
@@ -212,7 +213,7 @@ static Diagnosis *diagnose_in_runs(double gap, double trips)
 	const PathAnalysis *path = view_loop_body(view, loop)->paths[0].analysis;
 	guint load = 0;
 
-	while (!path->classes[load].bytes_loaded)
+	while (!path->classes[load].bytes_loaded || skipped-- > 0)
 		load++;
 	InstructionShare share = { path->code.instructions[load].address, 1 };
 	LoopFacts facts = { .function = loop->function->code,
@@ -225,6 +226,11 @@ static Diagnosis *diagnose_in_runs(double gap, double trips)
 			    .measured_cycles = gap * path->prediction->cycles };
 
 	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
+}
+
+static Diagnosis *diagnose_in_runs(double gap, double trips)
+{
+	return diagnose_at_load(gap, trips, 0);
 }
 
 static Diagnosis *diagnose_as_run(double gap)
@@ -274,6 +280,16 @@ Test(advice, takes_no_chain_for_a_bound_where_short_runs_overlap)
 	expect_in_runs(0.2, 20, LIMIT_MODEL_WRONG, "");
 	expect_in_runs(1, 2000, LIMIT_RECURRENCE, "reduction");
 	expect_in_runs(0.5, 2000, LIMIT_MODEL_WRONG, "");
+}
+
+Test(advice, gives_the_bound_that_is_left_by_an_overlap)
+{
+	compile_rows("sum = 0;", "m");
+	g_autoptr(Diagnosis) endless = diagnose_in_runs(0, 0);
+	g_autoptr(Diagnosis) brief = diagnose_in_runs(0, 10);
+
+	cr_expect_eq(endless->bound, 3);
+	cr_expect_lt(brief->bound, 1.5);
 }
 
 Test(advice, keeps_the_bound_of_a_chain_that_goes_on_through_the_runs)
@@ -387,6 +403,19 @@ Test(advice, promises_no_gain_beside_looked_up_addresses_without_a_count)
 	expect_diagnosis(0, LIMIT_RECURRENCE, "indirect reduction");
 	cr_expect_eq(first_advice(0).gain, 0);
 	cr_expect_gt(first_advice(1).gain, 1.5);
+}
+
+/* The samples are on the multiply, which loads from `a` and waits for `x`. */
+Test(advice, promises_no_gain_where_the_user_of_a_looked_up_value_has_the_samples)
+{
+	compile("gcc -O2",
+		"double kernel(double *a, double *x, int *at, long n) { double sum = 0;\n"
+		"  for (long i = 0; i < n; i++) sum += x[at[i]] * a[i];\n"
+		"  return sum; }\n");
+	g_autoptr(Diagnosis) diagnosis = diagnose_at_load(0, 0, 2);
+
+	cr_assert_gt(diagnosis->advice->len, 0);
+	cr_expect_eq(g_array_index(diagnosis->advice, Advice, 0).gain, 0);
 }
 
 Test(advice, does_not_take_a_checksum_s_table_for_a_chain_or_a_miss)
@@ -586,6 +615,87 @@ Test(advice, does_not_take_two_loads_of_a_comparison_for_two_iterations)
 	expect_members(
 		json_object_get(json_array_get(json_object_get(analysis, "loops"), 0), "version"),
 		"{'source_iterations': 1}");
+}
+
+Test(advice, tells_records_from_an_unrolled_loop)
+{
+	compile("gcc -O2 -fno-tree-vectorize",
+		"void kernel(double *restrict a, double *b, long n) {\n"
+		"  for (long i = 0; i < n; i += 3) {\n"
+		"    a[i] = b[i] * 3; a[i + 1] = b[i + 1] * 3; a[i + 2] = b[i + 2] * 3; } }\n");
+	cr_expect(advises("vectorize"));
+	cr_expect_not(advises("records"));
+
+	compile("gcc -O2 -fno-tree-vectorize",
+		"void kernel(double *restrict a, double *b, long n) {\n"
+		"  for (long i = 0; i < n; i++) a[i] = b[3 * i] * b[3 * i + 1] + b[3 * i + 2]; "
+		"}\n");
+	cr_expect_not(advises("vectorize"));
+	cr_expect(advises("records"));
+}
+
+static Reloads find_reloads(const char *qualifier)
+{
+	g_autofree char *source =
+		g_strdup_printf("void kernel(double *%s a, double *%s b) {\n"
+				"  a[0] *= b[0]; a[1] *= b[0]; a[0] += b[1]; a[1] += b[1]; }\n",
+				qualifier, qualifier);
+
+	compile("gcc -O2 -fno-tree-vectorize", source);
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+
+	return reloads_find(
+		view_outside_loops(view, g_ptr_array_index(view->functions, 0))->paths[0].analysis);
+}
+
+/* Each element of b is loaded twice, and each of a is stored twice. */
+Test(advice, counts_the_accesses_that_restrict_would_save)
+{
+	cr_expect_eq(find_reloads("").repeats, 4);
+	cr_expect_eq(find_reloads("restrict").repeats, 0);
+	cr_expect_eq(find_reloads("restrict").gain, 1);
+}
+
+/* Diagnoses k.so's loop as if an iteration took 12 cycles, all at the starts of its blocks. */
+static Diagnosis *diagnose_as_mispredicted(void)
+{
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+	const LoopView *loop = g_ptr_array_index(view->loops, 0);
+	const BodyView *body = view_loop_body(view, loop);
+	const Function *code = loop->function->code;
+	g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(InstructionShare));
+	LoopFacts facts = { .function = code,
+			    .path = body->paths[0].analysis,
+			    .has_other_paths = true,
+			    .samples = 1000,
+			    .measured_cycles = 12 };
+
+	for (; facts.path_count < body->path_count; facts.path_count++)
+		facts.paths[facts.path_count] = body->paths[facts.path_count].analysis;
+	for (guint i = 0; i < code->blocks->len; i++) {
+		InstructionShare share = { function_block(code, i)->address, 0.25 };
+
+		if (function_block(code, i)->loop == 0)
+			g_array_append_val(shares, share);
+	}
+	facts.shares = (const InstructionShare *)shares->data;
+	facts.share_count = shares->len;
+	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
+}
+
+/* A load, a compare and three more steps take 8 cycles or more. */
+Test(advice, prices_the_chain_that_a_merge_has_without_its_branch)
+{
+	compile("gcc -O1 -fno-if-conversion -fno-if-conversion2",
+		"void kernel(int *a, int *b, int *out, int *end) {\n"
+		"  while (out < end) if (*a <= *b) *out++ = *a++; else *out++ = *b++; }\n");
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_mispredicted();
+
+	cr_assert_eq(diagnosis->advice->len, 1, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, "as in a merge");
+	cr_expect_leq(g_array_index(diagnosis->advice, Advice, 0).gain, 12.0 / 8);
 }
 
 Test(build, reads_the_options_that_a_compiler_records)

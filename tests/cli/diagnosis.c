@@ -1,6 +1,7 @@
 /* The correction for skid, the summary and the job's advice, on made-up and on real profiles. */
 #include <criterion/criterion.h>
 
+#include "cli/view/advice/advice_groups.h"
 #include "cli/view/job/category.h"
 #include "cli/view/stacks/library.h"
 #include "tests/support/example.h"
@@ -162,6 +163,50 @@ Test(diagnosis, code_from_a_jit_compiler_is_given_no_options)
 	expect_members(report, "{'advice': []}");
 }
 
+Test(diagnosis, advice_that_differs_only_in_its_place_is_one_entry)
+{
+	LoopView loop = { 0 };
+	const Tip all[] = {
+		{ .text = "Tile a.c:1.",
+		  .file = "/a.c",
+		  .line = 1,
+		  .saved_share = 0.3,
+		  .loop = &loop },
+		{ .text = "Fuse a.c:2.",
+		  .file = "/a.c",
+		  .line = 2,
+		  .saved_share = 0.2,
+		  .loop = &loop },
+		{ .text = "Tile b.c:30.",
+		  .file = "/b.c",
+		  .line = 30,
+		  .saved_share = 0.2,
+		  .loop = &loop },
+	};
+	g_autoptr(GArray) tips = g_array_new(FALSE, FALSE, sizeof(Tip));
+
+	g_array_append_vals(tips, all, G_N_ELEMENTS(all));
+	g_autoptr(GArray) groups = tips_group(tips);
+
+	cr_assert_eq(groups->len, 2);
+	cr_expect_eq(g_array_index(groups, TipGroup, 0).others->len, 1);
+	cr_expect_float_eq(tip_group_job_gain(&g_array_index(groups, TipGroup, 0)), 2, 1e-9);
+}
+
+Test(diagnosis, a_job_in_sse_is_told_to_try_its_cpu_s_instructions)
+{
+	g_autoptr(Function) function = example_function();
+
+	/* The add no longer takes the multiply's result, so the two cannot be fused. */
+	function->code->data[11] = 0xd2;
+	example_write("apart.perfd", function);
+	g_autoptr(json_t) report = shell_json("perfd report apart.perfd --json --uarch znver3");
+	const json_t *advice = json_object_get(report, "advice");
+
+	expect_members(json_array_get(advice, json_array_size(advice) - 1),
+		       "{'kind': 'fma', 'loop': null, 'gain': null}");
+}
+
 Test(category, follows_the_module_and_the_symbol)
 {
 	static const struct {
@@ -294,6 +339,27 @@ Test(diagnosis_live, a_verdict_names_the_costliest_call)
 	g_autofree char *report = shell_output("perfd report calls.perfd --json");
 
 	expect_text(report, "the costliest to heavy at calls.c:4");
+}
+
+Test(diagnosis_live, calls_are_laid_to_the_inner_loop_that_makes_them)
+{
+	cr_assert(g_file_set_contents(
+		"nest.c",
+		"#define ROW(i) a[i] += b[0] * b[1]; a[i] += b[2] * b[3]; a[i] += b[4] * b[5];\n"
+		"#define ROWS(i) ROW(i) ROW(i + 1) ROW(i + 2) ROW(i + 3)\n"
+		"double x[16], y[6];\n"
+		"__attribute__((noipa)) void light(void) {}\n"
+		"__attribute__((noipa)) void heavy(double *a, double *b) {\n"
+		"  ROWS(0) ROWS(4) ROWS(8) ROWS(12) }\n"
+		"int main(void) { for (int i = 0; i < 10000; i++) { light();\n"
+		"  for (int j = 0; j < 1000; j++) heavy(x, y); } }\n",
+		-1, NULL));
+	shell("gcc -O2 -g -o nest nest.c && perfd record --frequency 2000 -o nest.perfd -- ./nest");
+	g_autoptr(json_t) report = shell_json("perfd report nest.perfd --json --uarch znver3");
+	g_autofree char *text = shell_output("perfd report nest.perfd --json");
+
+	expect_members(find_advice(report, "alias"), "{'loop': null, 'line': 5}");
+	cr_expect_null(strstr(text, "calls light"));
 }
 
 Test(diagnosis_live, atomic_updates_should_be_private)

@@ -1,5 +1,7 @@
 #include "cli/text/sections/loop_model.h"
 
+#include "cli/view/advice/advice.h"
+
 const BodyView *loop_innermost_body(const View *view, const LoopView *loop)
 {
 	if (!loop_view_works_alone(loop))
@@ -30,6 +32,15 @@ void loop_add_bound(Table *table, const View *view, const LoopView *loop)
 	const PathAnalysis *path = body->paths[0].analysis;
 	const Bounds *bounds = &path->prediction->bounds;
 
+	if (bounds->greatest == BOUND_RECURRENCE && measure_is_known(loop->counts.trips)) {
+		g_autoptr(Diagnosis) diagnosis = view_diagnose(view, loop, 0);
+
+		if (diagnosis->limit == LIMIT_OVERLAP) {
+			table_add(table, "%5.1f %s", diagnosis->bound,
+				  limit_name(diagnosis->limit));
+			return;
+		}
+	}
 	table_add(table, "%5.1f %s%s", bounds->overall, bound_kind_name(bounds->greatest),
 		  path->metrics.calls ? " + calls" : "");
 }

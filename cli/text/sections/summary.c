@@ -8,7 +8,8 @@
 
 #define LEAST_CATEGORY_SHARE 0.01
 #define LEAST_BUILD_SHARE 0.05
-#define LEAST_GAIN 1.05
+#define LEAST_POTENTIAL 1.05
+#define MOST_CHIEF_LIBRARIES 3
 
 static void append_item(GString *text, const char *separator, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
@@ -44,34 +45,45 @@ static void print_loops(const Page *page)
 	terminal_paragraph(page->terminal, STYLE_PLAIN, "%s", text->str);
 }
 
-/* A job's own code is often in one library, which then has a name of its own here. */
-static const ModuleView *find_chief_library(const View *view, const Summary *summary)
+/* A job's own code is often in a library or two, which then have names of their own here. Returns
+ * their number. */
+static guint find_chief_libraries(const View *view, double others_share, const ModuleView **chief)
 {
-	for (guint i = 0; i < view->functions->len; i++) {
-		const FunctionView *function = g_ptr_array_index(view->functions, i);
+	guint count = 0;
 
-		if (function->self.samples && category_of(function) == CATEGORY_OTHERS)
-			return function->module->row->kind == MODULE_FILE &&
-					       view_share(view, function->module->self) >
-						       summary->categories[CATEGORY_OTHERS] / 2
-				       ? function->module
-				       : NULL;
+	for (guint i = 0; i < view->modules->len && count < MOST_CHIEF_LIBRARIES; i++) {
+		const ModuleView *module = g_ptr_array_index(view->modules, i);
+		double share = view_share(view, module->self);
+
+		if (share >= LEAST_CATEGORY_SHARE && share > others_share / 4 &&
+		    module->row->kind == MODULE_FILE &&
+		    category_of(&(FunctionView){ .module = module, .name = "" }) ==
+			    CATEGORY_OTHERS) {
+			chief[count++] = module;
+			others_share -= share;
+		}
 	}
-	return NULL;
+	return count;
 }
 
 static void print_categories(const Page *page, const Summary *summary)
 {
-	const ModuleView *library = summary->categories[CATEGORY_OTHERS] >= LEAST_CATEGORY_SHARE
-					    ? find_chief_library(page->view, summary)
-					    : NULL;
-	double shares[CATEGORY_COUNT + 1] = {
-		[CATEGORY_COUNT] = library ? view_share(page->view, library->self) : 0
-	};
+	const ModuleView *libraries[MOST_CHIEF_LIBRARIES];
+	guint library_count =
+		find_chief_libraries(page->view, summary->categories[CATEGORY_OTHERS], libraries);
+	double shares[CATEGORY_COUNT + MOST_CHIEF_LIBRARIES] = { 0 };
+	const char *titles[CATEGORY_COUNT + MOST_CHIEF_LIBRARIES] = { 0 };
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	memcpy(shares, summary->categories, sizeof(summary->categories));
-	shares[CATEGORY_OTHERS] -= shares[CATEGORY_COUNT];
+	for (TimeCategory category = 0; category < CATEGORY_COUNT; category++) {
+		shares[category] = summary->categories[category];
+		titles[category] = category_title(category);
+	}
+	for (guint i = 0; i < library_count; i++) {
+		shares[CATEGORY_COUNT + i] = view_share(page->view, libraries[i]->self);
+		titles[CATEGORY_COUNT + i] = libraries[i]->name;
+		shares[CATEGORY_OTHERS] -= shares[CATEGORY_COUNT + i];
+	}
 	for (;;) {
 		guint most = 0;
 
@@ -80,9 +92,7 @@ static void print_categories(const Page *page, const Summary *summary)
 				most = i;
 		if (shares[most] < LEAST_CATEGORY_SHARE)
 			break;
-		append_item(text, ", ", "%.0f%% %s", 100 * shares[most],
-			    library && most == CATEGORY_COUNT ? library->name
-							      : category_title(most));
+		append_item(text, ", ", "%.0f%% %s", 100 * shares[most], titles[most]);
 		if (most == CATEGORY_SYSTEM && summary->in_page_faults >= LEAST_CATEGORY_SHARE)
 			g_string_append_printf(text, " (%.0f%% in page faults)",
 					       100 * summary->in_page_faults);
@@ -105,7 +115,7 @@ static void print_potential(const Page *page, const Summary *summary)
 	guint loops = 0;
 
 	for (Rewrite rewrite = 0; rewrite < REWRITE_COUNT; rewrite++) {
-		if (summary->potential[rewrite].gain < LEAST_GAIN)
+		if (summary->potential[rewrite].gain < LEAST_POTENTIAL)
 			continue;
 		append_item(text, ", ", "%s %s", format_gain(summary->potential[rewrite].gain).text,
 			    names[rewrite]);

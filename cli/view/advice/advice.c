@@ -59,19 +59,25 @@ static GArray *find_shares(const LoopView *loop)
 	return shares;
 }
 
-static ElfVaddr find_costliest_call(const LoopView *loop)
+static void add_callees(const LoopView *loop, LoopFacts *facts)
 {
 	const GArray *sites = loop->function->call_sites;
 	Charge most = { 0 };
+	Tally own = { 0 };
 
 	for (guint i = 0; sites && i < sites->len; i++) {
 		const Charge *site = &g_array_index(sites, Charge, i);
 
-		if (site->self.weight > most.self.weight &&
-		    function_view_loop_at(loop->function, site->address) == loop)
+		if (function_view_loop_at(loop->function, site->address) != loop)
+			continue;
+		tally_add(&own, site->self);
+		if (site->self.weight > most.self.weight)
 			most = *site;
 	}
-	return most.address;
+	facts->callee_share = 1 - (double)loop->nest.weight / (double)loop->total.weight;
+	facts->costliest_call = most.address;
+	facts->inner_loops_call_most = !loop_view_is_innermost(loop) &&
+				       2 * own.weight < loop->total.weight - loop->nest.weight;
 }
 
 static void add_versions(const View *view, const LoopView *loop, LoopFacts *facts)
@@ -162,10 +168,8 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 
 	for (; facts.path_count < body->path_count; facts.path_count++)
 		facts.paths[facts.path_count] = body->paths[facts.path_count].analysis;
-	if (loop->total.weight > loop->nest.weight) {
-		facts.callee_share = 1 - (double)loop->nest.weight / (double)loop->total.weight;
-		facts.costliest_call = find_costliest_call(loop);
-	}
+	if (loop->total.weight > loop->nest.weight)
+		add_callees(loop, &facts);
 	if (view_is_timed(view) && loop->nest.weight)
 		facts.own_share = (double)loop->self.weight / (double)loop->nest.weight;
 	add_versions(view, loop, &facts);

@@ -1,9 +1,11 @@
 #include "cli/view/advice/advice_build.h"
 
 #include "analyze/advice/unoptimized.h"
+#include "cli/view/analysis.h"
 #include "cli/view/job/summary.h"
 
 #define LEAST_SHARE_BELOW_O2 0.2
+#define LEAST_SHARE_IN_SSE 0.2
 /* Some work stays even where every sampled instruction would go. */
 #define MOST_SAVED_SHARE 0.95
 /* Of the time of the functions seen so far, to go on looking for unoptimized ones. */
@@ -92,6 +94,55 @@ static Unoptimized find_unoptimized(const View *view)
 	return found;
 }
 
+/* Whether it multiplies and adds without AVX, and does not wait for memory. */
+static bool is_busy_in_sse(const View *view, const LoopView *loop)
+{
+	const FunctionView *function = loop->function;
+	const BodyView *body = view_loop_body(view, loop);
+	Compiler compiler = build_parse(function->code->producer).compiler;
+
+	if (body->path_count == 0 || function->module->row->kind != MODULE_FILE ||
+	    !category_is_tunable(category_of(function)) || compiler == COMPILER_OTHER ||
+	    compiler == COMPILER_ASSEMBLER)
+		return false;
+	const VectorUse *uses = body->paths[0].analysis->metrics.vectors[DOMAIN_FLOAT];
+
+	if (!uses[VECTOR_MUL].count || !uses[VECTOR_ADD_SUB].count ||
+	    !path_uses_only_sse(body->paths[0].analysis))
+		return false;
+	g_autoptr(Diagnosis) diagnosis = view_diagnose(view, loop, 0);
+
+	return diagnosis->limit != LIMIT_MEMORY && diagnosis->limit != LIMIT_ATOMICS;
+}
+
+/* The option costs nothing to try, even where the model can promise no loop a gain from it. */
+static void advise_on_target(const View *view, GArray *tips)
+{
+	double share = 0;
+
+	for (guint i = 0; i < tips->len; i++)
+		if (g_array_index(tips, Tip, i).saved_share >= LEAST_SAVED_SHARE &&
+		    g_array_index(tips, Tip, i).is_for_build &&
+		    strstr(g_array_index(tips, Tip, i).text, "-march="))
+			return;
+	for (guint i = 0; view->uarch && i < view->loops->len; i++) {
+		const LoopView *loop = g_ptr_array_index(view->loops, i);
+
+		if (view_share(view, loop->self) >= LEAST_DIAGNOSED_SHARE &&
+		    is_busy_in_sse(view, loop))
+			share += view_share(view, loop->self);
+	}
+	if (share >= LEAST_SHARE_IN_SSE)
+		tips_add_for_job(
+			tips, (Tip){ .kind = "fma",
+				     .is_for_build = true,
+				     .text = g_strdup_printf(
+					     "%.0f%% of the time is in loops that multiply and add "
+					     "with SSE alone, and %s has wider vectors and fused "
+					     "multiply-adds. Try a build with -march=native.",
+					     100 * share, uarch_display_name(view->uarch)) });
+}
+
 void advise_on_build(const View *view, GArray *tips)
 {
 	Unoptimized found = find_unoptimized(view);
@@ -124,5 +175,7 @@ void advise_on_build(const View *view, GArray *tips)
 				       "%.0f%% of the time is in code that was built with less "
 				       "than -O2. Build it with -O2 or -O3 before you tune it.",
 				       100 * below_o2) });
+	} else {
+		advise_on_target(view, tips);
 	}
 }

@@ -1,6 +1,7 @@
 /* cli/view/advice/advice_build.h
  *
- * Advice to optimize a job that was built with little or no optimization, and what that would gain.
+ * Advice to optimize a job that was built with little or no optimization, and what that would gain;
+ * or, failing that, to build it for its CPU.
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include "analyze/metrics/classify.h"
 #include "analyze/origin.h"
 #include "cli/view/advice/advice_build.h"
+#include "cli/view/advice/advice_reloads.h"
 #include "cli/view/job/summary.h"
 #include "cli/view/name.h"
 
@@ -155,4 +156,5 @@ void advise_on_job(const View *view, GArray *tips)
 	advise_on_threads(view, tips);
 	advise_on_allocation(view, tips);
 	advise_on_spots(view, tips);
+	advise_on_reloads(view, tips);
 }

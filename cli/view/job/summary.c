@@ -59,7 +59,7 @@ BuildSummary summary_of_build(const View *view)
 	return summary.build;
 }
 
-static bool uses_only_sse(const PathAnalysis *path)
+bool path_uses_only_sse(const PathAnalysis *path)
 {
 	bool has_sse = false;
 
@@ -122,7 +122,7 @@ static void add_loop(Summary *summary, LoopSums *sums, const View *view, const L
 		sums->efficiency += share * efficiency;
 		sums->accessing_share += share;
 	}
-	if (uses_only_sse(body->paths[0].analysis) &&
+	if (path_uses_only_sse(body->paths[0].analysis) &&
 	    category_is_tunable(category_of(loop->function)))
 		summary->build.only_sse += share;
 }

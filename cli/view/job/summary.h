@@ -41,3 +41,5 @@ Summary summary_of(const View *view);
 bool view_is_about_loops(const View *view);
 /* All but `only_sse`, with no loop analyzed. */
 BuildSummary summary_of_build(const View *view);
+/* Whether it uses vector registers, and no AVX. */
+bool path_uses_only_sse(const PathAnalysis *path);
