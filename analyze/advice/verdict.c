@@ -43,49 +43,58 @@ static void describe_memory(const Case *loop, GString *text)
 		manners[access_pattern(&loop->body, culprit)], percent(loop->waiting_share));
 }
 
-/* The one with the most time if that is known, or else the first. */
-static const Value *find_call(const Case *loop, guint *count, bool *is_costliest)
+/* It need not be on the hottest path, which is the one with the most time of the loop's own. */
+static bool find_costliest_call(const LoopFacts *facts, Instruction *call)
 {
-	const Value *call = NULL;
+	const Block *block = facts->costliest_call.value
+				     ? function_block_at(facts->function, facts->costliest_call)
+				     : NULL;
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
 
-	BODY_FOR_EACH (value, &loop->body) {
-		ElfRange range = { value->instruction->address, value->instruction->info.length };
-
-		if (value->op != OP_CALL)
-			continue;
-		if ((*count)++ == 0)
-			call = value;
-		if (elf_range_contains(range, loop->facts->costliest_call)) {
-			call = value;
-			*is_costliest = true;
-		}
+	if (block)
+		instruction_decode_block(facts->function, block, instructions);
+	for (guint i = 0; i < instructions->len; i++) {
+		*call = g_array_index(instructions, Instruction, i);
+		if (elf_range_contains((ElfRange){ call->address, call->info.length },
+				       facts->costliest_call))
+			return call->info.meta.category == ZYDIS_CATEGORY_CALL;
 	}
-	return call;
+	return false;
 }
 
 static void describe_calls(const Case *loop, GString *text)
 {
+	Instruction costliest;
+	bool is_costliest = find_costliest_call(loop->facts, &costliest);
+	const Instruction *call = is_costliest ? &costliest : NULL;
+	bool is_on_path = false;
 	guint count = 0;
-	bool is_costliest = false;
-	const Value *call = find_call(loop, &count, &is_costliest);
 
+	BODY_FOR_EACH (value, &loop->body) {
+		if (value->op != OP_CALL)
+			continue;
+		count++;
+		call = call ? call : value->instruction;
+		is_on_path |= value->instruction->address.value == call->address.value;
+	}
 	if (!call)
 		return;
-	const char *callee =
-		function_find_callee(loop->facts->function, call->instruction->address);
+	const char *callee = function_find_callee(loop->facts->function, call->address);
 
 	if (!callee)
-		callee = call->instruction->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+		callee = call->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
 				 ? "a function"
 				 : "a function through a pointer";
-	if (count > 1)
+	if (!is_on_path)
+		g_string_append(text, "makes calls on several paths, the costliest to ");
+	else if (count > 1)
 		g_string_append_printf(text, "makes %u calls in an iteration, the %s to ", count,
 				       is_costliest ? "costliest" : "first");
 	else
 		g_string_append(text, "calls ");
 	g_string_append_printf(text, "%.*s at %s",
 			       (int)MIN(strcspn(callee, *callee == '<' ? "@(" : "@(<"), 60), callee,
-			       value_place(loop, call).text);
+			       case_place(loop, call->address).text);
 	if (loop->facts->callee_share >= 0.01)
 		g_string_append_printf(text, ", and its callees have %.0f%% of its total time.",
 				       percent(loop->facts->callee_share));

@@ -163,6 +163,14 @@ Test(diagnosis, code_from_a_jit_compiler_is_given_no_options)
 	expect_members(report, "{'advice': []}");
 }
 
+Test(diagnosis, the_summary_names_a_library_that_has_the_time)
+{
+	example_alter("heat.perfd", "UPDATE modules SET path = '/lib/libheat.so' WHERE id = 0");
+	g_autofree char *text = shell_output("perfd report heat.perfd");
+
+	expect_text(text, "Time: 85% libheat.so, 15% the system");
+}
+
 Test(diagnosis, advice_that_differs_only_in_its_place_is_one_entry)
 {
 	LoopView loop = { 0 };
@@ -339,6 +347,22 @@ Test(diagnosis_live, a_verdict_names_the_costliest_call)
 	g_autofree char *report = shell_output("perfd report calls.perfd --json");
 
 	expect_text(report, "the costliest to heavy at calls.c:4");
+}
+
+Test(diagnosis_live, a_verdict_names_a_costly_call_on_a_rare_path)
+{
+	cr_assert(g_file_set_contents(
+		"rare.c",
+		"volatile long sum = 1;\n"
+		"void light(void) { sum++; }\n"
+		"void heavy(void) { for (int i = 0; i < 200000; i++) sum = sum * 3 + 1; }\n"
+		"int main(void) { for (int i = 0; i < 5000000; i++)\n"
+		"  if (i % 10000) { light(); sum = sum / (i | 1) + 9; } else heavy(); }\n",
+		-1, NULL));
+	shell("gcc -O1 -fno-inline -g -o rare rare.c && perfd record -o rare.perfd -- ./rare");
+	g_autofree char *report = shell_output("perfd report rare.perfd --json");
+
+	expect_text(report, "heavy at rare.c:5");
 }
 
 Test(diagnosis_live, calls_are_laid_to_the_inner_loop_that_makes_them)
