@@ -10,6 +10,8 @@
 #define USUAL_FUNCTIONS 10
 #define USUAL_BLOCKS 3
 #define USUAL_OPCODES 25
+/* Of the time. Counted code with less says little of the job, and comes last. */
+#define LEAST_LEADING_SHARE 0.1
 #define USUAL_OPCODES_BY_TIME 10
 
 static double part_of(guint64 count, const Mix *whole)
@@ -205,11 +207,17 @@ void mix_print(const View *view, const ViewOptions *options, const MixView *mix)
 	section_header(&page);
 	if (view->total.samples == 0)
 		return;
+	bool counts_little = view_is_timed(view) && measure_is_known(mix->instructions) &&
+			     view_share(view, mix->covered) < LEAST_LEADING_SHARE;
+
+	if (counts_little)
+		print_by_time(&page, mix->by_time);
 	print_coverage(&page, mix);
 	print_images(&page, &mix->all);
 	print_functions(&page, &mix->all);
 	print_blocks(&page, &mix->all);
 	print_counts(&page, mix->all.mix, true);
 	print_counts(&page, mix->all.mix, false);
-	print_by_time(&page, mix->by_time);
+	if (!counts_little)
+		print_by_time(&page, mix->by_time);
 }
