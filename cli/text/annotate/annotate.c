@@ -62,21 +62,6 @@ static void print_source_note(const Page *page, const Listing *listing, const So
 		terminal_paragraph(page->terminal, STYLE_WARM, "%s", note);
 }
 
-static const char *why_no_lines(const View *view, const FunctionView *function)
-{
-	const ModuleRow *module = function->module->row;
-
-	if (module->note)
-		return module->note;
-	if (module->kind == MODULE_KERNEL)
-		return "the kernel's code is not read; perfd stacks shows what calls it";
-	if (module->kind != MODULE_FILE)
-		return "there is no source for code outside a file";
-	if (function->known)
-		return "no source lines for this function; rebuild it with -g";
-	return view->running ? "this code has not been read yet" : "no function covers this code";
-}
-
 static bool is_worth_showing(const Listing *listing, const FunctionView *function,
 			     bool is_asked_for)
 {
@@ -167,7 +152,7 @@ static void print_function(const Page *page, const AnnotationRequest *request,
 		else
 			terminal_paragraph(page->terminal, STYLE_WARM, "%s: %s",
 					   function->module->name,
-					   why_no_lines(page->view, function));
+					   listing_why_no_lines(page->view, function));
 		/* Bare addresses tell little, so they wait to be asked for. */
 		if (own || function->code->blocks->len || request->function || request->assembly)
 			complete = annotate_assembly(page, function, request->sources,

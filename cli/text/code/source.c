@@ -78,9 +78,7 @@ void code_section_source(const Page *page, const Subject *subject)
 	terminal_separate(page->terminal);
 	if (!file) {
 		terminal_paragraph(page->terminal, STYLE_FAINT, "%s: %s", module->name,
-				   module->row->note
-					   ? module->row->note
-					   : "no source lines for this code; rebuild it with -g");
+				   listing_why_no_lines(page->view, subject->function));
 		return;
 	}
 	const SourceFile *source = sources_find(subject->options->sources, file);

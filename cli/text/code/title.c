@@ -99,11 +99,13 @@ static void print_namesakes(const Page *page, const GPtrArray *functions)
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	for (guint i = 1; i < MIN(functions->len, 1 + MAX_NAMESAKES); i++) {
-		g_autofree char *printable =
-			text_printable(((const FunctionView *)functions->pdata[i])->name);
+		const FunctionView *other = functions->pdata[i];
+		g_autofree char *printable = text_printable(other->name);
 		g_autofree char *name = name_shorten(printable, terminal_width(page->terminal) / 2);
 
 		g_string_append_printf(names, "%s%s", i > 1 ? "; " : "", name);
+		if (other->module != ((const FunctionView *)functions->pdata[0])->module)
+			g_string_append_printf(names, " in %s", other->module->name);
 	}
 	if (functions->len > 1 + MAX_NAMESAKES)
 		g_string_append_printf(names, "; and %s more",

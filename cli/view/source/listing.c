@@ -167,3 +167,18 @@ bool listing_function_lines(const Listing *listing, const Function *function, gu
 	}
 	return *last > 0;
 }
+
+const char *listing_why_no_lines(const View *view, const FunctionView *function)
+{
+	const ModuleRow *module = function->module->row;
+
+	if (module->note)
+		return module->note;
+	if (module->kind == MODULE_KERNEL)
+		return "the kernel's code is not read; perfd stacks shows what calls it";
+	if (module->kind != MODULE_FILE)
+		return "there is no source for code outside a file";
+	if (function->known)
+		return "no source lines for this function; rebuild it with -g";
+	return view->running ? "this code has not been read yet" : "no function covers this code";
+}

@@ -32,3 +32,6 @@ GPtrArray *listings_create(const FunctionView *const *functions, guint count);
  */
 bool listing_function_lines(const Listing *listing, const Function *function, guint *first,
 			    guint *last);
+
+/* Why a function has no source lines, to follow the name of its module. */
+const char *listing_why_no_lines(const View *view, const FunctionView *function);
