@@ -3,6 +3,7 @@
 #include "analyze/advice/cycles.h"
 #include "analyze/effects.h"
 #include "analyze/model/registers.h"
+#include "base/compare.h"
 
 /* Of an index into a table of at most 16 KiB. */
 #define TABLE_INDEX_BITS 11
@@ -10,29 +11,51 @@
 #define MAX_DISTANCE 32
 #define MAX_DEPTH 4
 
-/* Whether a stream uses at most a quarter of the cache lines that it brings in. */
-static bool is_sparse(const Streams *streams, const MemoryAccess *access)
+static gint compare_accesses(gconstpointer a, gconstpointer b)
 {
-	gint64 step = streams->streams[access->stream].step_bytes;
-	guint64 touched_bytes = 0;
-	guint64 line_bytes = 0;
-	gint64 last_offset = 0;
+	const MemoryAccess *left = a;
+	const MemoryAccess *right = b;
 
-	if (step > -CACHE_LINE_BYTES && step < CACHE_LINE_BYTES)
-		return false;
-	for (guint i = 0; i < streams->access_count; i++) {
-		const MemoryAccess *other = &streams->accesses[i];
-		guint64 gap_bytes = (guint64)other->offset_bytes - (guint64)last_offset;
+	return left->stream != right->stream ? COMPARE(left->stream, right->stream)
+					     : COMPARE(left->offset_bytes, right->offset_bytes);
+}
 
-		/* An update loads and stores the same element. */
-		if (other->stream != access->stream || (line_bytes && gap_bytes == 0))
-			continue;
-		if (!line_bytes || MIN(gap_bytes, -gap_bytes) >= CACHE_LINE_BYTES)
-			line_bytes += CACHE_LINE_BYTES;
-		touched_bytes += other->size_bytes;
-		last_offset = other->offset_bytes;
+/* Of one stream's accesses, by offset. Those that lie close share a line. */
+static bool are_sparse(const MemoryAccess *accesses, guint count)
+{
+	guint64 touched_bytes = accesses[0].size_bytes;
+	guint64 line_bytes = CACHE_LINE_BYTES;
+
+	for (guint i = 1; i < count; i++) {
+		guint64 gap_bytes =
+			(guint64)accesses[i].offset_bytes - (guint64)accesses[i - 1].offset_bytes;
+
+		touched_bytes += MIN(gap_bytes, accesses[i].size_bytes);
+		line_bytes += gap_bytes >= CACHE_LINE_BYTES ? CACHE_LINE_BYTES : 0;
 	}
 	return 4 * touched_bytes <= line_bytes;
+}
+
+bool *access_find_sparse_streams(const Streams *streams)
+{
+	bool *is_sparse = g_new0(bool, streams->stream_count);
+	g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof(MemoryAccess));
+
+	for (guint i = 0; i < streams->access_count; i++) {
+		gint64 step = streams->streams[streams->accesses[i].stream].step_bytes;
+
+		if (step <= -CACHE_LINE_BYTES || step >= CACHE_LINE_BYTES)
+			g_array_append_val(sorted, streams->accesses[i]);
+	}
+	g_array_sort(sorted, compare_accesses);
+	for (guint i = 0, count; i < sorted->len; i += count) {
+		const MemoryAccess *first = &g_array_index(sorted, MemoryAccess, i);
+
+		for (count = 1; i + count < sorted->len && first[count].stream == first->stream;)
+			count++;
+		is_sparse[first->stream] = are_sparse(first, count);
+	}
+	return is_sparse;
 }
 
 static ZydisRegister base_of(const Value *value)
@@ -152,7 +175,7 @@ Pattern access_pattern(const Body *body, const Value *value)
 								     : PATTERN_INDIRECT;
 	if (body->strides->classes[value->access->stream] == STRIDE_ONE)
 		return PATTERN_DENSE;
-	return is_sparse(body->streams, value->access) && !shares_its_record(body, value)
+	return body->is_sparse[value->access->stream] && !shares_its_record(body, value)
 		       ? PATTERN_STRIDED
 		       : PATTERN_GAPPED;
 }

@@ -17,6 +17,9 @@ typedef enum {
 	PATTERN_CHASE,	  /* Each load gives the address of the next. */
 } Pattern;
 
+/* For each stream, whether it uses at most a quarter of the cache lines that it brings in. */
+bool *access_find_sparse_streams(const Streams *streams);
+
 Pattern access_pattern(const Body *body, const Value *value);
 
 /* The share of the loop's time on the path's accesses of one pattern. */

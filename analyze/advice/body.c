@@ -1,5 +1,6 @@
 #include "analyze/advice/body.h"
 
+#include "analyze/advice/access.h"
 #include "analyze/advice/cycles.h"
 #include "analyze/advice/op.h"
 #include "analyze/effects.h"
@@ -194,6 +195,7 @@ void body_init(Body *body, const Uarch *uarch, const LoopFacts *facts)
 	*body = (Body){ .values = g_new0(Value, path->count),
 			.count = path->count,
 			.streams = facts->path->streams,
+			.is_sparse = access_find_sparse_streams(facts->path->streams),
 			.strides = &facts->path->strides,
 			.inputs = g_array_sized_new(FALSE, FALSE, sizeof(Input), 2 * path->count),
 			.repeats = facts->trips <= 0 || facts->trips >= LEAST_REPEATING_TRIPS,
@@ -223,6 +225,7 @@ void body_init(Body *body, const Uarch *uarch, const LoopFacts *facts)
 
 void body_deinit(Body *body)
 {
+	g_free(body->is_sparse);
 	g_free(body->values);
 	g_array_unref(body->inputs);
 }

@@ -69,6 +69,7 @@ typedef struct {
 	guint count;
 	const Streams *streams;
 	const Strides *strides;
+	bool *is_sparse; /* For each stream; see access_find_sparse_streams. */
 	GArray *inputs;
 	bool has_call;
 	bool repeats; /* False if most of its runs are seen to end with their first iteration. */

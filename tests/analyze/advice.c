@@ -632,6 +632,22 @@ Test(advice, tells_records_from_an_unrolled_loop)
 		"}\n");
 	cr_expect_not(advises("vectorize"));
 	cr_expect(advises("records"));
+
+	compile("gcc -O2 -fno-tree-vectorize",
+		"void kernel(double *restrict a, double *x, double *y, double *z, long n) {\n"
+		"  for (long i = 0; i < n; i++) {\n"
+		"    a[3 * i] = x[i]; a[3 * i + 1] = y[i]; a[3 * i + 2] = z[i]; } }\n");
+	cr_expect_not(advises("vectorize") || advises("records"));
+}
+
+/* Of each of two rows it uses 24 bytes in a line, though it goes to and fro between them. */
+Test(advice, counts_a_line_once_however_often_a_loop_returns_to_it)
+{
+	compile("gcc -O1", "void kernel(volatile double *a, long n) {\n"
+			   "  for (; n--; a += 8)\n"
+			   "    a[0] = a[800], a[1] = a[801], a[2] = a[802]; }\n");
+	cr_expect_not(advises("stride"));
+	expect_diagnosis(4, LIMIT_MEMORY, "locality");
 }
 
 static Reloads find_reloads(const char *qualifier)

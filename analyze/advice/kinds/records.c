@@ -38,6 +38,14 @@ static const Value *find_record(const Body *body)
 		       : NULL;
 }
 
+static bool computes(const Body *body)
+{
+	BODY_FOR_EACH (value, body)
+		if (value->is_data && value_is_arithmetic(value))
+			return true;
+	return false;
+}
+
 /* It takes the place of the advice to vectorize, whose gain it keeps as a guess. */
 void advise_records(Case *loop)
 {
@@ -49,6 +57,9 @@ void advise_records(Case *loop)
 	double gain = vectorize->gain;
 
 	g_array_remove_index(loop->advice, (guint)(vectorize - (Advice *)loop->advice->data));
+	/* A loop that only copies is there to make the records, or to take them apart. */
+	if (!computes(&loop->body))
+		return;
 	loop->basis = GAIN_GUESSED;
 	case_advise(loop, gain, record->instruction->address,
 		    "The work at %s is scalar, on records of %" G_GINT64_FORMAT

@@ -115,15 +115,21 @@ static bool is_busy_in_sse(const View *view, const LoopView *loop)
 	return diagnosis->limit != LIMIT_MEMORY && diagnosis->limit != LIMIT_ATOMICS;
 }
 
+static bool asks_for_avx(const Tip *tip)
+{
+	static const char *const kinds[] = { "fma", "wider", "vectorize", NULL };
+
+	return tip->is_for_build && tip->saved_share >= LEAST_SAVED_SHARE &&
+	       g_strv_contains(kinds, tip->kind);
+}
+
 /* The option costs nothing to try, even where the model can promise no loop a gain from it. */
 static void advise_on_target(const View *view, GArray *tips)
 {
 	double share = 0;
 
 	for (guint i = 0; i < tips->len; i++)
-		if (g_array_index(tips, Tip, i).saved_share >= LEAST_SAVED_SHARE &&
-		    g_array_index(tips, Tip, i).is_for_build &&
-		    strstr(g_array_index(tips, Tip, i).text, "-march="))
+		if (asks_for_avx(&g_array_index(tips, Tip, i)))
 			return;
 	for (guint i = 0; view->uarch && i < view->loops->len; i++) {
 		const LoopView *loop = g_ptr_array_index(view->loops, i);
