@@ -83,7 +83,7 @@ int command_top(int argc, char **argv, GError **error)
 {
 	const struct argp_child children[] = {
 		{ &session_choices_argp, 0, "To sample a target:", 1 },
-		{ &view_options_argp, 0, "To follow a session, and for what is shown:", 2 },
+		{ &view_options_live_argp, 0, "To follow a session, and for what is shown:", 2 },
 		{ &source_options_argp, 0, NULL, 2 },
 		{ 0 },
 	};

@@ -88,7 +88,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-const struct argp view_options_argp = { .options = option_list, .parser = parse_option };
+const struct argp view_options_live_argp = { .options = option_list, .parser = parse_option };
 
 static const struct argp_option part_option_list[] = {
 	{ "cores", OPTION_CORES, "KIND", 0,
@@ -133,11 +133,11 @@ static error_t parse_part_option(int key, char *argument, struct argp_state *sta
 	return 0;
 }
 
-static const struct argp_child whole_children[] = { { .argp = &view_options_argp }, { 0 } };
-static const struct argp part_argp = { .options = part_option_list,
-				       .parser = parse_part_option,
-				       .children = whole_children };
-const struct argp_child view_options_children[] = { { .argp = &part_argp }, { 0 } };
+static const struct argp_child whole_children[] = { { .argp = &view_options_live_argp }, { 0 } };
+const struct argp view_options_argp = { .options = part_option_list,
+					.parser = parse_part_option,
+					.children = whole_children };
+const struct argp_child view_options_children[] = { { .argp = &view_options_argp }, { 0 } };
 
 static bool check_filter(const Profile *profile, ViewFilter filter, GError **error)
 {

@@ -22,6 +22,8 @@ typedef struct {
  * command leaves as the profile. */
 extern const struct argp_child view_options_children[];
 extern const struct argp view_options_argp;
+/* Without --pid, --rank, --cores and --since, for a command that follows a session. */
+extern const struct argp view_options_live_argp;
 
 /* The values of options. Each exits, as argp does, after a mistake. */
 guint view_options_parse_positive(struct argp_state *state, const char *option, const char *text);

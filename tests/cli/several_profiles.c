@@ -56,6 +56,20 @@ Test(several_profiles, a_merged_job_keeps_each_ranks_share)
 	shell_expect_error(1, "nothing was sampled for --rank 7", "perfd report job --rank 7");
 }
 
+Test(several_profiles, pages_and_exports_take_the_filters_too)
+{
+	record_ranks();
+	shell("perfd merge out/* -o job");
+
+	g_autofree char *alone = shell_output("perfd export out/node-1 --format folded | sort");
+	g_autofree char *picked = shell_output("perfd export job --rank 1 --format folded | sort");
+
+	cr_expect_str_eq(picked, alone);
+	shell_expect_error(1, "--rank 7", "perfd annotate job --rank 7");
+	shell_expect_error(1, "--rank 7", "perfd loop 1 job --rank 7");
+	shell_expect_error(1, "--rank 7", "perfd function alpha job --rank 7");
+}
+
 Test(several_profiles, merging_is_associative)
 {
 	const char *show = "perfd export --format folded";
