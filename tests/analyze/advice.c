@@ -514,15 +514,24 @@ Test(advice, does_not_name_a_limit_that_explains_half_of_the_cycles)
 	expect_verdict(1.8, "takes 10.8 cycles an iteration, and the model explains only 6.0");
 }
 
-Test(advice, offers_wider_vectors_to_code_that_was_written_for_sse)
+Test(advice, offers_wider_vectors_to_code_that_was_written_for_narrow_ones)
 {
-	compile("gcc -O2", "typedef float V __attribute__((vector_size(16)));\n"
-			   "#define STEP p = p * x + q; q = q * x - x; r = r * x + p;\n"
-			   "void kernel(V *a, V *out, int *list, long n) {\n"
-			   "  for (long i = 0; i < n; i++) {\n"
-			   "    V x = a[list[i]], p = x, q = x + x, r = q; STEP STEP STEP STEP\n"
-			   "    out[list[i]] = p + q + r; } }\n");
+	const char *source = "typedef float V __attribute__((vector_size(BYTES)));\n"
+			     "#define STEP p = p * x + q; q = q * x - x; r = r * x + p;\n"
+			     "void kernel(V *a, V *out, int *list, long n) {\n"
+			     "  for (long i = 0; i < n; i++) {\n"
+			     "    V x = a[list[i]], p = x, q = x + x, r = q; STEP STEP STEP STEP\n"
+			     "    out[list[i]] = p + q + r; } }\n";
+
+	compile("gcc -O2 -DBYTES=16", source);
 	cr_expect(advises("wider"));
+
+	compile("gcc -O2 -mavx -DBYTES=32", source);
+	g_autoptr(json_t) whole = analyze("k.so", "znver5");
+	g_autoptr(json_t) halves = analyze("k.so", "znver4");
+
+	cr_expect(find_advice(whole, "wider"));
+	cr_expect_not(find_advice(halves, "wider"));
 }
 
 Test(advice, takes_the_columns_of_a_row_for_neighbours)

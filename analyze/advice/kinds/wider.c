@@ -24,10 +24,18 @@ static void advise_own_vectors(Case *loop, const Value *packed)
 	BODY_FOR_EACH (value, &loop->body)
 		if (!value->packed_bits || (value->op == OP_MOVE && value_moves(value)))
 			*case_scale(loop, value) = (InstructionScale){ 1, 1 };
+	/* Such code may waste more of its lanes, the more it has. */
+	if (packed->packed_bits == 256)
+		loop->basis = GAIN_GUESSED;
 	Advice *advice = case_advise(
 		loop, case_gain(loop), packed->instruction->address,
-		"The code at %s seems written for SSE's 128-bit vectors, and %s has at least 256. "
-		"Choose the program's AVX2 version if it has one, or write one.",
+		packed->packed_bits < 256
+			? "The code at %s seems written for SSE's 128-bit vectors, and %s has at "
+			  "least 256. "
+			  "Choose the program's AVX2 version if it has one, or write one."
+			: "The code at %s seems written for 256-bit vectors, and %s runs 512 as "
+			  "fast. "
+			  "Choose the program's AVX-512 version if it has one, or write one.",
 		value_place(loop, packed).text, uarch_display_name(model_uarch(loop->model)));
 
 	if (advice)
@@ -87,7 +95,9 @@ void advise_wider(Case *loop)
 			packed = value;
 		steps_by_vectors |= value->packed_bits && value_moves(value);
 	}
-	if (packed && !has_avx && is_written_in_vectors(&loop->body) && !widen_is_possible(loop)) {
+	bool has_wider = packed && (!has_avx || (packed->packed_bits == 256 &&
+						 uarch_has_full_512(model_uarch(loop->model))));
+	if (has_wider && is_written_in_vectors(&loop->body) && !widen_is_possible(loop)) {
 		advise_own_vectors(loop, packed);
 		return;
 	}
