@@ -175,3 +175,18 @@ guint32 *function_find_loop_ends(const Function *function)
 	}
 	return ends;
 }
+
+bool function_loop_holds_block(const Function *function, guint loop, guint block)
+{
+	return function_loop_contains(function, loop, function_block(function, block)->loop);
+}
+
+bool function_block_leads_to(const Function *function, guint from, guint to)
+{
+	const Block *block = function_block(function, from);
+
+	for (guint i = 0; i < block->successor_count; i++)
+		if (function_successor(function, block, i) == to)
+			return true;
+	return false;
+}

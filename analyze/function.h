@@ -111,6 +111,8 @@ static inline guint function_successor(const Function *function, const Block *bl
 	return g_array_index(function->successors, guint32, block->first_successor + index);
 }
 
+bool function_block_leads_to(const Function *function, guint from, guint to);
+
 /* NULL for NO_INDEX. */
 const Location *function_location(const Function *function, gint index);
 const char *function_string(const Function *function, gint index);
@@ -132,5 +134,6 @@ guint function_count_instructions(const Function *function);
 LoopLevel function_loop_level(const Function *function, guint loop);
 /* Whether `inner` (which may be NO_INDEX) is `outer` or lies inside it. */
 bool function_loop_contains(const Function *function, guint outer, gint inner);
+bool function_loop_holds_block(const Function *function, guint loop, guint block);
 /* For each loop, the index just past the last loop inside it. The caller frees the array. */
 guint32 *function_find_loop_ends(const Function *function);

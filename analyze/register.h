@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #define GENERAL_REGISTERS 16
+#define VECTOR_REGISTERS 32
 
 /* RAX for AL, AH, AX or EAX. A register that is not a general one stays as it is. */
 static inline ZydisRegister register_whole(ZydisRegister reg)
@@ -39,6 +40,14 @@ static inline guint register_general_bit(ZydisRegister reg)
 static inline bool register_survives_call(guint index)
 {
 	return index < GENERAL_REGISTERS && (0xf038U >> index & 1);
+}
+
+/* From 0 to 31 for an XMM, YMM or ZMM register; -1 for any other. */
+static inline int register_vector_index(ZydisRegister reg)
+{
+	return reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31
+		       ? (int)(reg - ZYDIS_REGISTER_XMM0) % VECTOR_REGISTERS
+		       : -1;
 }
 
 /* The number by which DWARF, and so an unwind table, knows it; or -1. */

@@ -1,20 +1,5 @@
 #include "analyze/counts/doors.h"
 
-static bool holds(const Function *code, guint loop, guint block)
-{
-	return function_loop_contains(code, loop, function_block(code, block)->loop);
-}
-
-static bool leads_to(const Function *code, guint from, guint to)
-{
-	const Block *block = function_block(code, from);
-
-	for (guint i = 0; i < block->successor_count; i++)
-		if (function_successor(code, block, i) == to)
-			return true;
-	return false;
-}
-
 /* The only block but the header at which the loop is entered; or NO_INDEX. */
 static gint find_other_entrance(const Function *code, guint loop)
 {
@@ -23,10 +8,12 @@ static gint find_other_entrance(const Function *code, guint loop)
 	for (guint i = 0; i < code->blocks->len; i++) {
 		const Block *block = function_block(code, i);
 
-		for (guint j = 0; !holds(code, loop, i) && j < block->successor_count; j++) {
+		for (guint j = 0;
+		     !function_loop_holds_block(code, loop, i) && j < block->successor_count; j++) {
 			guint to = function_successor(code, block, j);
 
-			if (!holds(code, loop, to) || to == function_loop(code, loop)->header)
+			if (!function_loop_holds_block(code, loop, to) ||
+			    to == function_loop(code, loop)->header)
 				continue;
 			if (found != NO_INDEX && found != (gint)to)
 				return NO_INDEX;
@@ -44,8 +31,9 @@ gint doors_find_side(const Function *code, guint loop)
 	if (side == NO_INDEX || function_block(code, (guint)side)->loop != (gint)loop)
 		return NO_INDEX;
 	for (guint i = 0; i < code->blocks->len; i++)
-		if (holds(code, loop, i) && leads_to(code, i, (guint)side) &&
-		    !leads_to(code, i, own->header))
+		if (function_loop_holds_block(code, loop, i) &&
+		    function_block_leads_to(code, i, (guint)side) &&
+		    !function_block_leads_to(code, i, own->header))
 			return NO_INDEX;
 	return side;
 }
@@ -64,7 +52,8 @@ bool doors_side_is_open(const Function *code, guint loop, const GArray *avoided)
 	gint side = doors_find_side(code, loop);
 
 	for (guint i = 0; side != NO_INDEX && i < code->blocks->len; i++)
-		if (holds(code, loop, i) && leads_to(code, i, (guint)side) &&
+		if (function_loop_holds_block(code, loop, i) &&
+		    function_block_leads_to(code, i, (guint)side) &&
 		    !is_among(avoided, i, (guint)side))
 			return true;
 	return false;

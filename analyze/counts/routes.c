@@ -196,10 +196,8 @@ bool routes_can_avoid(const Function *code, gint loop, const bool *avoided)
 
 			if (loop != NO_INDEX && next == start)
 				return true;
-			if (!seen[next] &&
-			    (loop == NO_INDEX ||
-			     function_loop_contains(code, (guint)loop,
-						    function_block(code, next)->loop)))
+			if (!seen[next] && (loop == NO_INDEX ||
+					    function_loop_holds_block(code, (guint)loop, next)))
 				stack[depth++] = next;
 			seen[next] = true;
 		}

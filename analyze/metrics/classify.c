@@ -178,7 +178,7 @@ typedef struct {
 
 static bool is_vector_register(ZydisRegister reg)
 {
-	return (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31) ||
+	return register_vector_index(reg) >= 0 ||
 	       (reg >= ZYDIS_REGISTER_MM0 && reg <= ZYDIS_REGISTER_MM7);
 }
 

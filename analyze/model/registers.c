@@ -13,7 +13,7 @@ int registers_renamed(ZydisRegister reg)
 	case ZYDIS_REGISTER_AL ... ZYDIS_REGISTER_R15:
 		return REGISTER_GENERAL + register_general_index(reg);
 	case ZYDIS_REGISTER_XMM0 ... ZYDIS_REGISTER_ZMM31:
-		return REGISTER_VECTOR + (int)(reg - ZYDIS_REGISTER_XMM0) % 32;
+		return REGISTER_VECTOR + register_vector_index(reg);
 	case ZYDIS_REGISTER_K0 ... ZYDIS_REGISTER_K7:
 		return REGISTER_MASK + (int)(reg - ZYDIS_REGISTER_K0);
 	case ZYDIS_REGISTER_ST0 ... ZYDIS_REGISTER_ST7:

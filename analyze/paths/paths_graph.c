@@ -184,7 +184,7 @@ void iteration_graph_init(IterationGraph *graph, const Function *function, guint
 	guint header = function_loop(function, loop)->header;
 
 	*graph = (IterationGraph){ 0 };
-	if (!function_loop_contains(function, loop, function_block(function, header)->loop))
+	if (!function_loop_holds_block(function, loop, header))
 		return;
 	add_node(&draft, NO_INDEX);
 	node_of_block(&draft, header);

@@ -13,16 +13,13 @@ static __attribute__((nonnull)) Affine *register_at(Symbols *symbols, ZydisRegis
 /* -1 unless the operand is a vector or mask register. */
 static int spare_of(const ZydisDecodedOperand *operand)
 {
-	const int vectors = 32;
 	ZydisRegister reg = operand->reg.value;
 
 	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
 		return -1;
-	if (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31)
-		return (int)(reg - ZYDIS_REGISTER_XMM0) % vectors;
 	return reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7
-		       ? vectors + (int)(reg - ZYDIS_REGISTER_K0)
-		       : -1;
+		       ? VECTOR_REGISTERS + (int)(reg - ZYDIS_REGISTER_K0)
+		       : register_vector_index(reg);
 }
 
 static bool pushes(const Instruction *instruction)

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/search.h"
+#include "cli/view/loop/version.h"
 #include "cli/view/samples/cores.h"
 #include "cli/view/stacks/library.h"
 
@@ -146,11 +147,6 @@ static const BodyView *find_body(const View *view, gconstpointer key)
 	return body ? &body->view : NULL;
 }
 
-static guint index_of(const LoopView *loop)
-{
-	return loop - loop->function->loops;
-}
-
 static guint path_limit(const LoopView *loop)
 {
 	if (loop->self.samples)
@@ -164,7 +160,7 @@ static Body *body_create_of_loop(const View *view, const LoopView *loop, Model *
 
 	return body_create(view,
 			   (BodyView){ .function = function, .loop = loop, .self = loop->self },
-			   paths_create(function->code, index_of(loop),
+			   paths_create(function->code, (guint)(loop - function->loops),
 					block_weights(view, function), path_limit(loop)),
 			   model);
 }
@@ -254,80 +250,10 @@ const BodyView *view_outside_loops(const View *view, const FunctionView *functio
 				     paths_create_outside_loops(function->code), view_model(view)));
 }
 
-/* The hottest path of an innermost loop, or NULL. */
-static const PathAnalysis *usual_path(const View *view, const LoopView *loop)
-{
-	if (!loop_view_is_innermost(loop))
-		return NULL;
-	const BodyView *body = view_loop_body(view, loop);
-
-	return body->path_count ? body->paths[0].analysis : NULL;
-}
-
-static void find_factors(const View *view, const VersionView *version, Factors *factors)
-{
-	const PathAnalysis *single = NULL;
-
-	for (guint i = 0; i < version->group_count; i++) {
-		const LoopView *loop = version->group[i];
-		const PathAnalysis *path = usual_path(view, loop);
-
-		factors[i] = path ? factors_estimate(loop->function->code, path) : (Factors){ 0 };
-		if (factors[i].source_iterations == 1)
-			single = path;
-	}
-	for (guint i = 0; single && i < version->group_count; i++) {
-		const PathAnalysis *path = usual_path(view, version->group[i]);
-
-		if (path)
-			factors[i] = factors_compare(factors[i], path, single);
-	}
-}
-
-/* The version that does the most in an iteration; among equals, the hottest. */
-static guint find_main(const VersionView *version, const Factors *factors)
-{
-	guint best = 0;
-
-	for (guint i = 1; i < version->group_count; i++) {
-		guint work = MAX(MAX(factors[i].source_iterations, factors[i].vector), 1);
-		guint most = MAX(MAX(factors[best].source_iterations, factors[best].vector), 1);
-
-		if (work > most || (work == most && version->group[i]->nest.weight >
-							    version->group[best]->nest.weight))
-			best = i;
-	}
-	return best;
-}
-
-static void add_versions(const View *view, const LoopView *loop)
-{
-	const Function *code = loop->function->code;
-	guint indexes[VERSIONS_MAX];
-	Factors factors[VERSIONS_MAX] = { 0 };
-	VersionView version = { .group_count = versions_find(code, index_of(loop), indexes) };
-
-	for (guint i = 0; i < version.group_count; i++)
-		version.group[i] = &loop->function->loops[indexes[i]];
-	find_factors(view, &version, factors);
-	version.main = version.group[find_main(&version, factors)];
-	for (guint i = 0; i < version.group_count; i++) {
-		if (g_hash_table_contains(view->analyses->versions, version.group[i]))
-			continue;
-		version.factors = factors[i];
-		if (version.group[i] == version.main)
-			version.role = version.group_count > 1 ? VERSION_MAIN : VERSION_ONLY;
-		else
-			version.role = versions_find_role(code, index_of(version.main), indexes[i]);
-		g_hash_table_insert(view->analyses->versions, (gpointer)version.group[i],
-				    g_memdup2(&version, sizeof(version)));
-	}
-}
-
 const VersionView *view_loop_version(const View *view, const LoopView *loop)
 {
 	if (!g_hash_table_contains(view->analyses->versions, loop))
-		add_versions(view, loop);
+		version_add_group(view, loop, view->analyses->versions);
 	return g_hash_table_lookup(view->analyses->versions, loop);
 }
 

@@ -27,7 +27,7 @@ static bool find_load(const Dataflow *dataflow, guint loop, const Value *value, 
 				&(Affine){ .symbols = { symbol }, .factors = { 1 } }) ||
 	    value->sum.constant != 0 || symbol_block(symbol) >= code->blocks->len ||
 	    symbol_position(symbol) == 0 ||
-	    !dataflow_loop_holds(dataflow, loop, symbol_block(symbol)))
+	    !function_loop_holds_block(dataflow->code, loop, symbol_block(symbol)))
 		return false;
 	instruction_decode_block(code, function_block(code, symbol_block(symbol)), instructions);
 	if (symbol_position(symbol) > instructions->len)
@@ -49,7 +49,7 @@ static void find_end(const Dataflow *dataflow, guint loop, Chain *chain)
 		const Comparison *flags = &dataflow->blocks[i].end.flags;
 		ZydisMnemonic last = dataflow->blocks[i].last;
 
-		if (!dataflow_loop_holds(dataflow, loop, i) || !flags->known ||
+		if (!function_loop_holds_block(dataflow->code, loop, i) || !flags->known ||
 		    (last != ZYDIS_MNEMONIC_JZ && last != ZYDIS_MNEMONIC_JNZ) ||
 		    is_cursor(chain, &flags->left) == is_cursor(chain, &flags->right))
 			continue;

@@ -256,17 +256,10 @@ bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint lo
 		if (derivation && !dataflow_is_invariant(dataflow, &derivation->input, loop))
 			return false;
 		if (!derivation && block != MACHINE_ON_ENTRY &&
-		    (loop == NO_INDEX ||
-		     function_loop_contains(code, (guint)loop, function_block(code, block)->loop)))
+		    (loop == NO_INDEX || function_loop_holds_block(code, (guint)loop, block)))
 			return false;
 	}
 	return true;
-}
-
-bool dataflow_loop_holds(const Dataflow *dataflow, guint loop, guint block)
-{
-	return function_loop_contains(dataflow->code, loop,
-				      function_block(dataflow->code, block)->loop);
 }
 
 bool dataflow_find_arriving(const Dataflow *dataflow, guint loop, guint cell, bool inside,
@@ -282,7 +275,7 @@ bool dataflow_find_arriving(const Dataflow *dataflow, guint loop, guint cell, bo
 		guint from = predecessors->targets[i];
 
 		if (!dataflow->blocks[from].reached ||
-		    dataflow_loop_holds(dataflow, loop, from) != inside)
+		    function_loop_holds_block(dataflow->code, loop, from) != inside)
 			continue;
 
 		Value arriving =

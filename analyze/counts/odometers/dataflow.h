@@ -44,7 +44,6 @@ bool dataflow_is_error_exit(const Dataflow *dataflow, guint from, guint to);
 bool dataflow_dominates(const Dataflow *dataflow, guint block, guint other);
 /* Whether it stays the same during a run of a loop; for NO_INDEX, during a call. */
 bool dataflow_is_invariant(const Dataflow *dataflow, const Value *value, gint loop);
-bool dataflow_loop_holds(const Dataflow *dataflow, guint loop, guint block);
 /* What a cell holds on all edges to a loop's header from inside it, or on all from outside. False
  * if they differ. */
 bool dataflow_find_arriving(const Dataflow *dataflow, guint loop, guint cell, bool inside,

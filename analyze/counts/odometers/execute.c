@@ -78,8 +78,7 @@ static bool find_in_frame(const Machine *machine, const Run *run,
 static bool is_vector(const ZydisDecodedOperand *operand)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	       operand->reg.value >= ZYDIS_REGISTER_XMM0 &&
-	       operand->reg.value <= ZYDIS_REGISTER_ZMM31;
+	       register_vector_index(operand->reg.value) >= 0;
 }
 
 /* The same, or where it lies among the globals or the vector registers. */
@@ -88,7 +87,7 @@ static bool find_place(const Machine *machine, const Run *run, const Instruction
 {
 	if (is_vector(operand))
 		*place = (Slot){ MACHINE_VECTORS,
-				 (gint64)VECTOR_BYTES * ZydisRegisterGetId(operand->reg.value),
+				 (gint64)VECTOR_BYTES * register_vector_index(operand->reg.value),
 				 operand->size >= 64 };
 	else if (is_global(operand))
 		*place = (Slot){ MACHINE_IMAGE, (gint64)operand_displacement(instruction, operand),

@@ -59,7 +59,7 @@ static bool leaves_loop(const Dataflow *dataflow, guint loop, guint index)
 	for (guint i = 0; i < block->successor_count; i++) {
 		guint to = function_successor(dataflow->code, block, i);
 
-		if (!dataflow_loop_holds(dataflow, loop, to) &&
+		if (!function_loop_holds_block(dataflow->code, loop, to) &&
 		    !dataflow_is_error_exit(dataflow, index, to))
 			return true;
 	}
@@ -72,7 +72,7 @@ static bool runs_once_each_iteration(const Dataflow *dataflow, guint loop, guint
 	guint header = function_loop(dataflow->code, loop)->header;
 
 	for (guint i = predecessors->first[header]; i < predecessors->first[header + 1]; i++)
-		if (dataflow_loop_holds(dataflow, loop, predecessors->targets[i]) &&
+		if (function_loop_holds_block(dataflow->code, loop, predecessors->targets[i]) &&
 		    !dataflow_dominates(dataflow, block, predecessors->targets[i]))
 			return false;
 	return function_block(dataflow->code, block)->loop == (gint)loop;
@@ -94,9 +94,9 @@ static ExitTest read_exit(const Dataflow *dataflow, guint loop, const GArray *co
 	    function_block(dataflow->code, block)->loop == (gint)loop &&
 	    value_add(&gap, &flow->end.flags.right, -1) &&
 	    split_by_iteration(dataflow, loop, counters, &gap, &test.first_gap, &test.gap_step))
-		test.goes_on =
-			condition_of_jump(flow->last, &flow->end.flags,
-					  dataflow_loop_holds(dataflow, loop, (guint)flow->taken));
+		test.goes_on = condition_of_jump(
+			flow->last, &flow->end.flags,
+			function_loop_holds_block(dataflow->code, loop, (guint)flow->taken));
 	return test;
 }
 
@@ -122,8 +122,8 @@ static void find_bound(const Dataflow *dataflow, guint loop, Induction *inductio
 	ExitTest first = { 0 };
 
 	for (guint i = 0; i < code->blocks->len; i++) {
-		is_exit[i] =
-			dataflow_loop_holds(dataflow, loop, i) && leaves_loop(dataflow, loop, i);
+		is_exit[i] = function_loop_holds_block(dataflow->code, loop, i) &&
+			     leaves_loop(dataflow, loop, i);
 		if (!is_exit[i])
 			continue;
 
@@ -255,9 +255,10 @@ static void find_guard(const Dataflow *dataflow, guint index, Induction *inducti
 							function_successor(code, block, 0) ==
 								(guint)flow->taken),
 			.condition = condition_of_jump(flow->last, &flow->end.flags, true) };
-	bool stays = block->loop == NO_INDEX ||
-		     (dataflow_loop_holds(dataflow, (guint)block->loop, guard.taken) &&
-		      dataflow_loop_holds(dataflow, (guint)block->loop, guard.not_taken));
+	bool stays =
+		block->loop == NO_INDEX ||
+		(function_loop_holds_block(dataflow->code, (guint)block->loop, guard.taken) &&
+		 function_loop_holds_block(dataflow->code, (guint)block->loop, guard.not_taken));
 	if (!guard.condition || !stays ||
 	    !can_foresee(dataflow, block->loop, induction, &flow->end.flags, &guard))
 		return;

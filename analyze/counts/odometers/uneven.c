@@ -129,7 +129,7 @@ static void note_all(Writes *writes, const Function *code, guint loop,
 	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
 
 	for (guint i = 0; i < code->blocks->len; i++) {
-		if (!function_loop_contains(code, loop, function_block(code, i)->loop))
+		if (!function_loop_holds_block(code, loop, i))
 			continue;
 		instruction_decode_block(code, function_block(code, i), instructions);
 		for (guint j = 0; j < instructions->len; j++)
@@ -162,7 +162,7 @@ static Uneven try_slot(const Dataflow *dataflow, guint loop, guint cell)
 	for (guint i = 0; i < dataflow->code->blocks->len; i++) {
 		const BlockFlow *flow = &dataflow->blocks[i];
 
-		if (!flow->reached || !dataflow_loop_holds(dataflow, loop, i))
+		if (!flow->reached || !function_loop_holds_block(dataflow->code, loop, i))
 			continue;
 
 		Value before = machine_value(dataflow->machine, &flow->start, cell);
@@ -184,8 +184,8 @@ static bool leaves_loop(const Dataflow *dataflow, guint loop, guint index)
 	const Block *block = function_block(dataflow->code, index);
 
 	for (guint i = 0; block->loop == (gint)loop && i < block->successor_count; i++)
-		if (!dataflow_loop_holds(dataflow, loop,
-					 function_successor(dataflow->code, block, i)))
+		if (!function_loop_holds_block(dataflow->code, loop,
+					       function_successor(dataflow->code, block, i)))
 			return true;
 	return false;
 }

@@ -21,16 +21,6 @@ static gint find_leader(const Drawing *drawing, guint block)
 	return around ? (gint)around->loop->header : NO_INDEX;
 }
 
-static bool leads_to(const Function *code, guint from, guint to)
-{
-	const Block *block = function_block(code, from);
-
-	for (guint i = 0; i < block->successor_count; i++)
-		if (function_successor(code, block, i) == to)
-			return true;
-	return false;
-}
-
 /* A path lists no block of an inner loop: it enters one where its own blocks do not join. */
 static void mark_path(const Drawing *drawing, const Path *path, guint bit)
 {
@@ -38,8 +28,8 @@ static void mark_path(const Drawing *drawing, const Path *path, guint bit)
 		const Block *block = function_block(drawing->code, path->blocks[i]);
 
 		drawing->paths[path->blocks[i]] |= bit;
-		if (leads_to(drawing->code, path->blocks[i],
-			     path->blocks[(i + 1) % path->block_count]))
+		if (function_block_leads_to(drawing->code, path->blocks[i],
+					    path->blocks[(i + 1) % path->block_count]))
 			continue;
 		for (guint j = 0; j < block->successor_count; j++) {
 			gint next = drawing->leaders[function_successor(drawing->code, block, j)];

@@ -141,8 +141,7 @@ static double edge_odds(const Correction *correction, guint from, guint to)
 	gint loop = function_block(function, to)->loop;
 	double samples = (double)correction->block_samples[from];
 
-	if (loop == NO_INDEX ||
-	    function_loop_contains(function, (guint)loop, function_block(function, from)->loop))
+	if (loop == NO_INDEX || function_loop_holds_block(function, (guint)loop, from))
 		return samples > 0 ? 1 : ODDS_UNSAMPLED;
 	/* A loop is entered once for all its iterations, so the way in needs samples of its own. */
 	return MIN(1, samples / (double)correction->block_samples[to]) / ODDS_MEMORY + DBL_EPSILON;

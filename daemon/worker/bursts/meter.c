@@ -68,7 +68,7 @@ static bool find_ways_out(Meter *meter, const Dataflow *dataflow, guint loop)
 		for (guint j = 0; j < block->successor_count; j++) {
 			guint next = function_successor(code, block, j);
 
-			if (!dataflow_loop_holds(dataflow, loop, next) &&
+			if (!function_loop_holds_block(dataflow->code, loop, next) &&
 			    !dataflow_is_error_exit(dataflow, i, next) &&
 			    !add_way(meter, i, function_block(code, next)->address))
 				return false;

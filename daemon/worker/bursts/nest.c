@@ -27,18 +27,13 @@ const Region *rung_region(const Rung *rung, const Census *census)
 	return rung_loop(rung) == NO_INDEX ? &function->whole : &function->loops[rung_loop(rung)];
 }
 
-static bool loop_holds_block(const Function *code, guint loop, guint block)
-{
-	return function_loop_contains(code, loop, function_block(code, block)->loop);
-}
-
 bool rung_region_contains(const Rung *rung, ProcessAddr address)
 {
 	gint block = function_find_block(rung->code, (ElfVaddr){ address.value - rung->bias });
 
 	return block != NO_INDEX &&
 	       (rung_loop(rung) == NO_INDEX ||
-		loop_holds_block(rung->code, (guint)rung_loop(rung), (guint)block));
+		function_loop_holds_block(rung->code, (guint)rung_loop(rung), (guint)block));
 }
 
 static double count_line_samples(const FunctionCensus *function, guint64 start)
@@ -104,7 +99,7 @@ ElfRange rung_loop_span(const Rung *rung)
 	for (guint i = 0; i < rung->code->blocks->len; i++) {
 		const Block *block = function_block(rung->code, i);
 
-		if (loop_holds_block(rung->code, (guint)rung_loop(rung), i)) {
+		if (function_loop_holds_block(rung->code, (guint)rung_loop(rung), i)) {
 			span.start.value = MIN(span.start.value, block->address.value);
 			span.size_bytes =
 				block->address.value + block->size_bytes - span.start.value;
