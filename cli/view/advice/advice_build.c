@@ -112,7 +112,8 @@ static bool is_busy_in_sse(const View *view, const LoopView *loop)
 		return false;
 	g_autoptr(Diagnosis) diagnosis = view_diagnose(view, loop, 0);
 
-	return diagnosis->limit != LIMIT_MEMORY && diagnosis->limit != LIMIT_ATOMICS;
+	return diagnosis->limit != LIMIT_MEMORY && diagnosis->limit != LIMIT_ATOMICS &&
+	       diagnosis->limit != LIMIT_RECURRENCE;
 }
 
 static bool asks_for_avx(const Tip *tip)
