@@ -218,7 +218,8 @@ Estimate *estimate_create(const Census *census, const GArray *evidence)
 			if (excess == 0)
 				continue;
 			second = second ?: create_unsolved(census);
-			second->members[i].loops[j].untimed_excess = excess;
+			if (second->members[i].loops)
+				second->members[i].loops[j].untimed_excess = excess;
 		}
 	}
 	if (!second)

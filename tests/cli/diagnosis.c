@@ -201,18 +201,24 @@ Test(diagnosis, advice_that_differs_only_in_its_place_is_one_entry)
 	cr_expect_float_eq(tip_group_job_gain(&g_array_index(groups, TipGroup, 0)), 2, 1e-9);
 }
 
-Test(diagnosis, a_job_in_sse_is_told_to_try_its_cpu_s_instructions)
+/* The add no longer takes the multiply's result, so the two cannot be fused. */
+static json_t *report_with_add_of(guint8 registers)
 {
 	g_autoptr(Function) function = example_function();
+	g_autofree char *name = g_strdup_printf("%x.perfd", registers);
 
-	/* The add no longer takes the multiply's result, so the two cannot be fused. */
-	function->code->data[11] = 0xd2;
-	example_write("apart.perfd", function);
-	g_autoptr(json_t) report = shell_json("perfd report apart.perfd --json --uarch znver3");
-	const json_t *advice = json_object_get(report, "advice");
+	function->code->data[11] = registers;
+	example_write(name, function);
+	return shell_json("perfd report %s --json --uarch znver3", name);
+}
 
-	expect_members(json_array_get(advice, json_array_size(advice) - 1),
-		       "{'kind': 'fma', 'loop': null, 'gain': null}");
+Test(diagnosis, a_job_in_sse_is_told_to_try_its_cpu_s_instructions_unless_it_waits_on_itself)
+{
+	g_autoptr(json_t) sums = report_with_add_of(0xd3);
+	g_autoptr(json_t) doubles_itself = report_with_add_of(0xd2);
+
+	expect_members(report_find(sums, "advice", "kind", "fma"), "{'loop': null, 'gain': null}");
+	cr_expect_null(report_find(doubles_itself, "advice", "kind", "fma"));
 }
 
 Test(category, follows_the_module_and_the_symbol)

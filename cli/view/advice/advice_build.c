@@ -110,10 +110,11 @@ static bool is_busy_in_sse(const View *view, const LoopView *loop)
 	if (!uses[VECTOR_MUL].count || !uses[VECTOR_ADD_SUB].count ||
 	    !path_uses_only_sse(body->paths[0].analysis))
 		return false;
-	g_autoptr(Diagnosis) diagnosis = view_diagnose(view, loop, 0);
+	g_autoptr(Diagnosis) diagnosis = view_diagnose(view, loop, DIAGNOSE_POTENTIAL);
 
-	return diagnosis->limit != LIMIT_MEMORY && diagnosis->limit != LIMIT_ATOMICS &&
-	       diagnosis->limit != LIMIT_RECURRENCE;
+	if (diagnosis->limit == LIMIT_RECURRENCE)
+		return diagnosis->potential[REWRITE_FULLY_VECTORIZED] > 1;
+	return diagnosis->limit != LIMIT_MEMORY && diagnosis->limit != LIMIT_ATOMICS;
 }
 
 static bool asks_for_avx(const Tip *tip)
