@@ -187,6 +187,7 @@ void intake_flush(Intake *intake, bool last)
 	call_tree_flush(intake->tree);
 	tally_flush(intake->tally);
 	history_flush(intake->history);
+	planner_flush(intake->planner);
 	counting_flush(intake->counting);
 	release_files(intake);
 }

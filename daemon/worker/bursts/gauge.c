@@ -222,17 +222,22 @@ static EvidenceSums divide_speed(PairRate speed, const EvidenceSums *pace)
 	return rate;
 }
 
+static void publish_pace(Gauges *gauges, Gauge *gauge, PairRate speed)
+{
+	EvidenceSums pace = ratio_per_round(gauge->pace);
+	EvidenceSums rate = divide_speed(speed, &pace);
+
+	if (rate.count > 0)
+		offer_rate(gauges, gauge, rate, true);
+}
+
 void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed)
 {
 	if (paces->count == 0)
 		return;
 	gauge->pace = gauge->pace ?: ratio_create();
 	ratio_add(gauge->pace, paces, 0);
-
-	EvidenceSums pace = ratio_per_round(gauge->pace);
-	EvidenceSums rate = divide_speed(speed, &pace);
-	if (rate.count > 0)
-		offer_rate(gauges, gauge, rate, true);
+	publish_pace(gauges, gauge, speed);
 }
 
 /* A counter may make leaps that no burst meets, as from one block of rows to another. It then shows
@@ -249,6 +254,18 @@ static EvidenceSums allow_for_leaps(const Gauge *gauge, EvidenceSums rate, PairR
 	return rate;
 }
 
+static void publish_carry(Gauges *gauges, Gauge *gauge, PairRate speed, PairRate outer_speed)
+{
+	EvidenceSums rate = allow_for_leaps(gauge, divide_speed(speed, &gauge->carry), outer_speed);
+
+	if (rate.count > 0 || gauge->carried_error > 0)
+		ledger_set(gauges->ledger,
+			   (EvidenceKey){ EVIDENCE_RATE, MEASURE_BREAKPOINTS, gauge->key.block,
+					  gauge->key.per },
+			   &rate);
+	gauge->carried_error = rate.count > 0 ? evidence_error(&rate) : 0;
+}
+
 /* Bursts begin in proportion to time, and so to iterations: each has the same weight. */
 void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRate speed,
 		      PairRate outer_speed)
@@ -258,14 +275,22 @@ void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRa
 
 	EvidenceSums one = evidence_observe(1, rounds->carried_advance / rounds->carried_trips);
 	evidence_add(&gauge->carry, &one);
+	publish_carry(gauges, gauge, speed, outer_speed);
+}
 
-	EvidenceSums rate = allow_for_leaps(gauge, divide_speed(speed, &gauge->carry), outer_speed);
-	if (rate.count > 0 || gauge->carried_error > 0)
-		ledger_set(gauges->ledger,
-			   (EvidenceKey){ EVIDENCE_RATE, MEASURE_BREAKPOINTS, gauge->key.block,
-					  gauge->key.per },
-			   &rate);
-	gauge->carried_error = rate.count > 0 ? evidence_error(&rate) : 0;
+void gauges_follow_speeds(Gauges *gauges, const Mileage *mileage)
+{
+	for (guint i = 0; i < gauges->all->len; i++) {
+		Gauge *gauge = gauges->all->pdata[i];
+
+		if (gauge->pace)
+			publish_pace(gauges, gauge,
+				     mileage_find_rate(mileage, gauge->key.block, false));
+		if (gauge->carry.count > 0)
+			publish_carry(gauges, gauge,
+				      mileage_find_rate(mileage, gauge->key.block, true),
+				      mileage_find_rate(mileage, gauge->key.per, false));
+	}
 }
 
 /* Bursts go to each gauge in proportion to its importance and scatter, over the root of their

@@ -64,6 +64,8 @@ void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRat
  * the loop around it. */
 void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRate speed,
 		      PairRate outer_speed);
+/* Works both kinds of rate out anew, since a job's speed may have changed after its last burst. */
+void gauges_follow_speeds(Gauges *gauges, const Mileage *mileage);
 /* Takes the hits of a burst that counted a list's links one by one, at the point `header`. */
 void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report, guint header);
 

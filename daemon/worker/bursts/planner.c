@@ -300,6 +300,11 @@ void planner_advance(Planner *planner)
 	ask(planner);
 }
 
+void planner_flush(Planner *planner)
+{
+	gauges_follow_speeds(planner->gauges, counting_mileage(planner->counting));
+}
+
 static void note_outcome(Planner *planner, const BurstReport *report)
 {
 	Means *means = &planner->means;

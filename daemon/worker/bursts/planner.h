@@ -26,3 +26,5 @@ void planner_take_memory(Planner *planner, Message *message);
 
 /* After each batch of records. */
 void planner_advance(Planner *planner);
+/* Before each counting_flush. */
+void planner_flush(Planner *planner);
