@@ -151,7 +151,8 @@ static bool pairs_with_store(const Builder *builder, const MemoryAccess *load,
 	gint64 step_bytes = builder->streams->streams[load->stream].step_bytes;
 
 	return load->source_distance == (store->instruction >= load->instruction) &&
-	       load->offset_bytes + load->source_distance * step_bytes == store->offset_bytes &&
+	       (guint64)load->offset_bytes + load->source_distance * (guint64)step_bytes ==
+		       (guint64)store->offset_bytes &&
 	       instruction->info.mnemonic != ZYDIS_MNEMONIC_MOVZX;
 }
 
@@ -416,14 +417,15 @@ static void mark_line_changes(Graph *graph, const Streams *streams)
 	for (const MemoryAccess *store = streams->accesses; last && store < end; store++) {
 		const Step *step = &graph->steps[store->instruction];
 		Node *node = &graph->nodes[step->first_node + step->node_count - 1];
-		gint64 moved_bytes = store->offset_bytes - last->offset_bytes;
+		/* Addresses wrap round. */
+		guint64 moved_bytes = (guint64)store->offset_bytes - (guint64)last->offset_bytes;
 
 		if (!store->stores)
 			continue;
 		if (last >= store)
-			moved_bytes += streams->streams[store->stream].step_bytes;
-		node->changes_line =
-			store->stream != last->stream || ABS(moved_bytes) >= CACHE_LINE_BYTES;
+			moved_bytes += (guint64)streams->streams[store->stream].step_bytes;
+		node->changes_line = store->stream != last->stream ||
+				     MIN(moved_bytes, -moved_bytes) >= CACHE_LINE_BYTES;
 		last = store;
 	}
 }
