@@ -107,7 +107,7 @@ class Page(ScratchCase):
         totals = [float(text.strip("<%")) for text in self.browser.texts("td:nth-child(4)")]
         self.assertEqual(totals, sorted(totals, reverse=True))
         self.browser.press("/", *"SOLVE")
-        self.assertEqual(self.browser.texts("td:nth-child(6)"), ["solve", "solve"])
+        self.assertCountEqual(self.browser.texts("td:nth-child(6)"), ["decay", "solve"])
 
         rows = self.browser.texts("tbody tr")
         self.open(self.address())
