@@ -62,6 +62,7 @@ typedef enum {
 /* It is followed by the request's `stack_bytes`, zeros where they could not be read. */
 typedef struct {
 	guint64 time_ns;
+	guint64 running_ns; /* The thread's CPU time since the breakpoints were first armed. */
 	guint64 point;
 	guint64 flags;
 	__u64 registers[REGISTER_COUNT]; /* Before the instruction runs. */

@@ -2,9 +2,14 @@
 
 #include "base/ids.h"
 
+#define MAJOR_CALLER_SHARE 0.04
+
 struct Census {
 	GPtrArray *functions; /* By id, with gaps. */
 	Ids *calls;
+	GArray *caller_indexes; /* For each of those, its guint among the callee's callers. */
+	Ids *sites;
+	GPtrArray *site_times; /* An Amount for each of those. */
 	Amount time;
 	guint64 stamp; /* Marks the regions that the current stack has been added to. */
 };
@@ -17,16 +22,36 @@ Place place_find(const Function *code, guint function, ElfVaddr address)
 				 : (Place){ code, { function, (guint)block }, address };
 }
 
-bool place_calls(Place caller, const Function *callee)
+static bool is_same_name(const char *called, const char *name)
 {
-	const char *name = NULL;
+	return name && g_str_has_prefix(called, name) &&
+	       (called[strlen(name)] == '\0' || g_str_equal(&called[strlen(name)], "@plt"));
+}
 
+static bool names(const char *called, const Function *callee)
+{
+	for (GStrv alias = callee->aliases; *alias; alias++)
+		if (is_same_name(called, *alias))
+			return true;
+	return is_same_name(called, callee->name) || is_same_name(called, callee->linkage_name);
+}
+
+ElfVaddr place_find_direct_call(Place caller, const Function *callee)
+{
 	/* A call that names its target has 5 bytes, or 6 with a prefix or through the GOT. */
-	for (guint back = 4; back <= 5 && !name; back++)
-		name = function_find_callee(caller.code, (ElfVaddr){ caller.address.value - back });
-	return name &&
-	       (g_str_equal(name, callee->name) || g_strcmp0(name, callee->linkage_name) == 0 ||
-		g_strv_contains((const char *const *)callee->aliases, name));
+	for (guint back = 4; back <= 5; back++) {
+		ElfVaddr call = { caller.address.value - back };
+		const char *name = function_find_callee(caller.code, call);
+
+		if (name && names(name, callee))
+			return call;
+	}
+	return (ElfVaddr){ 0 };
+}
+
+bool census_caller_is_major(const FunctionCensus *function, const Caller *caller)
+{
+	return caller->time.weight >= MAJOR_CALLER_SHARE * function->whole.total.weight;
 }
 
 static void function_census_destroy(void *pointer)
@@ -48,6 +73,9 @@ Census *census_create(void)
 
 	census->functions = g_ptr_array_new_with_free_func(function_census_destroy);
 	census->calls = ids_create();
+	census->sites = ids_create();
+	census->site_times = g_ptr_array_new_with_free_func(g_free);
+	census->caller_indexes = g_array_new(FALSE, FALSE, sizeof(guint));
 	return census;
 }
 
@@ -55,6 +83,9 @@ void census_destroy(Census *census)
 {
 	g_ptr_array_unref(census->functions);
 	ids_destroy(census->calls);
+	ids_destroy(census->sites);
+	g_ptr_array_unref(census->site_times);
+	g_array_unref(census->caller_indexes);
 	g_free(census);
 }
 
@@ -67,7 +98,7 @@ static FunctionCensus *find_function(Census *census, guint id, const Function *c
 					    .loops = g_new0(Region, code->loops->len),
 					    .time = g_new0(Amount, code->blocks->len),
 					    .instructions = g_new0(Amount, code->blocks->len),
-					    .callers = g_array_new(FALSE, FALSE, sizeof(Place)) };
+					    .callers = g_array_new(FALSE, FALSE, sizeof(Caller)) };
 
 		census->functions->pdata[id] = g_memdup2(&function, sizeof(function));
 	}
@@ -87,21 +118,47 @@ static void add_to_region(const Census *census, Region *region, Amount amount, b
 	region->reentered |= reentered;
 }
 
+static Amount *find_site_time(Census *census, const Place *call)
+{
+	guint site = 0;
+
+	if (ids_add(census->sites, call->id.function, call->address.value, &site))
+		g_ptr_array_add(census->site_times, g_new0(Amount, 1));
+	return census->site_times->pdata[site];
+}
+
+static Caller *find_caller(Census *census, const Place *callee, const Place *caller)
+{
+	GArray *callers = census_function(census, callee->id.function)->callers;
+	guint call = 0;
+
+	if (ids_add(census->calls, (guint64)callee->id.function << 32 | caller->id.function,
+		    caller->address.value, &call)) {
+		g_array_append_val(census->caller_indexes, callers->len);
+		g_array_append_vals(
+			callers, &(Caller){ *caller, .site_time = find_site_time(census, caller) },
+			1);
+	}
+	return &g_array_index(callers, Caller, g_array_index(census->caller_indexes, guint, call));
+}
+
 static void add_frame(Census *census, const Place *place, const Place *caller, Amount amount)
 {
 	FunctionCensus *function = find_function(census, place->id.function, place->code);
 	bool reentered = function->whole.stamp == census->stamp;
-	guint call = 0;
 
 	add_to_region(census, &function->whole, amount, reentered);
 	for (gint loop = function_block(place->code, place->id.block)->loop; loop != NO_INDEX;
 	     loop = function_loop(place->code, (guint)loop)->parent)
 		add_to_region(census, &function->loops[loop], amount, reentered);
-	if (!caller || !caller->code)
+	if (!caller || !caller->code) {
 		amount_add(&function->uncalled, amount);
-	else if (ids_add(census->calls, (guint64)place->id.function << 32 | caller->id.function,
-			 caller->address.value, &call))
-		g_array_append_vals(function->callers, caller, 1);
+		return;
+	}
+
+	Caller *known = find_caller(census, place, caller);
+	amount_add(&known->time, amount);
+	amount_add(known->site_time, amount);
 }
 
 void census_add_time(Census *census, const Place *stack, guint depth, Amount amount)

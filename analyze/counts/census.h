@@ -16,9 +16,14 @@ typedef struct {
 } Place;
 
 Place place_find(const Function *code, guint function, ElfVaddr address);
-/* Whether a caller's place, the last byte of a call, names this function. Through a pointer or a
- * tail call, the same instruction may lead to others too. */
-bool place_calls(Place caller, const Function *callee);
+/* The address of the call whose last byte is a caller's place, if it names this function; or 0.
+ * Through a pointer or a tail call, the same instruction may lead to others too. */
+ElfVaddr place_find_direct_call(Place caller, const Function *callee);
+
+static inline bool place_calls(Place caller, const Function *callee)
+{
+	return place_find_direct_call(caller, callee).value != 0;
+}
 
 typedef struct {
 	double samples;
@@ -38,14 +43,23 @@ typedef struct {
 } Region;
 
 typedef struct {
+	Place place;
+	Amount time;	   /* Of the function that it calls. */
+	Amount *site_time; /* Of all that the instruction leads to. The census owns it. */
+} Caller;
+
+typedef struct {
 	const Function *code;
 	Region whole;
 	Region *loops;
 	Amount *time;	      /* For each block, its own. */
 	Amount *instructions; /* For each block, from the PMU. */
-	GArray *callers;      /* Place, once for each call instruction. */
+	GArray *callers;      /* Caller, once for each call instruction. */
 	Amount uncalled;      /* The part of `whole` whose caller is not known. */
 } FunctionCensus;
+
+/* Whether a count of the function's calls cannot do without this caller's. */
+bool census_caller_is_major(const FunctionCensus *function, const Caller *caller);
 
 typedef struct Census Census;
 

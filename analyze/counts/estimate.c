@@ -2,14 +2,11 @@
 
 #include <math.h>
 
+#include "analyze/counts/calls.h"
 #include "analyze/counts/errors.h"
 #include "analyze/counts/routes.h"
 #include "analyze/counts/testimony.h"
 
-/* The share of a function's time that may have an unknown caller. */
-#define MOST_UNCALLED 0.03
-/* What was not seen in N samples has, 95 times in 100, a share below this over N. */
-#define UNSEEN_SAMPLES 3.0
 #define CLEAR_EXCESS_ERRORS 2
 
 typedef struct {
@@ -52,45 +49,6 @@ static void take_pmu(Estimate *estimate, const Member *member)
 	}
 }
 
-static double error_of_callers(const FunctionCensus *census)
-{
-	return (UNSEEN_SAMPLES + census->uncalled.samples) / census->whole.total.samples;
-}
-
-static bool knows_its_callers(const Estimate *estimate, const Member *member)
-{
-	const FunctionCensus *census = member->census;
-	double samples = census->whole.total.samples;
-
-	if (samples < 1 || census->uncalled.samples > MOST_UNCALLED * samples ||
-	    error_of_callers(census) >= SOLVER_LARGEST_ERROR)
-		return false;
-	for (guint i = 0; i < census->callers->len; i++) {
-		const Place *caller = &g_array_index(census->callers, Place, i);
-
-		if (!member_find(estimate, caller->id.function) ||
-		    !place_calls(*caller, member->code))
-			return false;
-	}
-	return true;
-}
-
-static void take_calls(Estimate *estimate, const Member *member)
-{
-	const FunctionCensus *census = member->census;
-	g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(gint));
-
-	for (guint i = 0; i < census->callers->len; i++) {
-		BlockId call = g_array_index(census->callers, Place, i).id;
-		gint site = member_block_term(&estimate->members[call.function], call.block).count;
-
-		if (site == NO_INDEX)
-			return;
-		g_array_append_val(sites, site);
-	}
-	solver_add_sum(estimate->solver, member->network.calls, sites, error_of_callers(census));
-}
-
 static Member *find_leader(const Estimate *estimate, guint function)
 {
 	Member *members = estimate->members;
@@ -127,10 +85,10 @@ static void choose_networks(Estimate *estimate, const GArray *evidence)
 	for (guint i = 0; i < estimate->member_count; i++) {
 		Member *member = &estimate->members[i];
 
-		member->is_summed = member->census && knows_its_callers(estimate, member);
+		member->is_summed = member->census && calls_can_be_summed(estimate, member);
 		for (guint j = 0; member->is_summed && j < member->census->callers->len; j++)
 			tie(estimate, i,
-			    g_array_index(member->census->callers, Place, j).id.function);
+			    g_array_index(member->census->callers, Caller, j).place.id.function);
 	}
 	for (guint i = 0; i < estimate->member_count; i++)
 		estimate->members[i].needs_network |= find_leader(estimate, i)->is_measured;
@@ -183,7 +141,7 @@ static void solve(Estimate *estimate, const GArray *evidence)
 			build_network(estimate, &estimate->members[i]);
 	for (guint i = 0; i < estimate->member_count; i++)
 		if (estimate->members[i].needs_network && estimate->members[i].is_summed)
-			take_calls(estimate, &estimate->members[i]);
+			calls_add_sums(estimate, &estimate->members[i]);
 	testimony_take_counts(estimate, evidence);
 	solver_solve(estimate->solver);
 }
@@ -236,6 +194,7 @@ void estimate_destroy(Estimate *estimate)
 
 		g_clear_pointer(&member->avoided, g_array_unref);
 		g_clear_pointer(&member->contested, g_array_unref);
+		g_clear_pointer(&member->call_shares, g_array_unref);
 		g_free(member->totals);
 		g_free(member->loops);
 		network_deinit(&member->network);

@@ -78,6 +78,17 @@ void evidence_scale(EvidenceSums *sums, double x_factor, double y_factor)
 	sums->yy_per_x *= y_factor * y_factor / x_factor;
 }
 
+EvidenceSums evidence_invert(const EvidenceSums *sums)
+{
+	return (EvidenceSums){ sums->count,
+			       sums->y,
+			       sums->x,
+			       sums->yy,
+			       sums->xy,
+			       sums->xx,
+			       sums->x * sums->x / sums->y };
+}
+
 void evidence_widen(EvidenceSums *sums, double error)
 {
 	/* What one unit of yy adds to the squared error. */

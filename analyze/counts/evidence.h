@@ -29,7 +29,8 @@ typedef enum {
 	/* `block` ran y times in all, with no error. `per` is the same, and x is 1. Once a function
 	 * has such a row, its blocks that have none did not run. */
 	EVIDENCE_TOTAL,
-	/* y entries into the loop whose header is `block`, for x executions of `per`. */
+	/* y entries into the loop whose header is `block`, for x executions of `per`. Where that is
+	 * in another function, they are the entries into `block`'s function by its calls. */
 	EVIDENCE_ENTRIES,
 	EVIDENCE_KIND_COUNT,
 } EvidenceKind;
@@ -76,5 +77,7 @@ double evidence_error(const EvidenceSums *sums);
 
 /* As if each x and each y had been so many times as large. */
 void evidence_scale(EvidenceSums *sums, double x_factor, double y_factor);
+/* For x over y, with the same error and no spread. */
+EvidenceSums evidence_invert(const EvidenceSums *sums);
 /* Makes the ratio's error the root of the sum of its square and this one's. */
 void evidence_widen(EvidenceSums *sums, double error);

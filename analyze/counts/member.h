@@ -25,9 +25,10 @@ typedef struct {
 typedef struct {
 	const FunctionCensus *census;
 	const Function *code;
-	GArray *avoided;   /* Edges, or NULL. */
-	GArray *contested; /* Those that only some samples found avoided, or NULL. */
-	double *totals;	   /* For each block, or NULL. */
+	GArray *avoided;     /* Edges, or NULL. */
+	GArray *contested;   /* Those that only some samples found avoided, or NULL. */
+	GArray *call_shares; /* For calls.c; or NULL. */
+	double *totals;	     /* For each block, or NULL. */
 	LoopFacts *loops;
 	Network network; /* Only where `needs_network`; otherwise its arrays are NULL. */
 	bool needs_network;

@@ -175,7 +175,7 @@ GArray *routes_find(const FunctionCensus *function, const GArray *avoided)
 	return g_steal_pointer(&edges);
 }
 
-bool routes_can_avoid(const Function *code, gint loop, const bool *avoided)
+static bool finds_way_round(const Function *code, gint loop, const bool *avoided, const bool *exits)
 {
 	guint start = loop == NO_INDEX ? (guint)MAX(function_find_block(code, code->entry), 0)
 				       : function_loop(code, (guint)loop)->header;
@@ -194,7 +194,10 @@ bool routes_can_avoid(const Function *code, gint loop, const bool *avoided)
 		for (guint i = 0; i < at->successor_count; i++) {
 			guint next = function_successor(code, at, i);
 
-			if (loop != NO_INDEX && next == start)
+			if (loop != NO_INDEX &&
+			    (next == start ||
+			     (exits && exits[next] &&
+			      !function_loop_holds_block(code, (guint)loop, next))))
 				return true;
 			if (!seen[next] && (loop == NO_INDEX ||
 					    function_loop_holds_block(code, (guint)loop, next)))
@@ -203,4 +206,18 @@ bool routes_can_avoid(const Function *code, gint loop, const bool *avoided)
 		}
 	}
 	return false;
+}
+
+bool routes_can_avoid(const Function *code, gint loop, const bool *avoided)
+{
+	return finds_way_round(code, loop, avoided, NULL);
+}
+
+bool routes_always_pass(const Function *code, guint block)
+{
+	g_autofree bool *avoided = g_new0(bool, code->blocks->len);
+	g_autofree bool *returning = routes_find_returning(code);
+
+	avoided[block] = true;
+	return !finds_way_round(code, function_block(code, block)->loop, avoided, returning);
 }

@@ -21,3 +21,6 @@ bool *routes_find_returning(const Function *code);
 /* Whether an iteration of a loop, or for NO_INDEX a call, can do without all of the blocks that are
  * marked. */
 bool routes_can_avoid(const Function *code, gint loop, const bool *avoided);
+/* Whether a block runs in each iteration of its loop, even the last; or outside loops, in each
+ * call. */
+bool routes_always_pass(const Function *code, guint block);

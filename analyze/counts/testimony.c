@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/counts/calls.h"
 #include "analyze/counts/doors.h"
 #include "analyze/counts/errors.h"
 
@@ -124,7 +125,7 @@ static double find_variation_around(const Estimate *estimate, const Member *memb
 		if (member->census->callers->len != 1)
 			break;
 
-		BlockId call = g_array_index(member->census->callers, Place, 0).id;
+		BlockId call = g_array_index(member->census->callers, Caller, 0).place.id;
 		member = member_find(estimate, call.function);
 		loop = member ? function_block(member->code, call.block)->loop : NO_INDEX;
 	}
@@ -213,13 +214,23 @@ static void take_counts(Estimate *estimate, Member *member, Member *per, const E
 	}
 }
 
+static bool is_about_calls(const Evidence *row)
+{
+	return row->key.kind == EVIDENCE_ENTRIES &&
+	       row->key.block.function != row->key.per.function;
+}
+
 void testimony_note_facts(Estimate *estimate, const GArray *evidence)
 {
 	for (guint i = 0; i < evidence->len; i++) {
 		const Evidence *row = &g_array_index(evidence, Evidence, i);
 		Member *member = member_find(estimate, row->key.block.function);
 
-		if (member && member_find(estimate, row->key.per.function))
+		if (!member || !member_find(estimate, row->key.per.function))
+			continue;
+		if (is_about_calls(row))
+			calls_note_share(member, row);
+		else
 			note_facts(member, row);
 	}
 }
@@ -231,7 +242,7 @@ void testimony_take_counts(Estimate *estimate, const GArray *evidence)
 		Member *member = member_find(estimate, row->key.block.function);
 		Member *per = member_find(estimate, row->key.per.function);
 
-		if (member && per)
+		if (member && per && !is_about_calls(row))
 			take_counts(estimate, member, per, row);
 	}
 }

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "base/compare.h"
+#include "base/median.h"
 #include "daemon/events/perf_event.h"
 #include "daemon/events/perf_record.h"
 #include "daemon/events/perf_ring.h"
@@ -34,6 +34,8 @@ typedef struct {
 	struct perf_event_header header;
 	guint64 process_addr;
 	guint64 time_ns;
+	guint64 count;
+	guint64 running_ns;
 	guint64 abi;
 	guint64 registers[PERF_REGISTER_COUNT + 1];
 	guint64 stack[];
@@ -73,8 +75,10 @@ static struct perf_event_attr describe_point(const BurstRequest *request, guint 
 	attr.bp_addr = request->points[index].process_addr;
 	attr.bp_len = sizeof(long);
 	attr.sample_period = 1;
-	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_READ |
+			   PERF_SAMPLE_REGS_USER |
 			   (request->stack_bytes ? PERF_SAMPLE_STACK_USER : 0);
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.sample_regs_user = PERF_REGISTERS | 1 << FLAGS_PLACE;
 	attr.sample_stack_user = request->stack_bytes;
 	attr.wakeup_events = index == 0 ? request->points[0].hit_limit : index == request->doorstep;
@@ -221,7 +225,9 @@ static void take_record(const struct perf_event_header *header, void *context)
 		return;
 	}
 
-	BurstHit hit = { .time_ns = record->time_ns, .flags = record->registers[FLAGS_PLACE] };
+	BurstHit hit = { .time_ns = record->time_ns,
+			 .running_ns = record->running_ns,
+			 .flags = record->registers[FLAGS_PLACE] };
 	while (hit.point + 1 < request->point_count &&
 	       request->points[hit.point].process_addr != record->process_addr)
 		hit.point++;
@@ -273,11 +279,6 @@ static void trial_target(void)
 {
 }
 
-static int compare_gaps(const void *left, const void *right)
-{
-	return COMPARE(*(const guint64 *)left, *(const guint64 *)right);
-}
-
 double breakpoints_measure_hit_ns(void)
 {
 	void (*volatile target)(void) = trial_target;
@@ -287,7 +288,7 @@ double breakpoints_measure_hit_ns(void)
 	g_autoptr(Breakpoints) breakpoints =
 		machine_faults().freezes_on_bursts ? NULL : breakpoints_create(&request);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
-	guint64 gaps_ns[TRIAL_HITS - 1];
+	double gaps_ns[TRIAL_HITS - 1];
 
 	if (!breakpoints || !breakpoints_arm(breakpoints))
 		return 0;
@@ -300,11 +301,8 @@ double breakpoints_measure_hit_ns(void)
 
 	const BurstHit *hits = (const BurstHit *)bytes->data;
 	for (guint i = 0; i < G_N_ELEMENTS(gaps_ns); i++)
-		gaps_ns[i] = hits[i + 1].time_ns - hits[i].time_ns;
-	qsort(gaps_ns, G_N_ELEMENTS(gaps_ns), sizeof(gaps_ns[0]), compare_gaps);
-
-	guint64 median_ns = gaps_ns[G_N_ELEMENTS(gaps_ns) / 2];
-	return (double)median_ns;
+		gaps_ns[i] = (double)(hits[i + 1].time_ns - hits[i].time_ns);
+	return median_find(gaps_ns, G_N_ELEMENTS(gaps_ns));
 }
 #else
 double breakpoints_measure_hit_ns(void)

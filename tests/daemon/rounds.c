@@ -38,6 +38,28 @@ Test(rounds, a_burst_that_began_outside_counts_only_if_it_saw_a_whole_run)
 	cr_expect_eq(read_hits("iOiOiiDOiO", 100).unbroken, 2);
 }
 
+Test(rounds, a_blocks_calls_are_those_that_return_to_it)
+{
+	/* A hit of the block, or else the callee's return address. */
+	static const guint64 returns[] = { 0, 0x1010, 0x7000, 0, 0x1000, 0, 0x1005, 0x1010, 0 };
+	g_autofree BurstReport *report = g_malloc0(
+		sizeof(*report) + G_N_ELEMENTS(returns) * burst_hit_bytes(sizeof(guint64)));
+	RoundsPlan plan = rounds_plan(0x1000, 10);
+
+	rounds_plan_add_callee(&plan, 0x2000, 0x10);
+	report->stack_bytes = plan.request.stack_bytes;
+	for (guint i = 0; i < G_N_ELEMENTS(returns); i++) {
+		BurstHit *hit = (BurstHit *)burst_report_hit(report, report->hit_count++);
+
+		hit->point = returns[i] != 0;
+		*(guint64 *)(hit + 1) = returns[i];
+	}
+
+	Rounds rounds = rounds_read(&plan, 0, report, NULL);
+	cr_assert_eq(rounds.count, 3);
+	cr_expect_arr_eq(rounds.executions, ((float[]){ 1, 0, 2 }), 3 * sizeof(float));
+}
+
 Test(rounds, a_round_that_outlasts_the_limit_is_not_left_out)
 {
 	Rounds late = read_hits("OiiOiiiiO", 6);
@@ -210,8 +232,6 @@ Test(rounds, a_thread_that_lasts_does_not_speak_for_those_that_end_too_soon)
  * give. */
 static double carry(double advance, double rows)
 {
-	g_autoptr(Ledger) ledger = ledger_create();
-	Gauges *gauges = gauges_create(ledger);
 	Gauge gauge = { .ratio = ratio_create() };
 	PairRate speed = { { 10, 10, 20, 10, 20, 40, 40 }, .error = 0.01 };
 	PairRate outer_speed = { evidence_observe(1, rows), .error = 0.01 };
@@ -221,17 +241,12 @@ static double carry(double advance, double rows)
 				  .carried_advance = 5 * advance };
 
 		ratio_add(gauge.ratio, &rounds, 0);
-		gauges_add_carry(gauges, &gauge, &rounds, speed, outer_speed);
+		gauge_add_carry(&gauge, &rounds);
 	}
-	ratio_destroy(gauge.ratio);
-	gauges_destroy(gauges);
 
-	const GArray *evidence = ledger_rows(ledger);
-	return evidence->len
-		       ? evidence_ratio(&(Evidence){ { .source = MEASURE_BREAKPOINTS },
-						     g_array_index(evidence, Evidence, 0).sums })
-				 .value
-		       : 0;
+	EvidenceSums rate = gauge_find_carried_rate(&gauge, speed, outer_speed);
+	ratio_destroy(gauge.ratio);
+	return rate.count > 0 ? rate.y / rate.x : 0;
 }
 
 Test(rounds, a_carried_counter_gives_a_rate_unless_it_leaps_where_no_burst_saw)

@@ -110,6 +110,39 @@ Test(bursts, ragged_rows_are_counted)
 	expect_counts("ragged");
 }
 
+static void expect_reached(const char *way)
+{
+	shell("gcc -O2 -o reached \"$ROOT/tests/programs/reached.c\"");
+	for (guint seconds = 2;; seconds *= 3) {
+		g_autofree char *truth = shell_output(
+			"perfd record --event cpu-clock --budget 8%% -- ./reached %s %u", way,
+			seconds);
+		g_autoptr(json_t) loop = report_hottest_loop();
+		g_autoptr(json_t) wanted =
+			json_pack("{sf}", "iterations", g_ascii_strtod(truth, NULL));
+
+		if (is_settled(loop, "iterations") || seconds > 10) {
+			expect_measure(loop, wanted, "iterations");
+			return;
+		}
+	}
+}
+
+Test(bursts, a_loop_behind_a_pointer_with_two_targets_is_counted)
+{
+	expect_reached("pointer");
+}
+
+Test(bursts, a_loop_behind_a_tail_call_is_counted)
+{
+	expect_reached("tail");
+}
+
+Test(bursts, calls_of_some_microseconds_are_timed)
+{
+	expect_reached("alone");
+}
+
 Test(bursts, without_them_a_linked_list_has_no_count)
 {
 	g_autoptr(json_t) truth = record("--no-breakpoints", "1s", "list");

@@ -1,21 +1,11 @@
 /* daemon/worker/bursts/agenda.h
  *
- * Chooses what the next burst measures. For each hot loop that has no good count without
- * breakpoints, it climbs the nest to the first block that has one, or else to one that an uneven
- * odometer or a window can time. Each ratio on the way needs bursts, as do that timing and the
- * loop's hot branches.
+ * Chooses what the next burst measures: the most urgent of what the hot loops need that have no
+ * good count without breakpoints.
  */
 #pragma once
 
-#include "daemon/worker/bursts/gauge.h"
-#include "daemon/worker/counts/counting.h"
-
-typedef enum {
-	ERRAND_SURVEY, /* Finds out how often some rungs run, the outermost last. */
-	ERRAND_WINDOW,
-	ERRAND_ROUNDS,
-	ERRAND_PACE, /* Finds out how far an uneven odometer moves in an iteration. */
-} ErrandKind;
+#include "daemon/worker/bursts/climb.h"
 
 typedef struct {
 	ErrandKind kind;
@@ -25,6 +15,7 @@ typedef struct {
 	guint count;
 	Rung blocks[BURST_MAX_POINTS];
 	Gauge *gauges[BURST_MAX_POINTS];
+	guint64 timing_addrs[BURST_MAX_POINTS]; /* For a survey. */
 } Errand;
 
 typedef struct {

@@ -11,8 +11,6 @@
  * The first is also the most, so that a gauge with no figure yet goes before others. */
 #define ASSUMED_ERROR 1.0
 #define LEAST_ERROR 0.04
-/* How far a hit's cost to the job may be from what is allowed for it, as a part of the trial's. */
-#define HIT_COST_ERROR 0.5
 #define MOST_DOUBT 0.04
 #define LEAST_LEAPS_ERROR 0.015
 #define FEWEST_LINKS_TO_WALK 13
@@ -33,6 +31,7 @@ static void gauge_destroy(void *pointer)
 	g_clear_pointer(&gauge->meter, meter_destroy);
 	g_clear_pointer(&gauge->list_meter, meter_destroy);
 	g_clear_pointer(&gauge->pace, ratio_destroy);
+	stopwatch_clear(&gauge->stopwatch);
 	g_free(gauge);
 }
 
@@ -50,12 +49,13 @@ void gauges_destroy(Gauges *gauges)
 	g_free(gauges);
 }
 
-/* Both blocks are of one function, and the same only for a rate. */
+/* The blocks are the same only for a rate. */
 static Gauge *find(Gauges *gauges, EvidenceKind kind, BlockId block, BlockId per)
 {
 	guint id = 0;
 
-	if (ids_add(gauges->ids, block.function, (guint64)block.block << 32 | per.block, &id)) {
+	if (ids_add(gauges->ids, (guint64)block.function << 32 | per.function,
+		    (guint64)block.block << 32 | per.block, &id)) {
 		Gauge gauge = { .key = { kind, MEASURE_BREAKPOINTS, block, per },
 				.tried_ns = clock_now_ns() - NS_PER_SECOND };
 
@@ -83,7 +83,8 @@ static void fit_meter(Gauge *gauge, const Rung *header, const Rung *per)
 
 Gauge *gauges_find_ratio(Gauges *gauges, const Rung *block, const Rung *per)
 {
-	Gauge *gauge = find(gauges, EVIDENCE_RATIO, block->id, per->id);
+	Gauge *gauge = find(gauges, block->code == per->code ? EVIDENCE_RATIO : EVIDENCE_ENTRIES,
+			    block->id, per->id);
 
 	if (!gauge->ratio) {
 		gauge->ratio = ratio_create();
@@ -183,12 +184,12 @@ void gauges_add_loss(Gauges *gauges, Gauge *gauge)
 }
 
 /* A method's latest sums replace its earlier ones, even where that withdraws the rate. */
-static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, bool is_paced)
+static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, RateMethod method)
 {
-	if (is_paced != gauge->is_paced && evidence_error(&sums) >= evidence_error(&gauge->rate))
+	if (method != gauge->method && evidence_error(&sums) >= evidence_error(&gauge->rate))
 		return;
 	gauge->rate = sums;
-	gauge->is_paced = is_paced;
+	gauge->method = method;
 	ledger_set(gauges->ledger, gauge->key, &sums);
 }
 
@@ -205,8 +206,19 @@ void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double
 		return;
 	/* Windows are a fair sample of the time, so their scatter is already in their error. */
 	sums.yy_per_x = sums.y * sums.y / sums.x;
-	evidence_widen(&sums, HIT_COST_ERROR * hit_weight * sums.y / sums.x);
-	offer_rate(gauges, gauge, sums, false);
+	evidence_widen(&sums, window_find_error(sums.x / sums.y, hit_weight));
+	offer_rate(gauges, gauge, sums, BY_WINDOWS);
+}
+
+static void publish_laps(Gauges *gauges, Gauge *gauge, double weight_per_ns)
+{
+	EvidenceSums rate = stopwatch_find_rate(&gauge->stopwatch);
+
+	if (rate.count == 0)
+		return;
+	gauge->spacing_ns = rate.x / rate.y;
+	evidence_scale(&rate, weight_per_ns, 1);
+	offer_rate(gauges, gauge, rate, BY_LAPS);
 }
 
 /* Empty if either is unknown. */
@@ -228,22 +240,22 @@ static void publish_pace(Gauges *gauges, Gauge *gauge, PairRate speed)
 	EvidenceSums rate = divide_speed(speed, &pace);
 
 	if (rate.count > 0)
-		offer_rate(gauges, gauge, rate, true);
+		offer_rate(gauges, gauge, rate, BY_PACES);
 }
 
-void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed)
+void gauge_add_paces(Gauge *gauge, const Rounds *paces)
 {
 	if (paces->count == 0)
 		return;
 	gauge->pace = gauge->pace ?: ratio_create();
 	ratio_add(gauge->pace, paces, 0);
-	publish_pace(gauges, gauge, speed);
 }
 
 /* A counter may make leaps that no burst meets, as from one block of rows to another. It then shows
  * more iterations than the rounds do, and is believed only as far as they allow. */
-static EvidenceSums allow_for_leaps(const Gauge *gauge, EvidenceSums rate, PairRate outer_speed)
+EvidenceSums gauge_find_carried_rate(const Gauge *gauge, PairRate speed, PairRate outer_speed)
 {
+	EvidenceSums rate = divide_speed(speed, &gauge->carry);
 	EvidenceSums per_round = ratio_per_round(gauge->ratio);
 	double trips = rate.y / rate.x / (outer_speed.sums.y / outer_speed.sums.x);
 	double excess = trips / (per_round.y / per_round.x) - 1;
@@ -256,7 +268,7 @@ static EvidenceSums allow_for_leaps(const Gauge *gauge, EvidenceSums rate, PairR
 
 static void publish_carry(Gauges *gauges, Gauge *gauge, PairRate speed, PairRate outer_speed)
 {
-	EvidenceSums rate = allow_for_leaps(gauge, divide_speed(speed, &gauge->carry), outer_speed);
+	EvidenceSums rate = gauge_find_carried_rate(gauge, speed, outer_speed);
 
 	if (rate.count > 0 || gauge->carried_error > 0)
 		ledger_set(gauges->ledger,
@@ -267,22 +279,21 @@ static void publish_carry(Gauges *gauges, Gauge *gauge, PairRate speed, PairRate
 }
 
 /* Bursts begin in proportion to time, and so to iterations: each has the same weight. */
-void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRate speed,
-		      PairRate outer_speed)
+void gauge_add_carry(Gauge *gauge, const Rounds *rounds)
 {
 	if (rounds->carried_trips == 0)
 		return;
 
 	EvidenceSums one = evidence_observe(1, rounds->carried_advance / rounds->carried_trips);
 	evidence_add(&gauge->carry, &one);
-	publish_carry(gauges, gauge, speed, outer_speed);
 }
 
-void gauges_follow_speeds(Gauges *gauges, const Mileage *mileage)
+void gauges_publish_rates(Gauges *gauges, const Mileage *mileage, double weight_per_ns)
 {
 	for (guint i = 0; i < gauges->all->len; i++) {
 		Gauge *gauge = gauges->all->pdata[i];
 
+		publish_laps(gauges, gauge, weight_per_ns);
 		if (gauge->pace)
 			publish_pace(gauges, gauge,
 				     mileage_find_rate(mileage, gauge->key.block, false));
@@ -298,7 +309,7 @@ void gauges_follow_speeds(Gauges *gauges, const Mileage *mileage)
  * each part of the run has its due weight. */
 double gauge_urgency(const Gauge *gauge, guint64 now_ns)
 {
-	const Ratio *ratio = gauge->ratio ?: gauge->pace;
+	const Ratio *ratio = gauge->ratio ?: gauge->pace ?: gauge->stopwatch.laps;
 	Evidence row = { gauge->key, ratio ? ratio_per_round(ratio) : gauge->rate };
 	Measure measure = evidence_ratio(&row);
 	double error =

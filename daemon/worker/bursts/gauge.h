@@ -5,10 +5,16 @@
  */
 #pragma once
 
-#include "daemon/worker/bursts/nest.h"
 #include "daemon/worker/bursts/ratio.h"
+#include "daemon/worker/bursts/stopwatch.h"
 #include "daemon/worker/bursts/window.h"
 #include "daemon/worker/counts/mileage.h"
+
+typedef enum {
+	BY_WINDOWS,
+	BY_PACES,
+	BY_LAPS,
+} RateMethod;
 
 typedef struct {
 	EvidenceKey key;
@@ -35,9 +41,9 @@ typedef struct {
 	/* For a rate. */
 	Ratio *pace;	    /* Of an uneven odometer; or NULL. */
 	EvidenceSums timed; /* By windows. */
-	EvidenceSums
-		rate; /* The ledger's: that of windows or of the odometer, whichever is better. */
-	bool is_paced;
+	Stopwatch stopwatch;
+	EvidenceSums rate; /* The ledger's, by the method that is best. */
+	RateMethod method;
 	double gap_ns; /* From one hit to the next; 0 if unknown, and infinite if too long to see.
 			*/
 	double spacing_ns; /* The part of that in its loop or function; 0 until it is timed. */
@@ -58,14 +64,15 @@ void gauges_add_rounds(Gauges *gauges, Gauge *gauge, const Rounds *rounds, doubl
 void gauges_add_blank(Gauges *gauges, Gauge *gauge, double outside_share);
 void gauges_add_loss(Gauges *gauges, Gauge *gauge);
 void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double hit_weight);
-/* `speed` is that of the odometer whose paces these are. */
-void gauges_add_paces(Gauges *gauges, Gauge *gauge, const Rounds *paces, PairRate speed);
-/* After gauges_add_rounds. `speed` is that of the loop's carried counter, and `outer_speed` that of
- * the loop around it. */
-void gauges_add_carry(Gauges *gauges, Gauge *gauge, const Rounds *rounds, PairRate speed,
-		      PairRate outer_speed);
-/* Works both kinds of rate out anew, since a job's speed may have changed after its last burst. */
-void gauges_follow_speeds(Gauges *gauges, const Mileage *mileage);
+/* These two give a rate with the next gauges_publish_rates. */
+void gauge_add_paces(Gauge *gauge, const Rounds *paces);
+void gauge_add_carry(Gauge *gauge, const Rounds *rounds);
+/* `speed` is that of the loop's carried counter, and `outer_speed` that of the loop around it.
+ * Empty if they give none. */
+EvidenceSums gauge_find_carried_rate(const Gauge *gauge, PairRate speed, PairRate outer_speed);
+/* Works the rates of laps, paces and carried counters out anew. They rest on other bursts and on
+ * the samples too, so they change without a burst of their own. */
+void gauges_publish_rates(Gauges *gauges, const Mileage *mileage, double weight_per_ns);
 /* Takes the hits of a burst that counted a list's links one by one, at the point `header`. */
 void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report, guint header);
 

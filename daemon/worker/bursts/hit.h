@@ -18,3 +18,9 @@ static inline FrameState hit_frame(const BurstHit *hit, guint stack_bytes)
 	memcpy(frame.registers, hit->registers, sizeof(frame.registers));
 	return frame;
 }
+
+/* For a hit with stack bytes, at a function's first instruction or at its last. */
+static inline guint64 hit_return_addr(const BurstHit *hit)
+{
+	return *(const guint64 *)(hit + 1);
+}

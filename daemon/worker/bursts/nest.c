@@ -1,5 +1,6 @@
 #include "daemon/worker/bursts/nest.h"
 
+#include "analyze/counts/routes.h"
 #include "daemon/worker/bursts/entry.h"
 
 #define QUIET_LINE_SHARE 0.002
@@ -7,6 +8,26 @@
 guint64 rung_process_addr(const Rung *rung)
 {
 	return function_block(rung->code, rung->id.block)->address.value + rung->bias;
+}
+
+guint64 rung_return_addr(const Rung *rung)
+{
+	return rung->caller.address.value + 1 + rung->caller_bias;
+}
+
+guint64 rung_find_bare_addr(const Rung *rung)
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+	const Block *block = function_block(rung->code, rung->id.block);
+
+	if (block->address.value == rung->code->entry.value)
+		return rung_process_addr(rung);
+	instruction_decode_block(rung->code, block, instructions);
+	return instructions->len == 0
+		       ? rung_process_addr(rung)
+		       : g_array_index(instructions, Instruction, instructions->len - 1)
+					 .address.value +
+				 rung->bias;
 }
 
 gint rung_loop(const Rung *rung)
@@ -111,7 +132,7 @@ ElfRange rung_loop_span(const Rung *rung)
 guint64 nest_find_doorstep(const Nest *nest, guint rung)
 {
 	for (const Rung *at = &nest->rungs[rung]; at < &nest->rungs[nest->count]; at++) {
-		if (!rung_heads_loop(at))
+		if (rung_loop(at) == NO_INDEX)
 			continue;
 
 		gint way_in = entry_find_way_in(at->code, (guint)rung_loop(at));
@@ -124,10 +145,29 @@ guint64 nest_find_doorstep(const Nest *nest, guint rung)
 
 static void add_rung(Nest *nest, Rung *rung, guint block)
 {
+	const Rung *last = nest->count > 0 ? &nest->rungs[nest->count - 1] : NULL;
+	bool is_repeat = last && !last->caller.code && last->id.block == block;
+
 	rung->id.block = block;
-	if (nest->count < NEST_MAX_RUNGS)
+	if (nest->count < NEST_MAX_RUNGS && !is_repeat)
 		nest->rungs[nest->count++] = *rung;
-	rung->calls = false;
+	rung->tie = TIE_AROUND;
+}
+
+/* Has the call's block as a rung of its own, unless the next block around it can stand for it. */
+static void add_call(Nest *nest, Rung *rung, Place call)
+{
+	Rung *callee = &nest->rungs[nest->count - 1];
+	bool is_direct = place_calls(call, callee->code);
+	bool is_optional = !routes_always_pass(call.code, call.id.block);
+
+	callee->caller = call;
+	callee->caller_bias = rung->bias;
+	rung->tie = is_direct ? TIE_EQUAL : TIE_MAY_CALL;
+	if (is_optional || !is_direct)
+		add_rung(nest, rung, call.id.block);
+	if (!is_optional)
+		rung->tie = TIE_EQUAL;
 }
 
 /* A block outside loops that runs once in each call. Some functions begin with a loop's header. */
@@ -155,9 +195,9 @@ bool nest_add_frame(Nest *nest, Place place, ProcessAddr address)
 	if (!code)
 		return false;
 
-	Rung rung = { code, place.id, address.value - place.address.value, nest->count > 0 };
-	if (rung.calls && block_is_optional(code, place.id.block))
-		add_rung(nest, &rung, place.id.block);
+	Rung rung = { code, place.id, .bias = address.value - place.address.value };
+	if (nest->count > 0)
+		add_call(nest, &rung, place);
 	for (gint loop = function_block(code, place.id.block)->loop; loop != NO_INDEX;
 	     loop = function_loop(code, (guint)loop)->parent)
 		add_rung(nest, &rung, function_loop(code, (guint)loop)->header);

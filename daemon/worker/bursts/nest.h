@@ -7,15 +7,24 @@
 
 #include "analyze/counts/census.h"
 
-#define NEST_MAX_FRAMES 4
-#define NEST_MAX_RUNGS 8
+#define NEST_MAX_FRAMES 6
+#define NEST_MAX_RUNGS 12
+
+typedef enum {
+	TIE_AROUND,   /* The rung below runs any number of times for each of its executions. */
+	TIE_EQUAL,    /* Just once. */
+	TIE_MAY_CALL, /* It has a call that may lead elsewhere too. */
+} Tie;
 
 /* A block, in one process. */
 typedef struct {
 	const Function *code;
 	BlockId id;
 	guint64 bias; /* From an ELF address to the process's. */
-	bool calls;   /* It has the call to the rung below, or runs as often as that. */
+	Tie tie;      /* To the rung below. */
+	/* Of the block that stands for its function's calls, where the caller is known. */
+	Place caller;
+	guint64 caller_bias;
 } Rung;
 
 typedef struct {
@@ -28,11 +37,15 @@ typedef struct {
 /* Adds the rungs of the next frame outwards. False if the nest can go no further. */
 bool nest_add_frame(Nest *nest, Place place, ProcessAddr address);
 
-/* The block before the loop that this rung heads, or else before the next loop around it; 0 if
+/* The block before the loop that holds this rung, or else before the next loop around it; 0 if
  * there are several ways in. */
 guint64 nest_find_doorstep(const Nest *nest, guint rung);
 
 guint64 rung_process_addr(const Rung *rung);
+/* For a rung that has a caller. */
+guint64 rung_return_addr(const Rung *rung);
+/* For such a rung, an instruction at which that address is on top of the stack. */
+guint64 rung_find_bare_addr(const Rung *rung);
 /* The innermost loop that holds it, or NO_INDEX. */
 gint rung_loop(const Rung *rung);
 bool rung_heads_loop(const Rung *rung);

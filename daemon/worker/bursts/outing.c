@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/compare.h"
+#include "base/median.h"
 
 /* A usual burst spends the allowance of so much of the job's time, or this part of the credit that
  * has been saved, within these numbers of hits. */
@@ -15,6 +15,8 @@
 #define MOST_OF_SAVINGS 0.6
 
 #define SURVEY_HITS 6
+/* Beside the trial. */
+#define SLOWEST_HIT 1.5
 #define SURVEY_RUN_NS 250e6
 #define LONGEST_RUN_NS 400e6
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
@@ -22,6 +24,9 @@
 #define FEWEST_ROUNDS 2
 /* Where all rounds have been equal, this part of the usual hits will do. */
 #define OF_EQUAL_ROUNDS 0.25
+#define FEWEST_LAPS 4
+/* The most by which a burst grows, after others have timed no lap. */
+#define MOST_DOUBLINGS 6
 #define PACE_RUN_NS 3e6
 /* A burst's limits allow for so many standard deviations of its hits, and times its rounds' time.
  */
@@ -47,13 +52,12 @@ static double most_hits(const Means *means)
 }
 
 /* Each of these returns the time that the burst may run. */
-static double ask_for_survey(const Errand *errand, const Census *census, BurstRequest *request)
+static double ask_for_survey(const Errand *errand, BurstRequest *request)
 {
 	request->point_count = errand->count;
 	for (guint i = 0; i < errand->count; i++)
 		request->points[errand->count - 1 - i] =
-			(BurstPoint){ rung_find_quiet_addr(&errand->blocks[i], census),
-				      SURVEY_HITS };
+			(BurstPoint){ errand->timing_addrs[i], SURVEY_HITS };
 	return SURVEY_RUN_NS;
 }
 
@@ -67,6 +71,20 @@ static double ask_for_window(const Errand *errand, const Census *census, const M
 	request->points[0] = (BurstPoint){ rung_find_quiet_addr(&errand->blocks[0], census),
 					   (guint64)(2 * hits) };
 	return MAX(MIN(hits * gap_ns, LONGEST_RUN_NS), FEWEST_WINDOW_HITS * gap_ns);
+}
+
+static double ask_for_laps(Outing *outing, const Census *census, const Means *means)
+{
+	const Errand *errand = &outing->errand;
+	const Gauge *gauge = errand->gauges[0];
+	double lap_ns = MAX(gauge->gap_ns, gauge->spacing_ns) + COURSE_POINTS * means->hit_cost_ns;
+	double laps = CLAMP(LONGEST_RUN_NS / SPARE_TIME / lap_ns, FEWEST_LAPS, COURSE_MOST_LAPS);
+
+	course_find(&errand->nest, errand->outer, census, &outing->course);
+	course_ask(&outing->course, (guint)laps, &outing->plan.request);
+	return MIN(SPARE_TIME * (laps + 1) * lap_ns *
+			   (1 << MIN(gauge->stopwatch.lapless_count, MOST_DOUBLINGS)),
+		   LONGEST_RUN_NS);
 }
 
 static double ask_for_paces(Outing *outing, const Means *means)
@@ -116,6 +134,11 @@ static RoundsPlan plan_rounds(const Errand *errand, const Means *means, guint ro
 					      : rung_process_addr(outer),
 				      rounds);
 
+	if (outer->code != errand->blocks[0].code) {
+		rounds_plan_add_callee(&plan, rung_find_bare_addr(&errand->blocks[0]),
+				       function_block(outer->code, outer->id.block)->size_bytes);
+		return plan;
+	}
 	if (meter)
 		rounds_plan_add_meter(&plan, gauge->meter, outer->bias);
 	for (guint i = 0; !meter && i < errand->count; i++)
@@ -147,7 +170,7 @@ static double ask_for_rounds(Outing *outing, const Census *census, const Means *
 		find_slowed_share(&trial.request, &errand->nest.rungs[errand->outer], census);
 	double slowed_hits = slowed * gauge->round_ns / means->hit_cost_ns;
 	/* Where many gauges share the credit, each should soon have a figure. */
-	double usual = MAX(usual_hits(means) / (ratio_is_new(gauge->ratio) ? 2 : 1), FEWEST_HITS);
+	double usual = usual_hits(means) / (ratio_is_new(gauge->ratio) ? 2 : 1);
 	double wanted = usual / (expect_hits_per_round(errand, means) + slowed_hits);
 
 	if (ratio_is_constant(gauge->ratio))
@@ -177,9 +200,11 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 	*outing = (Outing){ .errand = *errand };
 	if (errand->kind == ERRAND_SURVEY)
-		run_ns = ask_for_survey(errand, census, request);
+		run_ns = ask_for_survey(errand, request);
 	else if (errand->kind == ERRAND_WINDOW)
 		run_ns = ask_for_window(errand, census, means, request);
+	else if (errand->kind == ERRAND_LAPS)
+		run_ns = ask_for_laps(outing, census, means);
 	else if (errand->kind == ERRAND_PACE)
 		run_ns = ask_for_paces(outing, means);
 	else
@@ -193,7 +218,7 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 	/* A survey is long enough to wait for the loop, and a window must be as likely to begin
 	 * just before a hit as just after one. */
-	if (errand->kind == ERRAND_ROUNDS || errand->kind == ERRAND_PACE) {
+	if (errand->kind != ERRAND_SURVEY && errand->kind != ERRAND_WINDOW) {
 		ElfRange span = rung_loop_span(sampled);
 
 		request->near_process_addr = span.start.value + sampled->bias;
@@ -202,9 +227,22 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 	}
 }
 
-static int compare_gaps(const void *left, const void *right)
+/* The trial may have met a slower moment, or a quicker. Two hits that are close are the better
+ * guide, unless they are of one point, and so a whole round apart. */
+static double find_least_hit_ns(const BurstReport *report)
 {
-	return COMPARE(*(const double *)left, *(const double *)right);
+	double least_ns = INFINITY;
+
+	for (guint i = 1; i < report->hit_count; i++) {
+		const BurstHit *before = burst_report_hit(report, i - 1);
+		const BurstHit *hit = burst_report_hit(report, i);
+		double gap_ns = (double)(hit->time_ns - before->time_ns);
+
+		least_ns =
+			MIN(least_ns, hit->point == before->point ? MIN(gap_ns, report->hit_cost_ns)
+								  : gap_ns);
+	}
+	return least_ns < SLOWEST_HIT * report->hit_cost_ns ? least_ns : report->hit_cost_ns;
 }
 
 /* The median time from one hit of a point to the next, without that of the traps; 0 if there are
@@ -214,6 +252,7 @@ static double find_gap_ns(const BurstReport *report, guint point)
 	double gaps_ns[ROUNDS_MAX];
 	guint count = 0;
 	gint last = NO_INDEX;
+	double hit_ns = find_least_hit_ns(report);
 
 	for (guint i = 0; i < report->hit_count && count < ROUNDS_MAX; i++) {
 		if (burst_report_hit(report, i)->point != point)
@@ -222,13 +261,10 @@ static double find_gap_ns(const BurstReport *report, guint point)
 			gaps_ns[count++] =
 				(double)(burst_report_hit(report, i)->time_ns -
 					 burst_report_hit(report, (guint)last)->time_ns) -
-				(i - (guint)last) * report->hit_cost_ns;
+				(i - (guint)last) * hit_ns;
 		last = (gint)i;
 	}
-	if (count == 0)
-		return 0;
-	qsort(gaps_ns, count, sizeof(gaps_ns[0]), compare_gaps);
-	return MAX(gaps_ns[(count - 1) / 2], 1);
+	return count > 0 ? MAX(median_find(gaps_ns, count), 1) : 0;
 }
 
 static void take_survey(Gauge *gauge, const BurstReport *report, guint point)
@@ -305,26 +341,21 @@ static void take_rounds(const Outing *outing, guint index, const BurstReport *re
 	gauges_add_rounds(gauges, gauge, &rounds,
 			  find_time_share(&errand->blocks[index], outer, census));
 	if (rung_heads_loop(outer))
-		gauges_add_carry(
-			gauges, gauge, &rounds,
-			mileage_find_rate(counting_mileage(counting), gauge->key.block, true),
-			mileage_find_rate(counting_mileage(counting), outer->id, false));
+		gauge_add_carry(gauge, &rounds);
 	if (gauge->is_loop &&
 	    (report->began_blank || (rounds.count == 0 && is_blank(outing, report))))
 		gauges_add_blank(gauges, gauge, find_share_outside(outer, census));
 	gauge_check_list(gauge, source, report, outing->plan.counted[index].point);
 }
 
-static void take_paces(const Errand *errand, const BurstReport *report, Gauges *gauges,
-		       const Counting *counting)
+static void take_paces(const Errand *errand, const BurstReport *report, const Counting *counting)
 {
 	const Rung *header = &errand->blocks[0];
 	const Odometers *odometers = counting_odometers(counting, header->code);
 	Rounds paces =
 		rounds_read_pace(odometers_uneven(odometers, (guint)rung_loop(header)), report);
 
-	gauges_add_paces(gauges, errand->gauges[0], &paces,
-			 mileage_find_rate(counting_mileage(counting), header->id, false));
+	gauge_add_paces(errand->gauges[0], &paces);
 }
 
 static bool began_outside(const Outing *outing, const BurstReport *report)
@@ -351,10 +382,14 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 			double gap_ns = (double)report->running_ns / MAX(report->hit_count, 1);
 
 			gauge->gap_ns += (gap_ns - gauge->gap_ns) / 4;
+		} else if (errand->kind == ERRAND_LAPS) {
+			Laps laps = course_read(&outing->course, report);
+
+			stopwatch_add(&gauge->stopwatch, &outing->course, &laps);
 		} else if (errand->kind == ERRAND_ROUNDS) {
 			take_rounds(outing, i, report, gauges, counting);
 		} else {
-			take_paces(errand, report, gauges, counting);
+			take_paces(errand, report, counting);
 		}
 	}
 }

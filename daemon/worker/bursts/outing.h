@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
 	Errand errand;
+	Course course;	 /* For laps. */
 	RoundsPlan plan; /* Of the other kinds, only its request. */
 } Outing;
 

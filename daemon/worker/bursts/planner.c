@@ -302,7 +302,8 @@ void planner_advance(Planner *planner)
 
 void planner_flush(Planner *planner)
 {
-	gauges_follow_speeds(planner->gauges, counting_mileage(planner->counting));
+	gauges_publish_rates(planner->gauges, counting_mileage(planner->counting),
+			     find_weight_per_ns(planner->session));
 }
 
 static void note_outcome(Planner *planner, const BurstReport *report)
@@ -365,6 +366,7 @@ void planner_take_report(Planner *planner, const Message *message)
 			continue;
 		take_answer(planner, &planner->outings[i], report);
 		planner->outings[i] = planner->outings[--planner->outing_count];
+		planner_flush(planner);
 		planner_advance(planner);
 		return;
 	}

@@ -4,6 +4,8 @@
 
 #define OUTER 0
 #define DOORSTEP_HITS 2
+/* Some are by other callers. */
+#define CALLEE_HITS_FOR_A_ROUND 2
 
 RoundsPlan rounds_plan(guint64 outer_process_addr, guint rounds)
 {
@@ -25,6 +27,16 @@ void rounds_plan_add_block(RoundsPlan *plan, guint64 process_addr, guint hit_lim
 {
 	plan->counted[plan->counted_count++].point =
 		add_point(&plan->request, process_addr, hit_limit);
+}
+
+void rounds_plan_add_callee(RoundsPlan *plan, guint64 process_addr, guint64 outer_size_bytes)
+{
+	const BurstPoint *outer = &plan->request.points[OUTER];
+
+	rounds_plan_add_block(plan, process_addr, CALLEE_HITS_FOR_A_ROUND * outer->hit_limit);
+	plan->counted->caller_process_addr = outer->process_addr;
+	plan->counted->caller_size_bytes = outer_size_bytes;
+	plan->request.stack_bytes = sizeof(guint64);
 }
 
 void rounds_plan_add_meter(RoundsPlan *plan, const Meter *meter, guint64 bias)
@@ -168,10 +180,13 @@ static bool take_hit(Reading *reading, const BurstHit *hit)
 		take_entry(reading, hit);
 		return true;
 	}
-	reading->executions++;
+	reading->executions += counted->caller_size_bytes == 0 ||
+			       hit_return_addr(hit) - 1 - counted->caller_process_addr <
+				       counted->caller_size_bytes;
 	if (reading->hits[hit->point] < reading->plan->request.points[hit->point].hit_limit)
 		return true;
-	cut_short(reading);
+	if (counted->caller_size_bytes == 0)
+		cut_short(reading);
 	return false;
 }
 

@@ -30,6 +30,10 @@ typedef struct {
 	guint point; /* The block's own, or with a meter that of its loop's entry. */
 	const Meter *meter;
 	guint exits[METER_MAX_EXITS];
+	/* Unless the size is 0, only the hits count whose return address is just after one of
+	 * these. */
+	guint64 caller_process_addr;
+	guint64 caller_size_bytes;
 } Counted;
 
 typedef struct {
@@ -42,6 +46,9 @@ typedef struct {
 /* The caller sets the request's thread, hold and nearness. */
 RoundsPlan rounds_plan(guint64 outer_process_addr, guint rounds);
 void rounds_plan_add_block(RoundsPlan *plan, guint64 process_addr, guint hit_limit);
+/* For a plan with nothing else, whose outer block has this size. It counts that block's calls of a
+ * function, at an instruction where the return address is on top of the stack. */
+void rounds_plan_add_callee(RoundsPlan *plan, guint64 process_addr, guint64 outer_size_bytes);
 /* For a plan with nothing else. The meter is borrowed. */
 void rounds_plan_add_meter(RoundsPlan *plan, const Meter *meter, guint64 bias);
 /* Watches the way into the outer loop, if a point is left. The first rounds of a run are not

@@ -8,6 +8,8 @@
 #define LATEST_SAMPLES_NS (NS_PER_SECOND / 2)
 /* A hit that comes alone finds the kernel's caches cold. */
 #define LONE_HIT_COST 1.5
+/* How far a hit's cost to the job may be from that, as a part of the trial's. */
+#define HIT_COST_ERROR 0.5
 
 typedef struct {
 	guint64 time_ns;
@@ -88,4 +90,9 @@ bool window_read(const Window *window, double weight_per_ns, WindowResult *resul
 			inside + weight_per_ns * hit_ns * (BURST_DROPPED_HITS - LONE_HIT_COST);
 	result->weight = MAX(result->weight, 0);
 	return true;
+}
+
+double window_find_error(double spacing, double hit_cost)
+{
+	return HIT_COST_ERROR * hit_cost / spacing;
 }

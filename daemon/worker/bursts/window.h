@@ -25,3 +25,6 @@ typedef struct {
 
 /* False until the report and all of its samples are in. `weight_per_ns` is 1 for the timer. */
 bool window_read(const Window *window, double weight_per_ns, WindowResult *result);
+
+/* How far the rate of a block may be off, however many windows there are. */
+double window_find_error(double spacing, double hit_cost);
