@@ -1,0 +1,116 @@
+/* The advice to vectorize, and to use wider vectors. */
+#include <criterion/criterion.h>
+
+#include "cli/view/advice/advice.h"
+#include "cli/view/binary.h"
+#include "tests/support/expect.h"
+#include "tests/support/kernel.h"
+#include "tests/support/shell.h"
+
+TestSuite(advice_vectors, .init = kernel_set_up, .fini = scratch_leave);
+
+Test(advice_vectors, widens_avx2_only_for_a_core_that_runs_512_bits_whole)
+{
+	const char *source = "void kernel(float *restrict a, float *b, long n) {\n"
+			     "  for (long i = 0; i < n; i++) a[i] = (b[i] + 1) * b[i];\n"
+			     "}\n";
+
+	compile_kernel("gcc -O3 -march=x86-64-v3", source);
+	g_autoptr(json_t) whole = analyze_kernel("k.so", "znver5");
+	g_autoptr(json_t) halves = analyze_kernel("k.so", "znver4");
+
+	expect_members(find_advice(whole, "wider"), "{'gain': 2.0, 'line': 2}");
+	cr_expect_not(find_advice(halves, "wider"));
+
+	compile_kernel("gcc -O3 -march=x86-64-v4 -mprefer-vector-width=512", source);
+	g_autoptr(json_t) widest = analyze_kernel("k.so", "znver5");
+
+	cr_expect_not(find_advice(widest, "wider"));
+}
+
+Test(advice_vectors, offers_masks_only_where_a_condition_chooses_values)
+{
+	static const struct {
+		const char *body;
+		bool is_advised;
+	} cases[] = {
+		{ "if (a[i] > 0) out[i] = a[i] / b[i];", true },
+		{ "if (a[i] > 0) out[m++] = a[i] / b[i];", false },
+		{ "if (a[i] > 0) out[i] = s = s / b[i];", false },
+		{ "if (a[i] > s) { s = a[i]; out[i] = 1 / b[i]; }", false },
+		{ "if (a[i] > 9) break; if (a[i] > 0) out[i] = a[i] / b[i];", false },
+		{ "long j = i; if (a[i] > 0) { j += m; out[i] = 1 / a[i]; }"
+		  "c[i] = (b[j] / 3 + b[j + 1] / 5 + b[j + 2] / 7) / (b[j + 3] / 11 - a[i]);",
+		  false },
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *source = g_strdup_printf(
+			"void kernel(double *restrict out, double *restrict c, double *a, double "
+			"*b, "
+			"long n, long m, double s) { for (long i = 0; i < n; i++) { %s } }",
+			cases[i].body);
+
+		compile_kernel("gcc -O2", source);
+		cr_expect_eq(advises("mask"), cases[i].is_advised, "%s", cases[i].body);
+	}
+}
+
+Test(advice_vectors, offers_wider_vectors_to_code_that_was_written_for_narrow_ones)
+{
+	const char *source = "typedef float V __attribute__((vector_size(BYTES)));\n"
+			     "#define STEP p = p * x + q; q = q * x - x; r = r * x + p;\n"
+			     "void kernel(V *a, V *out, int *list, long n) {\n"
+			     "  for (long i = 0; i < n; i++) {\n"
+			     "    V x = a[list[i]], p = x, q = x + x, r = q; STEP STEP STEP STEP\n"
+			     "    out[list[i]] = p + q + r; } }\n";
+
+	compile_kernel("gcc -O2 -DBYTES=16", source);
+	cr_expect(advises("wider"));
+
+	compile_kernel("gcc -O2 -mavx -DBYTES=32", source);
+	g_autoptr(json_t) whole = analyze_kernel("k.so", "znver5");
+	g_autoptr(json_t) halves = analyze_kernel("k.so", "znver4");
+
+	cr_expect(find_advice(whole, "wider"));
+	cr_expect_not(find_advice(halves, "wider"));
+}
+
+Test(advice_vectors, expects_nothing_from_vectorizing_a_search)
+{
+	compile_kernel("gcc -O2", "long kernel(int *a, int *b) { long i = 0;\n"
+				  "  while (a[i] + 3 != (b[i] ^ 5)) i++;\n"
+				  "  return i; }\n");
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+	g_autoptr(Diagnosis) diagnosis =
+		view_diagnose(view, view->loops->pdata[0], DIAGNOSE_POTENTIAL);
+
+	cr_expect_eq(diagnosis->potential[REWRITE_FULLY_VECTORIZED], 1);
+}
+
+Test(advice_vectors, tells_records_from_an_unrolled_loop)
+{
+	compile_kernel(
+		"gcc -O2 -fno-tree-vectorize",
+		"void kernel(double *restrict a, double *b, long n) {\n"
+		"  for (long i = 0; i < n; i += 3) {\n"
+		"    a[i] = b[i] * 3; a[i + 1] = b[i + 1] * 3; a[i + 2] = b[i + 2] * 3; } }\n");
+	cr_expect(advises("vectorize"));
+	cr_expect_not(advises("records"));
+
+	compile_kernel(
+		"gcc -O2 -fno-tree-vectorize",
+		"void kernel(double *restrict a, double *b, long n) {\n"
+		"  for (long i = 0; i < n; i++) a[i] = b[3 * i] * b[3 * i + 1] + b[3 * i + 2]; "
+		"}\n");
+	cr_expect_not(advises("vectorize"));
+	cr_expect(advises("records"));
+
+	compile_kernel(
+		"gcc -O2 -fno-tree-vectorize",
+		"void kernel(double *restrict a, double *x, double *y, double *z, long n) {\n"
+		"  for (long i = 0; i < n; i++) {\n"
+		"    a[3 * i] = x[i]; a[3 * i + 1] = y[i]; a[3 * i + 2] = z[i]; } }\n");
+	cr_expect_not(advises("vectorize") || advises("records"));
+}
