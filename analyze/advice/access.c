@@ -139,12 +139,58 @@ static bool indexes_small_table(const Body *body, const Value *value)
 	return index && register_bits(body, value, index, 0) <= TABLE_INDEX_BITS;
 }
 
+static const ZydisDecodedOperandMem *address_of(const Value *load)
+{
+	return &load->instruction->operands[load->access->operand].mem;
+}
+
+/* What sets the start of the array that a load indexes; NULL if the loop does not. */
+static const Value *find_array(const Body *body, const Value *load)
+{
+	for (guint i = 0; i < load->input_count; i++)
+		if (load->inputs[i].is_address &&
+		    body->values[load->inputs[i].producer].is_invariant)
+			return &body->values[load->inputs[i].producer];
+	return NULL;
+}
+
+static bool index_different_arrays(const Body *body, const Value *a, const Value *b)
+{
+	const ZydisDecodedOperandMem *left = address_of(a);
+	const ZydisDecodedOperandMem *right = address_of(b);
+
+	return left->index && right->index &&
+	       (left->base != right->base || left->disp.value != right->disp.value ||
+		find_array(body, a) != find_array(body, b));
+}
+
+static bool is_looked_up(const Value *value)
+{
+	return value_moves(value) && value->access->loads && value->stream->kind == STEP_INDIRECT;
+}
+
+bool access_is_state(const Body *body, const Value *member)
+{
+	const Value *first = NULL;
+
+	if (member->cycle != CYCLE_RECURRENCE)
+		return false;
+	BODY_FOR_EACH (value, body) {
+		if (value->component != member->component || !is_looked_up(value))
+			continue;
+		if (value->is_fed || (first && index_different_arrays(body, first, value)))
+			return true;
+		first = first ? first : value;
+	}
+	return false;
+}
+
 static bool is_link(const Body *body, const Value *value)
 {
 	const Input *input = NULL;
 
-	return value_moves(value) && value->access->loads && value->stream->kind == STEP_INDIRECT &&
-	       !value->is_fed && cycles_count_inputs(body, value, &input) && input->is_address;
+	return is_looked_up(value) && !value->is_fed && cycles_count_inputs(body, value, &input) &&
+	       input->is_address && !access_is_state(body, value);
 }
 
 /* Whichever field of a node is read first takes the miss. */

@@ -22,5 +22,9 @@ bool *access_find_sparse_streams(const Streams *streams);
 
 Pattern access_pattern(const Body *body, const Value *value);
 
+/* Whether a value is part of a machine's state, whose next one comes from several tables, or from a
+ * table and the input. A chain of items takes each step in the same way, even unrolled. */
+bool access_is_state(const Body *body, const Value *member);
+
 /* The share of the loop's time on the path's accesses of one pattern. */
 double access_share(const Body *body, Pattern pattern);

@@ -244,17 +244,20 @@ const Advice *case_find_advice(const Case *loop, const char *kind)
 	return NULL;
 }
 
-bool case_can_leave(const Case *loop, const Value *branch)
+bool case_block_can_leave(const Case *loop, const Block *block)
 {
 	const Function *function = loop->facts->function;
-	const Block *block = case_block_of(loop, branch);
 
 	for (guint i = 0; i < block->successor_count; i++)
-		if (!function_loop_contains(
-			    function, loop->facts->loop,
-			    function_block(function, function_successor(function, block, i))->loop))
+		if (!function_loop_holds_block(function, loop->facts->loop,
+					       function_successor(function, block, i)))
 			return true;
 	return false;
+}
+
+bool case_can_leave(const Case *loop, const Value *branch)
+{
+	return case_block_can_leave(loop, case_block_of(loop, branch));
 }
 
 bool case_ends_on_data(const Case *loop)

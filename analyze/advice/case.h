@@ -126,7 +126,8 @@ static inline const Block *case_block_of(const Case *loop, const Value *value)
 	return function_block_at(loop->facts->function, value->instruction->address);
 }
 
-/* Whether one of a branch's ways goes out of the loop. */
+/* Whether one of the ways from a block, or of a branch, goes out of the loop. */
+bool case_block_can_leave(const Case *loop, const Block *block);
 bool case_can_leave(const Case *loop, const Value *branch);
 /* A search or a parser must finish an iteration to know whether there is another. */
 bool case_ends_on_data(const Case *loop);

@@ -2,16 +2,29 @@
 #include "analyze/advice/access.h"
 #include "analyze/advice/case.h"
 #include "analyze/advice/cycles.h"
+#include "analyze/effects.h"
 
-/* More loads on one chain, even unrolled, are the tables of a state machine rather than links. */
-#define MOST_LINKS 4
+/* How far back an address is followed. */
+#define MAX_DEPTH 6
+
+/* A state is no item, so there is no order of visits to keep it in; nor can what it chooses be
+ * fetched ahead. */
+static bool follows_state(const Body *body, const Value *value, guint depth)
+{
+	if (access_is_state(body, value))
+		return true;
+	for (guint i = 0; depth < MAX_DEPTH && i < value->input_count; i++)
+		if ((depth || value->inputs[i].is_address) &&
+		    follows_state(body, &body->values[value->inputs[i].producer], depth + 1))
+			return true;
+	return false;
+}
 
 /* Sets the what-if in which no load waits for the one before. Gives the load of the longest
  * recurrence, if that is such a chain. */
 static const Value *break_chains(Case *loop)
 {
 	const Value *critical = NULL;
-	guint count = 0;
 
 	BODY_FOR_EACH (link, &loop->body) {
 		if (link->cycle == CYCLE_NONE || access_pattern(&loop->body, link) != PATTERN_CHASE)
@@ -19,10 +32,79 @@ static const Value *break_chains(Case *loop)
 		BODY_FOR_EACH (value, &loop->body)
 			if (value->component == link->component)
 				case_scale(loop, value)->latency = 0;
-		if (link->is_critical && count++ == 0)
+		if (link->is_critical && !critical)
 			critical = link;
 	}
-	return count <= MOST_LINKS ? critical : NULL;
+	return critical;
+}
+
+static bool block_stores(const Function *function, const Block *block)
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+
+	instruction_decode_block(function, block, instructions);
+	for (guint i = 0; i < instructions->len; i++) {
+		const Instruction *instruction = &g_array_index(instructions, Instruction, i);
+		const ZydisDecodedOperand *target = instruction->operands;
+
+		if (instruction->info.operand_count_visible &&
+		    operand_touches_memory(instruction, target) &&
+		    target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+		    !operand_is_on_stack(target))
+			return true;
+	}
+	return false;
+}
+
+/* A walk can end only where its chain does. A search has another way out, for what it finds, and
+ * stores nothing on the way. */
+static bool is_search(const Case *loop)
+{
+	const Function *function = loop->facts->function;
+	guint links = 0;
+	guint exits = 0;
+
+	BODY_FOR_EACH (value, &loop->body)
+		links += value->cycle != CYCLE_NONE &&
+			 access_pattern(&loop->body, value) == PATTERN_CHASE;
+	for (guint i = 0; i < function->blocks->len; i++) {
+		const Block *block = function_block(function, i);
+
+		if (!function_loop_holds_block(function, loop->facts->loop, i))
+			continue;
+		if (block_stores(function, block))
+			return false;
+		exits += case_block_can_leave(loop, block) &&
+			 !function_block_is_check(function, block);
+	}
+	return exits > MAX(links, 1);
+}
+
+static bool counts(const Body *body, const Value *compare)
+{
+	bool has_counter = compare->cycle == CYCLE_COUNTER;
+
+	for (guint i = 0; i < compare->input_count; i++)
+		has_counter |= !compare->inputs[i].is_address &&
+			       body->values[compare->inputs[i].producer].cycle == CYCLE_COUNTER;
+	return has_counter;
+}
+
+/* A loop that ends on a count knows its next items; one that ends on what it reads may have none.
+ */
+static bool knows_next_items(const Case *loop)
+{
+	bool ends_on_count = false;
+
+	BODY_FOR_EACH (value, &loop->body) {
+		if (!value_is_conditional_branch(value) || !case_can_leave(loop, value) ||
+		    function_block_is_check(loop->facts->function, case_block_of(loop, value)))
+			continue;
+		for (guint i = 0; i < value->input_count; i++)
+			ends_on_count |=
+				counts(&loop->body, &loop->body.values[value->inputs[i].producer]);
+	}
+	return ends_on_count;
 }
 
 /* Whether a load reads a byte that tells how far its own pointer moves on. */
@@ -80,25 +162,36 @@ static void advise_on_chain(Case *loop, const Value *load, double gain)
 			    "node at a time. Use a hash table if the order does not matter, or "
 			    "else a sorted vector or a B-tree.",
 			    value_place(loop, load).text);
+	else if (is_search(loop))
+		/* Most searches in a hash table end at their first item, and have no chain to
+		 * break. */
+		case_advise(
+			loop, loop->facts->trips > 0 ? gain : 0, load->instruction->address,
+			"The search at %s follows a chain, and waits for each item that it looks "
+			"at. If it takes many steps, make them fewer, as with a larger hash table; "
+			"if few, keep the keys or their hashes in the table itself.",
+			value_place(loop, load).text);
 	else
 		case_advise(loop, gain, load->instruction->address,
 			    "The load at %s follows a chain of pointers or indexes, so each step "
 			    "waits for the last. Keep the items in an array, in the order of their "
-			    "visits; walk several chains at once; or, in a search, take fewer "
-			    "steps, as with a larger hash table.",
+			    "visits, or walk several chains at once.",
 			    value_place(loop, load).text);
 }
 
 static void advise_on_jumps(Case *loop, const Value *access)
 {
-	static const char change[] = "what is used together side by side, make the data smaller, "
-				     "or prefetch some iterations ahead";
+	bool is_foreseen = knows_next_items(loop) && !follows_state(&loop->body, access, 0);
+	const char *change =
+		is_foreseen ? "what is used together side by side, make the data smaller, or "
+			      "prefetch some iterations ahead"
+			    : "what is used together side by side, or make the data smaller";
 
 	/* Samples gather on such an access in L1 too. Only its author knows the data's size. */
 	if (loop->gap <= 0 && loop->limit != LIMIT_MEMORY) {
 		double share = access_share(&loop->body, PATTERN_INDIRECT);
 
-		if (loop->is_in_doubt && share >= LEAST_SHARE_IN_DOUBT)
+		if (is_foreseen && loop->is_in_doubt && share >= LEAST_SHARE_IN_DOUBT)
 			case_advise(loop, 0, access->instruction->address,
 				    "Accesses that jump about in memory, as at %s, have %.0f%% of "
 				    "the loop's time. If they range over more than the cache "

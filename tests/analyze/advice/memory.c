@@ -155,3 +155,61 @@ Test(advice_memory, counts_the_accesses_that_restrict_would_save)
 	cr_expect_eq(find_reloads("restrict").repeats, 0);
 	cr_expect_eq(find_reloads("restrict").gain, 1);
 }
+
+/* As in a parser's tables, and in a lexer's. */
+Test(advice_memory, does_not_take_a_machine_s_states_for_a_chain_of_items)
+{
+	compile_kernel("gcc -O2", "long kernel(int *rule, int *next, long state, long n) {\n"
+				  "  while (n--) state = next[rule[state]];\n"
+				  "  return state; }\n");
+	expect_diagnosis(0, LIMIT_RECURRENCE, "");
+	expect_diagnosis(1, LIMIT_RECURRENCE, "");
+	expect_first_advice(20, "side by side, or make the data smaller.");
+	compile_kernel("gcc -O2",
+		       "long kernel(int *next, long state, unsigned char *text, long n) {\n"
+		       "  for (long i = 0; i < n; i++) state = next[state + text[i]];\n"
+		       "  return state; }\n");
+	g_autoptr(Diagnosis) diagnosis = diagnose_at_load(0, 0, 1);
+
+	cr_expect_eq(diagnosis->advice->len, 0);
+}
+
+Test(advice_memory, knows_an_unrolled_chain)
+{
+	compile_kernel("gcc -O2", "long kernel(long *a, long i, long n) {\n"
+				  "  while (n--) i = a[a[a[a[a[a[i]]]]]];\n"
+				  "  return i; }\n");
+	expect_first_advice(1, "follows a chain");
+}
+
+Test(advice_memory, promises_a_search_no_gain_until_its_steps_are_counted)
+{
+	compile_kernel("gcc -O2", "struct Node { struct Node *next; long key; };\n"
+				  "struct Node *kernel(struct Node *p, long key) {\n"
+				  "  while (p && p->key != key) p = p->next;\n"
+				  "  return p; }\n");
+	expect_first_advice(0, "The search at k.c:3");
+	cr_expect_eq(first_advice(0).gain, 0);
+	g_autoptr(Diagnosis) counted = diagnose_in_runs(10, 50);
+
+	cr_assert_eq(counted->advice->len, 1);
+	cr_expect_gt(g_array_index(counted->advice, Advice, 0).gain, 2);
+}
+
+Test(advice_memory, does_not_take_a_walk_that_stores_for_a_search)
+{
+	compile_kernel("gcc -O2", "struct Node { struct Node *next; long key; };\n"
+				  "void kernel(struct Node *p, long *restrict out) {\n"
+				  "  for (; p && p->key; p = p->next) *out++ = p->key; }\n");
+	expect_first_advice(0, "in the order of their visits");
+}
+
+Test(advice_memory, offers_no_prefetch_to_the_probes_of_a_hash_table)
+{
+	compile_kernel("gcc -O2",
+		       "long kernel(long *slots, long at, long mask, long key) {\n"
+		       "  for (long step = 1; slots[at] != key; step++) at = (at + step) & mask;\n"
+		       "  return at; }\n");
+	expect_diagnosis(0, LIMIT_RECURRENCE, "");
+	expect_first_advice(20, "side by side, or make the data smaller.");
+}
