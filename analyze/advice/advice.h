@@ -46,6 +46,7 @@ typedef struct {
 	double own_share;	    /* Of the time of the loop with those inside it. */
 	double measured_cycles;	    /* For an iteration. */
 	double measured_error;	    /* Relative. */
+	double least_cycles; /* The low end of a count that is too rough to be `measured_cycles`. */
 	double trips;
 	double trips_spread; /* Their standard deviation. */
 	bool seems_short;    /* The loop around it has nearly as many samples for its size. */

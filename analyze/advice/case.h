@@ -43,6 +43,7 @@ typedef struct {
 	Limit limit;
 	Limit core_limit; /* The model's, for the hottest path without inner loops and callees. */
 	double gap;	  /* Measured over predicted cycles; 0 if they cannot be compared. */
+	double least_gap; /* The same, or else by the low end of a rough count. */
 	double runs_at_once;	/* See analyze/advice/overlap.h; 1 where they do not overlap. */
 	Spot spots[SPOT_COUNT]; /* Empty with too few samples. */
 	const Value *culprit;	/* The access or atomic update that has the most time, or NULL. */

@@ -18,10 +18,15 @@
 #define MOST_SHORT_RUN_CYCLES 60
 #define LONG_PATH 24
 
+static double least_cycles(const LoopFacts *facts)
+{
+	return MAX(facts->measured_cycles, facts->least_cycles);
+}
+
 static bool has_wide_gap(const Case *loop)
 {
-	return loop->gap >= WIDE_GAP &&
-	       loop->facts->measured_cycles * (1 - 1 / loop->gap) >= WIDE_GAP_CYCLES;
+	return loop->least_gap >= WIDE_GAP &&
+	       case_predicted_cycles(loop) * (loop->least_gap - 1) >= WIDE_GAP_CYCLES;
 }
 
 static bool streams_too_slowly(const Case *loop)
@@ -30,7 +35,7 @@ static bool streams_too_slowly(const Case *loop)
 
 	return access_pattern(&loop->body, loop->culprit) == PATTERN_DENSE &&
 	       metrics->bytes_loaded + metrics->bytes_stored <
-		       LEAST_BYTES_PER_CYCLE * loop->facts->measured_cycles;
+		       LEAST_BYTES_PER_CYCLE * least_cycles(loop->facts);
 }
 
 static bool beats_bound(const Case *loop, double bound)
@@ -145,7 +150,7 @@ static Limit find_limit(Case *loop)
 		return LIMIT_ATOMICS;
 	if (may_wait && waits_on_branches(loop))
 		return LIMIT_BRANCHES;
-	if (has_wide_gap(loop) && facts->trips > 0 && facts->trips < FEW_TRIPS &&
+	if (has_wide_gap(loop) && facts->trips > 0 && facts->trips < FEW_TRIPS && loop->gap > 0 &&
 	    facts->measured_cycles * facts->trips < MOST_SHORT_RUN_CYCLES)
 		return LIMIT_SHORT_TRIPS;
 	if (may_wait && find_memory_wait(loop))
@@ -172,8 +177,10 @@ void limit_find(Case *loop)
 {
 	const LoopFacts *facts = loop->facts;
 
-	if (!facts->enters_inner_loops && !loop->body.has_call && case_predicted_cycles(loop) > 0)
+	if (!facts->enters_inner_loops && !loop->body.has_call && case_predicted_cycles(loop) > 0) {
 		loop->gap = facts->measured_cycles / case_predicted_cycles(loop);
+		loop->least_gap = least_cycles(facts) / case_predicted_cycles(loop);
+	}
 	if (facts->samples >= LEAST_SAMPLES)
 		spots_find(loop);
 	loop->core_limit = modelled_limit(loop);

@@ -240,6 +240,18 @@ static void describe_samples(const Case *loop, GString *text)
 					  : "");
 }
 
+/* The model's limit must not come first where the samples are on accesses that often miss. */
+static bool is_likely_to_miss(const Case *loop)
+{
+	double share = 0;
+
+	if (!loop->is_in_doubt || loop->limit > LIMIT_FRONT_END)
+		return false;
+	for (Pattern pattern = PATTERN_STRIDED; pattern <= PATTERN_CHASE; pattern++)
+		share += access_share(&loop->body, pattern);
+	return share >= LEAST_SHARE_IN_DOUBT;
+}
+
 char *limit_describe(const Case *loop)
 {
 	GString *text = g_string_new(NULL);
@@ -256,6 +268,9 @@ char *limit_describe(const Case *loop)
 				       "only %.1f; cache misses, mispredicted branches or a shared "
 				       "core may cost the rest. Without them, it ",
 				       loop->facts->measured_cycles, predicted);
+	else if (is_likely_to_miss(loop))
+		g_string_append(
+			text, "may wait on memory, but has no count that could tell. If not, it ");
 	describe_limit(loop, text);
 	if (loop->runs_at_once > 1 && !falls_short &&
 	    (loop->limit == LIMIT_OVERLAP || loop->limit == LIMIT_RECURRENCE))
@@ -267,6 +282,11 @@ char *limit_describe(const Case *loop)
 				       loop->facts->measured_cycles, predicted);
 	else if (loop->gap <= 0 && is_modelled && case_does_own_work(loop))
 		describe_model(loop, text);
+	else if (loop->gap <= 0 && !is_modelled && loop->least_gap >= NARROW_GAP)
+		g_string_append_printf(text,
+				       " By a rough count, an iteration takes at least %.1f "
+				       "cycles; the model gives %.1f with the data in L1.",
+				       loop->facts->least_cycles, predicted);
 	if (falls_short || (loop->gap <= 0 && is_modelled &&
 			    (loop->limit <= LIMIT_FRONT_END || loop->facts->callee_share < 0.5)))
 		describe_samples(loop, text);

@@ -49,7 +49,7 @@ bool advises(const char *kind)
 	return find_advice(analysis, kind);
 }
 
-Diagnosis *diagnose_at_load(double gap, double trips, guint skipped)
+Diagnosis *diagnose_with(LoopFacts facts, guint skipped)
 {
 	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
 	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
@@ -60,16 +60,21 @@ Diagnosis *diagnose_at_load(double gap, double trips, guint skipped)
 	while (!path->classes[load].bytes_loaded || skipped-- > 0)
 		load++;
 	InstructionShare share = { path->code.instructions[load].address, 1 };
-	LoopFacts facts = { .function = loop->function->code,
-			    .loop = (guint)(loop - loop->function->loops),
-			    .trips = trips,
-			    .path = path,
-			    .shares = &share,
-			    .share_count = 1,
-			    .samples = 1000,
-			    .measured_cycles = gap * path->prediction->cycles };
 
+	facts.function = loop->function->code;
+	facts.loop = (guint)(loop - loop->function->loops);
+	facts.path = path;
+	facts.shares = &share;
+	facts.share_count = 1;
+	facts.samples = 1000;
+	facts.measured_cycles *= path->prediction->cycles;
+	facts.least_cycles *= path->prediction->cycles;
 	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
+}
+
+Diagnosis *diagnose_at_load(double gap, double trips, guint skipped)
+{
+	return diagnose_with((LoopFacts){ .measured_cycles = gap, .trips = trips }, skipped);
 }
 
 Diagnosis *diagnose_in_runs(double gap, double trips)

@@ -25,6 +25,8 @@ bool advises(const char *kind);
 Diagnosis *diagnose_at_load(double gap, double trips, guint skipped);
 Diagnosis *diagnose_in_runs(double gap, double trips);
 Diagnosis *diagnose_as_run(double gap);
+/* Adds the loop and such samples to other facts, whose cycles are in units of the model's. */
+Diagnosis *diagnose_with(LoopFacts facts, guint skipped);
 /* Its text is gone. */
 Advice first_advice(double gap);
 

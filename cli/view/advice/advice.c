@@ -11,7 +11,7 @@
 
 /* A gain that cannot be told is worth a try only in a loop as hot as this. */
 #define LEAST_SHARE_WITHOUT_GAIN 0.05
-/* A count with a greater error could not tell a loop that waits from one that does not. */
+/* A count with a greater error gives no gap, though its low end may show that a loop waits. */
 #define MOST_ERROR 0.25
 
 const char *tip_basis_name(const Tip *tip)
@@ -105,9 +105,12 @@ static void add_measures(const View *view, const LoopView *loop, LoopFacts *fact
 		facts->trips_spread = MAX(loop->counts.trips_spread, 0);
 	}
 	/* Cycles of one core say nothing about the model of another. */
-	if (!measure_is_known(cycles) || cycles.error > MOST_ERROR ||
-	    view->uarch != cores_uarch(view, &is_nearest))
+	if (!measure_is_known(cycles) || view->uarch != cores_uarch(view, &is_nearest))
 		return;
+	if (cycles.error > MOST_ERROR) {
+		facts->least_cycles = cycles.value * MAX(1 - cycles.error, 0);
+		return;
+	}
 	facts->measured_cycles = cycles.value;
 	facts->measured_error = cycles.error;
 }

@@ -1,6 +1,7 @@
 /* What is said to limit a loop, and how its measured cycles bear on that. */
 #include <criterion/criterion.h>
 
+#include "tests/support/expect.h"
 #include "tests/support/kernel.h"
 #include "tests/support/shell.h"
 
@@ -55,4 +56,34 @@ Test(advice_verdicts, does_not_name_a_limit_that_explains_half_of_the_cycles)
 				  "  for (long i = 0; i < n; i++) v = v * x + a[i];\n"
 				  "  return v; }\n");
 	expect_verdict(1.8, "takes 10.8 cycles an iteration, and the model explains only 6.0");
+}
+
+/* The model gives 6 cycles. */
+Test(advice_verdicts, heeds_a_rough_count_only_if_its_low_end_leaves_a_wide_gap)
+{
+	compile_kernel("gcc -O2", "double kernel(double *a, double x, long n) { double v = 0;\n"
+				  "  for (long i = 0; i < n; i++) v = v * x + a[i];\n"
+				  "  return v; }\n");
+	g_autoptr(Diagnosis) slow = diagnose_with((LoopFacts){ .least_cycles = 3 }, 0);
+	g_autoptr(Diagnosis) open = diagnose_with((LoopFacts){ .least_cycles = 1.5 }, 0);
+
+	cr_expect_eq(slow->limit, LIMIT_MEMORY);
+	expect_text(slow->verdict, "at least 18.0 cycles; the model gives 6.0");
+	cr_assert_eq(slow->advice->len, 1);
+	cr_expect_eq(g_array_index(slow->advice, Advice, 0).basis, GAIN_GUESSED);
+	cr_expect_eq(open->limit, LIMIT_RECURRENCE);
+}
+
+Test(advice_verdicts, doubts_the_model_first_where_looked_up_addresses_have_the_samples)
+{
+	compile_kernel("gcc -O2",
+		       "double kernel(double *a, unsigned at, long n) { double sum = 0;\n"
+		       "  while (n--) sum += a[(at += 40503) >> 8];\n"
+		       "  return sum; }\n");
+	g_autoptr(Diagnosis) uncounted = diagnose_as_run(0);
+	g_autoptr(Diagnosis) counted = diagnose_as_run(1);
+
+	cr_expect(g_str_has_prefix(uncounted->verdict, "may wait on memory"), "%s",
+		  uncounted->verdict);
+	cr_expect(g_str_has_prefix(counted->verdict, "waits on itself"), "%s", counted->verdict);
 }
