@@ -150,6 +150,12 @@ static void describe_front_end(const Case *loop, GString *text)
 	else if (loop->bounds->front_end <= 1)
 		g_string_append(text, "is as short as a loop can usefully be: the core starts at "
 				      "most one iteration in a cycle.");
+	else if (loop->bounds->vector_issue >= loop->bounds->front_end)
+		g_string_append_printf(
+			text,
+			"is limited by its length: its floating-point and vector instructions, "
+			"loads and stores among them, take %.1f cycles to start.",
+			loop->bounds->vector_issue);
 	else if (loop->bounds->uops / width < loop->bounds->front_end - 0.01)
 		g_string_append(text, "is limited by its taken branches: the core follows only so "
 				      "many in a cycle.");

@@ -86,8 +86,8 @@ static Bounds throughput_bounds(const Graph *graph, const InstructionScale *scal
 	bounds.front_end = MAX(bounds.uops / uarch_issue_width(graph->uarch),
 			       taken_branches / graph->uarch->taken_branches_per_cycle);
 	if (graph->uarch->vector_issue_width)
-		bounds.front_end = MAX(bounds.front_end,
-				       vector_instructions / graph->uarch->vector_issue_width);
+		bounds.vector_issue = vector_instructions / graph->uarch->vector_issue_width;
+	bounds.front_end = MAX(bounds.front_end, bounds.vector_issue);
 	bounds.dispatch = ports_spread(&demand, bounds.port_cycles);
 	bounds.divide = MAX(divider_cycles[DIVIDER_FLOAT], divider_cycles[DIVIDER_INTEGER]);
 	return bounds;

@@ -62,9 +62,11 @@ typedef enum {
 
 /* Lower bounds on the cycles of an iteration. */
 typedef struct {
-	double uops;	  /* fused */
-	double front_end; /* issue width, and taken branches */
-	double dispatch;  /* the busiest port, with uops spread as well as can be */
+	double uops;	     /* fused */
+	double front_end;    /* issue width, and taken branches */
+	double vector_issue; /* the part of that for vector instructions, on a core that starts
+				fewer */
+	double dispatch;     /* the busiest port, with uops spread as well as can be */
 	double divide;
 	double recurrence;
 	double overall;	    /* the greatest of the four */

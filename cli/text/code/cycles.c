@@ -19,9 +19,10 @@ static void print_bounds(const Page *page, const PathAnalysis *path)
 				  [BOUND_DISPATCH] = bounds->dispatch,
 				  [BOUND_DIVIDE] = bounds->divide,
 				  [BOUND_RECURRENCE] = bounds->recurrence };
-	g_autofree char *front_end =
-		g_strdup_printf("%.0f uops at %u a cycle, and taken branches", bounds->uops,
-				uarch_issue_width(page->view->uarch));
+	g_autofree char *front_end = g_strdup_printf(
+		"%.0f uops at %u a cycle, %sand taken branches", bounds->uops,
+		uarch_issue_width(page->view->uarch),
+		bounds->vector_issue >= bounds->front_end ? "vector ones at fewer, " : "");
 	const char *causes[] = { [BOUND_FRONT_END] = front_end,
 				 [BOUND_DISPATCH] = "dispatch to the busiest port",
 				 [BOUND_DIVIDE] = "divides and square roots",

@@ -87,3 +87,18 @@ Test(advice_verdicts, doubts_the_model_first_where_looked_up_addresses_have_the_
 		  uncounted->verdict);
 	cr_expect(g_str_has_prefix(counted->verdict, "waits on itself"), "%s", counted->verdict);
 }
+
+/* Zen 5 starts 8 micro-operations in a cycle, but only 6 of the 48 copies between vector registers.
+ */
+Test(advice_verdicts, does_not_blame_branches_for_the_width_of_the_vector_unit)
+{
+	compile_kernel(
+		"gcc -O1",
+		"void kernel(long n) {\n"
+		"  do asm volatile(\".rept 48; movaps %xmm0, %xmm1; .endr\"); while (--n); }\n");
+	g_autoptr(json_t) analysis = analyze_kernel("k.so", "znver5");
+	const json_t *loop = json_array_get(json_object_get(analysis, "loops"), 0);
+
+	expect_text(json_string_value(json_object_get(loop, "verdict")),
+		    "take 8.0 cycles to start");
+}
