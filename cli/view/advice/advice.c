@@ -4,6 +4,7 @@
 #include "cli/view/advice/advice_calls.h"
 #include "cli/view/advice/advice_job.h"
 #include "cli/view/advice/advice_paging.h"
+#include "cli/view/advice/runtime.h"
 #include "cli/view/advice/short_runs.h"
 #include "cli/view/analysis.h"
 #include "cli/view/job/category.h"
@@ -180,7 +181,12 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 	/* Whoever analyzes a library without running it may well be its author. */
 	if (view->total.samples && !category_is_tunable(category_of(loop->function)))
 		flags = 0;
-	return diagnosis_create(view_model(view), &facts, flags);
+	Diagnosis *diagnosis = diagnosis_create(view_model(view), &facts, flags);
+
+	/* Asked last, since it goes through all the samples. */
+	if (diagnosis->advice->len && runtime_holds(view, loop->function))
+		g_array_set_size(diagnosis->advice, 0);
+	return diagnosis;
 }
 
 static void clear_tip(gpointer tip)

@@ -5,6 +5,7 @@
 #include "analyze/origin.h"
 #include "cli/view/advice/advice_build.h"
 #include "cli/view/advice/advice_reloads.h"
+#include "cli/view/advice/runtime.h"
 #include "cli/view/job/summary.h"
 #include "cli/view/name.h"
 
@@ -139,7 +140,8 @@ static void advise_on_spots(const View *view, GArray *tips)
 
 		if (view_share(view, block->self) < LEAST_SPOT_SHARE)
 			return;
-		if (block->loop || !category_is_tunable(category_of(block->function)))
+		if (block->loop || !category_is_tunable(category_of(block->function)) ||
+		    runtime_holds(view, block->function))
 			continue;
 		for (guint j = 0; j < charges->len; j++)
 			if (elf_range_contains(range, g_array_index(charges, Charge, j).address))
