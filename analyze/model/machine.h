@@ -127,6 +127,8 @@ struct Uarch {
 	guint locked_cycles;		/* between atomic operations */
 	/* Memory is renamed at any size, but only from the latest run of a store. */
 	bool renames_latest_store;
+	bool hides_spills; /* a loop that was split to keep its values in registers timed no faster
+			    */
 	bool moves_through_alu; /* an integer store does, and a load that extends the sign */
 	bool splits_512_stores; /* into two uops */
 	bool eliminates_integer_moves;

@@ -115,6 +115,11 @@ bool uarch_has_full_512(const Uarch *uarch)
 	return uarch->has_full_512;
 }
 
+bool uarch_hides_spills(const Uarch *uarch)
+{
+	return uarch->hides_spills;
+}
+
 guint uarch_streamed_bytes_per_cycle(const Uarch *uarch)
 {
 	return uarch->streamed_bytes_per_cycle ?: USUAL_STREAMED_BYTES_PER_CYCLE;

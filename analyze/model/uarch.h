@@ -35,6 +35,9 @@ const char *uarch_port_name(const Uarch *uarch, guint port); /* "P5", "FP1" */
 /* Whether a vector of 512 bits takes no longer than one of 256, on every port. */
 bool uarch_has_full_512(const Uarch *uarch);
 
+/* Whether moves to and from the stack cost a loop about as much as splitting it would. */
+bool uarch_hides_spills(const Uarch *uarch);
+
 /* Loaded and stored, by a loop that goes in order through data from beyond the near caches. */
 guint uarch_streamed_bytes_per_cycle(const Uarch *uarch);
 

@@ -11,6 +11,8 @@ from harness import Bench, Figure
 
 RUN_LENGTH = "0.1s"
 PROFILE_LENGTH = "1.5s"
+# Advice that gains less is rightly left out.
+LEAST_GAIN = 1.15
 # What each basis promises: in words, and as the range of the measured over the predicted gain.
 PROMISES = {
     "model": ("within 1.5x", 1 / 1.5, 1.5),
@@ -45,7 +47,8 @@ def run(bench: Bench) -> Iterator[Figure]:
         measured = repeat_s(bench, slow) / repeat_s(bench, slow.with_name(f"{kind}-fixed"))
         title, truth = f"Gain of advice: {kind}", f"{measured:.2f}x measured"
         if not advice:
-            yield Figure(title, "not given", truth, "given", False)
+            yield Figure(title, "not given", truth, f"given from {LEAST_GAIN}x",
+                         measured < LEAST_GAIN)
             continue
         gain, basis = advice
         target, least, most = PROMISES[basis]

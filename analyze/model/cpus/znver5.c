@@ -88,6 +88,7 @@ const Uarch uarch_znver5 = {
 	.streamed_bytes_per_cycle = 13,
 	.locked_cycles = 20,
 	.renames_latest_store = true,
+	.hides_spills = true,
 	.moves_through_alu = true,
 	.splits_512_stores = true,
 	.eliminates_integer_moves = true,

@@ -143,3 +143,28 @@ Test(advice_arithmetic, prices_the_chain_that_a_merge_has_without_its_branch)
 	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, "as in a merge");
 	cr_expect_leq(g_array_index(diagnosis->advice, Advice, 0).gain, 12.0 / 8);
 }
+
+static void compile_sums(const char *term)
+{
+	g_autofree char *source = g_strdup_printf(
+		"void kernel(long *restrict out, long (*rows)[24], long n) { long sum[24] = { 0 "
+		"};\n"
+		"  for (long i = 0; i < n; i++) { long first = rows[i][0];\n"
+		"    _Pragma(\"GCC unroll 24\")\n"
+		"    for (int j = 0; j < 24; j++) sum[j] = (sum[j] ^ %s) + rows[i][j]; }\n"
+		"  _Pragma(\"GCC unroll 24\") for (int j = 0; j < 24; j++) out[j] = sum[j]; }\n",
+		term);
+
+	compile_kernel("gcc -O2 -fno-tree-vectorize", source);
+}
+
+Test(advice_arithmetic, splits_a_loop_that_spills_only_if_its_parts_are_independent)
+{
+	compile_sums("first");
+	cr_expect_not(advises("spills"));
+	compile_sums("i");
+	cr_expect(advises("spills"));
+	g_autoptr(json_t) hidden = analyze_kernel("k.so", "znver5");
+
+	cr_expect_not(find_advice(hidden, "spills"));
+}
