@@ -5,6 +5,9 @@
 #include "analyze/advice/widen.h"
 #include "analyze/effects.h"
 
+/* gcc's vect-max-version-for-alias-checks. */
+#define MOST_OVERLAP_TESTS 10
+
 static bool has_copy(const Function *function, const ModelPath *code, const Instruction *original)
 {
 	gsize size_bytes = 0;
@@ -152,6 +155,34 @@ static double price(const Case *loop, const PathAnalysis *longest, guint lanes)
 	return cycles;
 }
 
+/* The pairs of arrays of which the loop writes one or both. */
+static guint count_overlaps(const Streams *streams)
+{
+	g_autofree bool *is_stored = g_new0(bool, streams->stream_count);
+	guint stored = 0;
+	guint only_loaded = 0;
+
+	for (guint i = 0; i < streams->access_count; i++)
+		is_stored[streams->accesses[i].stream] |= streams->accesses[i].stores;
+	for (guint i = 0; i < streams->stream_count; i++) {
+		stored += streams->streams[i].step_bytes && is_stored[i];
+		only_loaded += streams->streams[i].step_bytes && !is_stored[i];
+	}
+	return stored ? stored * (stored - 1) / 2 + stored * only_loaded : 0;
+}
+
+static const char *describe_directive(const Case *loop, const PathAnalysis *longest)
+{
+	if (loop->build.is_fortran)
+		return "";
+	if (count_overlaps(longest->streams) > MOST_OVERLAP_TESTS)
+		return " That is not enough, since the loop has more arrays than gcc will test for "
+		       "overlap: if none do, also put #pragma omp simd before it and add "
+		       "-fopenmp-simd.";
+	return " If the loop stays scalar, also put #pragma omp simd before it and add "
+	       "-fopenmp-simd.";
+}
+
 void advise_mask(Case *loop)
 {
 	const LoopFacts *facts = loop->facts;
@@ -177,19 +208,15 @@ void advise_mask(Case *loop)
 					      : find_longest(model_uarch(loop->model), facts);
 	double cycles = longest ? price(loop, longest, lanes) : 0;
 
-	if (cycles <= 0)
+	if (!longest || cycles <= 0)
 		return;
 	/* The sides that the longest path skips add to that, and arrays may overlap. */
 	loop->basis = GAIN_GUESSED;
-	case_advise(
-		loop, case_whole_gain(loop, case_predicted_cycles(loop), cycles),
-		condition->instruction->address,
-		"The condition at %s keeps the loop scalar; vectors would do %u iterations at "
-		"once, with both sides, and select the results. Build this file with %s%s"
-		"-fno-trapping-math, unless it relies on floating-point exceptions.%s",
-		value_place(loop, condition).text, lanes, build->vectorizes ? "" : "-O3 ",
-		build->targets_cpu ? "" : "-march=native ",
-		build->is_fortran
-			? ""
-			: " If the loop stays scalar, mark it with OpenMP's simd directive too.");
+	case_advise(loop, case_whole_gain(loop, case_predicted_cycles(loop), cycles),
+		    condition->instruction->address,
+		    "The condition at %s keeps the loop scalar; vectors would do %u iterations at "
+		    "once, with both sides, and select the results. Build this file with %s%s"
+		    "-fno-trapping-math, unless it relies on floating-point exceptions.%s",
+		    value_place(loop, condition).text, lanes, build->vectorizes ? "" : "-O3 ",
+		    build->targets_cpu ? "" : "-march=native ", describe_directive(loop, longest));
 }

@@ -72,9 +72,10 @@ static char *describe_change(const Case *loop, const Survey *survey)
 			"%s the sums be reordered, with an OpenMP simd reduction or -ffast-math",
 			text->len ? ", and let" : "Let");
 	else if (!needs_level)
-		g_string_append_printf(text, "%s the loop with OpenMP's simd directive%s",
-				       text->len ? ", and mark" : "Mark",
-				       build->is_fortran ? "" : " or its pointers with restrict");
+		g_string_append_printf(
+			text, "%s the loop with OpenMP's simd directive (and -fopenmp-simd)%s",
+			text->len ? ", and mark" : "Mark",
+			build->is_fortran ? "" : " or its pointers with restrict");
 	g_string_append_c(text, '.');
 	if (survey->has_records)
 		g_string_append(text, " If it reads records, give each field an array of its own.");

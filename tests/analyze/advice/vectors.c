@@ -114,3 +114,26 @@ Test(advice_vectors, tells_records_from_an_unrolled_loop)
 		"    a[3 * i] = x[i]; a[3 * i + 1] = y[i]; a[3 * i + 2] = z[i]; } }\n");
 	cr_expect_not(advises("vectorize") || advises("records"));
 }
+
+/* Three arrays that are written and three that are read make 12 pairs, and two of each make 5. */
+Test(advice_vectors, asks_for_the_simd_directive_where_gcc_would_not_test_so_many_arrays)
+{
+	const char *source =
+		"void kernel(double *x, double *y, double *z, double *a, double *b, double *c,\n"
+		"    long n) {\n"
+		"  for (long i = 0; i < n; i++) {\n"
+		"    x[i] += a[i]; if (THIRD) z[i] += c[i];\n"
+		"    y[i] = b[i] > 0 ? 1 / b[i] : 0; } }\n";
+
+	compile_kernel("gcc -O2 -DTHIRD=1", source);
+	g_autoptr(json_t) many = analyze_kernel("k.so", "znver3");
+
+	compile_kernel("gcc -O2 -DTHIRD=0", source);
+	g_autoptr(json_t) few = analyze_kernel("k.so", "znver3");
+
+	cr_assert(find_advice(many, "mask") && find_advice(few, "mask"));
+	expect_text(json_string_value(json_object_get(find_advice(many, "mask"), "text")),
+		    "more arrays than gcc will test");
+	expect_text(json_string_value(json_object_get(find_advice(few, "mask"), "text")),
+		    "If the loop stays scalar");
+}
