@@ -65,6 +65,18 @@ static double gain_of_inlining(const Case *loop, const Value *call, const Functi
 				 bound_of(loop->model, inlined));
 }
 
+/* The gain is taken to cover all the loop's callees, on its other paths and in inner loops too. */
+static bool is_costliest(const Case *loop, const Value *call)
+{
+	const Instruction *instruction = call->instruction;
+	ElfVaddr costliest = loop->facts->costliest_call;
+
+	return !loop->facts->inner_loops_call_most &&
+	       (!costliest.value ||
+		elf_range_contains((ElfRange){ instruction->address, instruction->info.length },
+				   costliest));
+}
+
 void advise_inline(Case *loop)
 {
 	const Value *call = NULL;
@@ -77,7 +89,8 @@ void advise_inline(Case *loop)
 			return;
 		call = value;
 	}
-	const Function *callee = call ? find_small_callee(loop, call) : NULL;
+	const Function *callee =
+		call && is_costliest(loop, call) ? find_small_callee(loop, call) : NULL;
 
 	if (!callee)
 		return;
