@@ -340,6 +340,19 @@ Test(diagnosis_live, input_and_output_from_many_places_gets_advice)
 	cr_expect(find_advice(report, "library"));
 }
 
+Test(diagnosis_live, polling_is_not_told_to_send_more)
+{
+	cr_assert(g_file_set_contents(
+		"poll.c",
+		"#include <poll.h>\n"
+		"int main(void) { for (int i = 0; i < 1000000; i++) poll(0, 0, 0); }\n",
+		-1, NULL));
+	shell("gcc -O2 -g -o poll poll.c && perfd record --frequency 2000 -o poll.perfd -- ./poll");
+	g_autofree char *report = shell_output("perfd report poll.perfd --json");
+
+	expect_text(report, "not the wait itself");
+}
+
 Test(diagnosis_live, a_verdict_names_the_costliest_call)
 {
 	cr_assert(g_file_set_contents(

@@ -57,7 +57,10 @@ static const struct {
 	  "compare pointers." },
 	{ "@(?(__)?(v)s?(n)printf?(_chk)|?(__isoc*_)sscanf|strto@(d|f|?(u)l?(l))|ato[fil])",
 	  "Convert between numbers and text less often, or with a routine for just that format." },
-	{ "@(@(send|recv)?(to|from|msg)|?(p)poll|epoll_?(p)wait|?(p)select)",
+	{ "@(?(p)poll|epoll_?(p)wait|?(p)select)",
+	  "That is work in the kernel, not the wait itself: batch or pipeline the requests, so "
+	  "that each call finds more to do." },
+	{ "@(send|recv)?(to|from|msg)",
 	  "Each call enters the kernel: send and receive more in each, or batch the requests." },
 	{ "qsort?(_r)", "It calls a function for each comparison: use a sort that inlines it, or "
 			"sort less often." },
