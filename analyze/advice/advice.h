@@ -54,6 +54,8 @@ typedef struct {
 	/* The function of the same module that starts at an address, or NULL. */
 	const Function *(*find_function)(ElfVaddr entry, gconstpointer data);
 	gconstpointer find_data;
+	/* Gives a name as one would type it, for the caller to free. NULL leaves names whole. */
+	char *(*shorten_name)(const char *name);
 } LoopFacts;
 
 typedef enum {

@@ -62,6 +62,19 @@ static bool find_costliest_call(const LoopFacts *facts, Instruction *call)
 	return false;
 }
 
+static char *name_callee(const LoopFacts *facts, const Instruction *call)
+{
+	const char *name = function_find_callee(facts->function, call->address);
+
+	if (!name)
+		return g_strdup(call->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+					? "a function"
+					: "a function through a pointer");
+	g_autofree char *target = g_strndup(name, strcspn(name, "@"));
+
+	return facts->shorten_name ? facts->shorten_name(target) : g_steal_pointer(&target);
+}
+
 static void describe_calls(const Case *loop, GString *text)
 {
 	Instruction costliest;
@@ -79,12 +92,8 @@ static void describe_calls(const Case *loop, GString *text)
 	}
 	if (!call)
 		return;
-	const char *callee = function_find_callee(loop->facts->function, call->address);
+	g_autofree char *callee = name_callee(loop->facts, call);
 
-	if (!callee)
-		callee = call->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
-				 ? "a function"
-				 : "a function through a pointer";
 	if (!is_on_path)
 		g_string_append(text, "makes calls on several paths, the costliest to ");
 	else if (count > 1)
@@ -92,9 +101,7 @@ static void describe_calls(const Case *loop, GString *text)
 				       is_costliest ? "costliest" : "first");
 	else
 		g_string_append(text, "calls ");
-	g_string_append_printf(text, "%.*s at %s",
-			       (int)MIN(strcspn(callee, *callee == '<' ? "@(" : "@(<"), 60), callee,
-			       case_place(loop, call->address).text);
+	g_string_append_printf(text, "%s at %s", callee, case_place(loop, call->address).text);
 	if (loop->facts->callee_share >= 0.01)
 		g_string_append_printf(text, ", and its callees have %.0f%% of its total time.",
 				       percent(loop->facts->callee_share));

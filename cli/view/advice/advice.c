@@ -8,6 +8,7 @@
 #include "cli/view/advice/short_runs.h"
 #include "cli/view/analysis.h"
 #include "cli/view/job/category.h"
+#include "cli/view/name.h"
 #include "cli/view/samples/cores.h"
 
 /* A gain that cannot be told is worth a try only in a loop as hot as this. */
@@ -42,6 +43,14 @@ static const Function *find_function(ElfVaddr entry, gconstpointer data)
 			return function->code;
 	}
 	return NULL;
+}
+
+static char *shorten_name(const char *name)
+{
+	const guint width = 60;
+	g_autofree char *bare = name_bare(name);
+
+	return name_shorten(*bare ? bare : name, width);
 }
 
 static GArray *find_shares(const LoopView *loop)
@@ -168,6 +177,7 @@ Diagnosis *view_diagnose(const View *view, const LoopView *loop, DiagnoseFlags f
 					 ? find_function
 					 : NULL,
 		.find_data = scope,
+		.shorten_name = shorten_name,
 	};
 
 	for (; facts.path_count < body->path_count; facts.path_count++)

@@ -64,3 +64,17 @@ Test(advice_source, does_not_take_two_loads_of_a_comparison_for_two_iterations)
 		json_object_get(json_array_get(json_object_get(analysis, "loops"), 0), "version"),
 		"{'source_iterations': 1}");
 }
+
+Test(advice_source, names_a_callee_that_is_a_method_of_a_template)
+{
+	compile_kernel(
+		"g++ -O1 -fvisibility=hidden",
+		"template <class T> struct Parser { volatile T n;\n"
+		"  __attribute__((noinline)) void scan() { n = 1; } };\n"
+		"extern \"C\" void kernel(Parser<char> *p, long n) { while (n--) p->scan(); }\n");
+	g_autoptr(json_t) analysis = analyze_kernel("k.so", "znver3");
+	const json_t *loop = json_array_get(json_object_get(analysis, "loops"), 0);
+
+	expect_text(json_string_value(json_object_get(loop, "verdict")),
+		    "calls Parser::scan at k.c:3");
+}
