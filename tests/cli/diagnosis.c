@@ -152,6 +152,10 @@ Test(diagnosis, allocation_from_everywhere_gets_advice)
 
 	expect_members(json_array_get(json_object_get(report, "advice"), 0),
 		       "{'kind': 'allocation', 'job_gain': 1.1765, 'loop': null}");
+	cr_expect_null(
+		strstr(json_string_value(json_object_get(
+			       json_array_get(json_object_get(report, "advice"), 0), "text")),
+		       "another allocator"));
 }
 
 Test(diagnosis, code_from_a_jit_compiler_is_given_no_options)

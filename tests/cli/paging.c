@@ -51,8 +51,10 @@ static void put_function(ProfileWriter *writer, guint id, guint module, const ch
 	profile_writer_put_function(writer, id, module, encoded);
 }
 
-/* Adds samples in the kernel to the example's, up to one with no name. */
-static json_t *report_with(const KernelSamples *samples)
+/* Adds samples in the kernel to the example's, up to one with no name. FROM_MUNMAP stands for a
+ * routine that is named here, with its library. */
+static json_t *report_with_routine(const char *library, const char *routine,
+				   const KernelSamples *samples)
 {
 	static const FrameRow frames[] = {
 		{ FRAME_START, NO_FRAME, NO_INDEX },
@@ -65,8 +67,8 @@ static json_t *report_with(const KernelSamples *samples)
 	g_autoptr(ProfileWriter) writer = profile_writer_create("p", &example_session, NULL);
 
 	example_put_rows(writer, NULL);
-	profile_writer_put_module(writer, 2, &(ModuleRow){ .path = "/lib/libc.so.6" });
-	put_function(writer, 1, 2, "munmap", (ElfVaddr){ 0x100 });
+	profile_writer_put_module(writer, 2, &(ModuleRow){ .path = (char *)library });
+	put_function(writer, 1, 2, routine, (ElfVaddr){ 0x100 });
 	profile_writer_put_site(writer, IN_MUNMAP, &(SiteRow){ 2, 1, { 0x102 } });
 	for (guint i = 0; i < G_N_ELEMENTS(frames); i++)
 		profile_writer_put_frame(writer, i + 1, &frames[i]);
@@ -84,6 +86,11 @@ static json_t *report_with(const KernelSamples *samples)
 	}
 	cr_assert(profile_writer_commit(writer, false, NULL));
 	return shell_json("perfd report p --json");
+}
+
+static json_t *report_with(const KernelSamples *samples)
+{
+	return report_with_routine("/lib/libc.so.6", "munmap", samples);
 }
 
 static const json_t *first_of(const json_t *report, const char *list)
@@ -125,6 +132,37 @@ Test(paging, memory_that_is_kept_should_be_in_huge_pages)
 
 	expect_advice(report, "{'kind': 'paging', 'job_gain': 1.5385, 'gain_basis': 'guess'}",
 		      "MADV_HUGEPAGE");
+}
+
+static void expect_setting(const char *library, const char *routine, guint64 releases,
+			   const char *ending)
+{
+	shell("rm -f p");
+	g_autoptr(json_t) report =
+		report_with_routine(library, routine,
+				    (KernelSamples[]){
+					    { "do_user_addr_fault", FROM_LINE_6, 800 },
+					    { "zap_pte_range", FROM_MUNMAP, releases },
+					    { 0 },
+				    });
+	const char *text = json_string_value(json_object_get(first_of(report, "advice"), "text"));
+
+	cr_expect(g_str_has_suffix(text, ending), "%s: %s", routine, text);
+}
+
+Test(paging, the_setting_is_that_of_the_job_s_allocator)
+{
+	expect_setting("/lib/libc.so.6", "free", 200, " MALLOC_MMAP_MAX_=0.");
+	expect_setting("/lib/libjemalloc.so.2", "free", 200,
+		       " MALLOC_CONF=dirty_decay_ms:-1,muzzy_decay_ms:-1.");
+	expect_setting("/lib/libjemalloc.so.2", "free", 1, " MALLOC_CONF=thp:always.");
+	expect_setting("/lib/libstore.so", "je_free", 1, " JE_MALLOC_CONF=thp:always.");
+	expect_setting("/lib/libtcmalloc.so.4", "free", 200, " and use them again.");
+}
+
+Test(paging, pages_that_go_back_when_a_thread_ends_are_no_churn)
+{
+	expect_setting("/lib/libjemalloc.so.2", "tsd_cleanup", 200, " MALLOC_CONF=thp:always.");
 }
 
 Test(paging, the_pages_of_a_file_are_not_for_malloc_to_change)

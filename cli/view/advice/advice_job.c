@@ -5,6 +5,7 @@
 #include "analyze/origin.h"
 #include "cli/view/advice/advice_build.h"
 #include "cli/view/advice/advice_reloads.h"
+#include "cli/view/advice/allocator.h"
 #include "cli/view/advice/runtime.h"
 #include "cli/view/job/summary.h"
 #include "cli/view/name.h"
@@ -78,9 +79,12 @@ static void advise_on_allocation(const View *view, GArray *tips)
 					.text = g_strdup_printf(
 						"Allocating and freeing memory takes %.0f%% of the "
 						"time, called from many places. Keep objects for "
-						"reuse, take them from an arena, or try another "
-						"allocator, such as jemalloc or mimalloc.",
-						100 * share) });
+						"reuse, or take them from an arena%s.",
+						100 * share,
+						allocator_of(view)->is_default
+							? "; or try another allocator, such as "
+							  "jemalloc or mimalloc"
+							: "") });
 }
 
 /* NULL if it is not of a kind that can be slow by itself. */

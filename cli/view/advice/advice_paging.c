@@ -1,6 +1,7 @@
 #include "cli/view/advice/advice_paging.h"
 
 #include "cli/view/advice/advice_calls.h"
+#include "cli/view/advice/allocator.h"
 #include "cli/view/job/paging.h"
 
 /* Of the job's time. */
@@ -12,6 +13,8 @@
 #define MOST_SHARED_PART 0.2
 /* A huge page has to be cleared too. */
 #define SAVED_BY_HUGE_PAGES 0.7
+/* Of the faults' time, for one place to be worth naming. */
+#define LEAST_PLACE_PART 0.15
 #define MOST_SAVED_PART 0.95
 
 static double share_of(const View *view, const KernelTime *time)
@@ -23,9 +26,14 @@ static void describe_faults(const View *view, const Paging *paging, GString *tex
 {
 	const LibraryCall *call = paging->faulting;
 	g_autofree char *place = advice_place_of_call(call);
+	double share = share_of(view, &paging->faults);
 
-	g_string_append_printf(text, "Page faults take %.0f%% of the time, most of all ",
-			       100 * share_of(view, &paging->faults));
+	g_string_append_printf(text, "Page faults take %.0f%% of the time, ", 100 * share);
+	if (share_of(view, &call->unasked) < LEAST_PLACE_PART * share) {
+		g_string_append(text, "in many places");
+		return;
+	}
+	g_string_append(text, "most of all ");
 	if (!call->is_interruption)
 		g_string_append_printf(text, "in %.60s ", call->callee);
 	g_string_append(text, place);
@@ -34,16 +42,47 @@ static void describe_faults(const View *view, const Paging *paging, GString *tex
 static void describe_reuse(const View *view, const Paging *job, GString *text)
 {
 	g_autofree char *place = advice_place_of_call(job->releasing);
+	const Allocator *allocator = allocator_of(view);
 
 	g_string_append_printf(
 		text,
 		", since the job keeps giving memory back to the kernel (%.60s %s), "
 		"which takes %.0f%% more. Allocate the buffers once and use them again",
 		job->releasing->callee, place, 100 * share_of(view, &job->releases));
-	g_string_append(text, job->releasing->category == CATEGORY_MEMORY
-				      ? ", or make glibc's malloc keep what is freed: run with "
-					"MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_MAX_=0."
-				      : ".");
+	/* One that is linked in statically looks like the program's own code. */
+	if (allocator->keeps_pages &&
+	    (job->releasing->category == CATEGORY_MEMORY ||
+	     (!allocator->is_default && g_str_equal(job->releasing->callee, "madvise"))))
+		g_string_append_printf(text, ", or make %s keep what is freed: run with %s",
+				       allocator->name, allocator->keeps_pages);
+	g_string_append_c(text, '.');
+}
+
+static void describe_first_touch(const View *view, GString *text)
+{
+	const Allocator *allocator = allocator_of(view);
+
+	g_string_append(text, ", as memory is touched for the first time. Use huge pages: call "
+			      "madvise with MADV_HUGEPAGE");
+	if (allocator->uses_huge_pages)
+		g_string_append_printf(text, ", or have %s do so: run with %s", allocator->name,
+				       allocator->uses_huge_pages);
+	g_string_append_c(text, '.');
+}
+
+/* An allocator gives back the pages of a thread that ends, whatever its settings. */
+static double share_in_thread_ends(const View *view)
+{
+	double most = 0;
+
+	for (guint i = 0; i < view->functions->len; i++) {
+		const FunctionView *function = g_ptr_array_index(view->functions, i);
+
+		if (g_str_has_suffix(function->name, "nptl_deallocate_tsd") ||
+		    g_str_has_suffix(function->name, "tsd_cleanup"))
+			most = MAX(most, view_share(view, function->total));
+	}
+	return most;
 }
 
 void advise_on_paging(const View *view, const LoopView *loop, GArray *tips)
@@ -68,16 +107,13 @@ void advise_on_paging(const View *view, const LoopView *loop, GArray *tips)
 				      "MAP_POPULATE, or read it into a buffer that is used again; "
 				      "start fewer processes.");
 		share = 0;
-	} else if (share_of(view, &job.releases) >=
+	} else if (share_of(view, &job.releases) - share_in_thread_ends(view) >=
 		   LEAST_RELEASE_PART * share_of(view, &job.faults)) {
 		describe_reuse(view, &job, text);
 		tip.basis = GAIN_CEILING;
 		share += share_of(view, &own.releases);
 	} else {
-		g_string_append(text,
-				", as memory is touched for the first time. Use huge pages: "
-				"call madvise with MADV_HUGEPAGE or, from glibc 2.35, run with "
-				"GLIBC_TUNABLES=glibc.malloc.hugetlb=1.");
+		describe_first_touch(view, text);
 		tip.basis = GAIN_GUESSED;
 		share *= SAVED_BY_HUGE_PAGES;
 	}
