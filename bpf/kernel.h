@@ -43,6 +43,14 @@ struct sched_info {
 	unsigned long long run_delay;
 };
 
+struct mm_struct {
+	unsigned long start_stack;
+};
+
+struct thread_struct {
+	unsigned long fsbase;
+};
+
 struct task_struct {
 	unsigned long nvcsw;
 	unsigned long nivcsw;
@@ -54,6 +62,8 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct signal_struct *signal;
+	struct mm_struct *mm;
+	struct thread_struct thread;
 };
 
 struct linux_binprm {

@@ -26,8 +26,8 @@ enum {
 };
 
 typedef struct {
-	__u16 kind;
-	__u16 size_bytes; /* With this header; a multiple of 8. */
+	__u32 kind : 8;
+	__u32 size_bytes : 24; /* With this header; a multiple of 8. */
 	__u32 pid;
 	__u64 time_ns;
 } Record;
@@ -54,13 +54,20 @@ typedef struct {
 /* Each copy of a stack begins this far below the stack pointer. */
 #define RED_ZONE_BYTES 128
 #define STACK_TOP_BYTES (RED_ZONE_BYTES + 896)
-/* OpenBLAS's dgemm kernel alone has a frame of 32 KiB, and a record's size must fit 16 bits. */
-#define STACK_REST_BYTES (48 << 10)
-#define MAX_SAMPLE_EXTRA_BYTES (STACK_REST_BYTES + (12 << 10))
+/* Of a longer stack, this much is copied at each end. What lies between is mostly one frame with
+ * large variables, such as the half megabyte near the start of rustc's thread. */
+#define STACK_END_BYTES (64 << 10)
+#define MAX_SAMPLE_EXTRA_BYTES (2 * STACK_END_BYTES + (12 << 10))
+
+/* It is followed by that many bytes of a stack, unless the record ends first. */
+typedef struct {
+	__u64 process_addr;
+	__u64 size_bytes;
+} StackPiece;
 
 /* It is followed by `top_bytes` of the stack and by the addresses of `frame_count` callers, the
- * innermost first. If the walk needs a table, then come the UnwindState at which it stopped, and a
- * copy of the stack from there. */
+ * innermost first. If the walk needs a table, then come the UnwindState at which it stopped, and
+ * StackPieces from there on. */
 typedef struct {
 	Record header;
 	__u32 tid;
@@ -75,9 +82,10 @@ typedef struct {
 	char thread_name[THREAD_NAME_BYTES];
 
 	__u8 has_registers : 1;	 /* Only for time samples of x86-64 code. */
-	__u8 lacks_red_zone : 1; /* That part of each copy is only zeros. */
+	__u8 lacks_red_zone : 1; /* That part of the top is only zeros. */
 	__u8 has_waits : 1;	 /* `waited_ns` and `sleeps` are set. */
 	__u8 is_echo : 1; /* It stands for no time, and only shows how far loops have come. */
+	__u8 has_long_stack : 1; /* Its pieces come from two ends. */
 	__u8 stack_end;
 	__u16 top_bytes;
 	__u16 frame_count;

@@ -117,10 +117,11 @@ __noinline int is_awaited(__u32 tid, __u64 process_addr)
 }
 
 /* Waking the daemon costs the job an interrupt, so it is left to its timer until the ring fills.
+ * A long copy of a stack costs more than that, and the daemon may have the tables that spare it.
  * Samples leave the last quarter to forks and exits, whose loss would cost whole processes. */
 static __always_inline bool submit_sample(SampleRecord *sample, __u64 size_bytes, __u64 used_bytes)
 {
-	bool wakes = is_news(sample) ||
+	bool wakes = is_news(sample) || sample->has_long_stack ||
 		     (lookout_count > 0 && !sample->is_echo &&
 		      is_awaited(sample->tid, sample->process_addr)) ||
 		     used_bytes % WAKEUP_BYTES + size_bytes + BPF_RINGBUF_HDR_SZ >= WAKEUP_BYTES;

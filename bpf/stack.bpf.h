@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/kernel.h"
 #include "bpf/records.h"
 
 #define WINDOW_BYTES 1024
@@ -13,6 +14,7 @@
 /* A return address and six saved registers. */
 #define PLAIN_WORDS 7
 #define PLAIN_FRAMES_AT_ONCE 32
+#define LARGEST_STACK_BYTES (1 << 30)
 #define USER_CODE_SEGMENT 0x33
 
 /* Set before loading: some kernels can freeze if user memory is read in an interrupt. */
@@ -39,7 +41,8 @@ typedef struct {
 	UnwindState state;
 	UnwindRow row;
 	__u64 space_id;
-	__u32 searched; /* How far a search has come. */
+	__u32 searched;	  /* How far a search has come. */
+	__u32 used_bytes; /* Of `bytes`, while pieces are appended. */
 	SampleRecord sample;
 	/* The sample's, then the window, then a word that the verifier takes a walk to reach. */
 	__u8 bytes[MAX_SAMPLE_EXTRA_BYTES + WINDOW_BYTES + sizeof(__u64)];
@@ -290,41 +293,6 @@ __noinline int walk_one_frame(void)
 	return STACK_GOES_ON;
 }
 
-/* Appends the state and a copy of the stack from there on, for the worker to go on with. */
-static __always_inline __u64 append_rest(Draft *draft, __u64 used, __u64 limit_bytes)
-{
-	__u64 from = draft->state.registers[REGISTER_RSP] - RED_ZONE_BYTES;
-	__u64 copied = 0;
-
-	used = AT_MOST(used, STACK_TOP_BYTES + sizeof(__u64) * MAX_STACK_FRAMES);
-	*(UnwindState *)(draft->bytes + used) = draft->state;
-	used += sizeof(UnwindState);
-	for (__u32 page = 0; page <= STACK_REST_BYTES / PAGE_BYTES; page++) {
-		__u64 size_bytes = PAGE_BYTES - (from + copied) % PAGE_BYTES;
-		__u64 at = AT_MOST(used + copied, MAX_SAMPLE_EXTRA_BYTES - PAGE_BYTES);
-
-		/* The red zone's page may never have been touched; a failed read gives zeros. */
-		if (copied >= limit_bytes ||
-		    (bpf_probe_read_user(draft->bytes + at, AT_MOST(size_bytes, PAGE_BYTES),
-					 (void *)(from + copied)) != 0 &&
-		     copied + size_bytes > RED_ZONE_BYTES))
-			break;
-		copied += size_bytes;
-	}
-	return used + (copied & ~7ULL);
-}
-
-static __always_inline void copy_top(Draft *draft)
-{
-	__u64 from = draft->sample.registers[REGISTER_RSP] - RED_ZONE_BYTES;
-
-	draft->sample.top_bytes = 0;
-	if (may_read_user_memory &&
-	    bpf_probe_read_user(draft->bytes, STACK_TOP_BYTES, (void *)from) == 0)
-		draft->sample.top_bytes = STACK_TOP_BYTES;
-	draft->window = (Window){ from, draft->sample.top_bytes, 0 };
-}
-
 #ifdef __TARGET_ARCH_x86
 static __always_inline bool copy_registers(__u64 *to, const bpf_user_pt_regs_t *from)
 {
@@ -337,13 +305,101 @@ static __always_inline bool copy_registers(__u64 *to, const bpf_user_pt_regs_t *
 	__builtin_memcpy(to, values, sizeof(values));
 	return (from->cs & 0xffff) == USER_CODE_SEGMENT;
 }
+
+static __always_inline __u64 read_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.fsbase;
+}
 #else
 static __always_inline bool copy_registers(__attribute__((unused)) __u64 *to,
 					   __attribute__((unused)) const bpf_user_pt_regs_t *from)
 {
 	return false;
 }
+
+static __always_inline __u64 read_thread_pointer(__attribute__((unused))
+						 const struct task_struct *task)
+{
+	return 0;
+}
 #endif
+
+/* Appends a piece that reaches to the end of its page at most. */
+__noinline int append_piece(__u64 process_addr, __u64 end)
+{
+	Draft *draft = own_draft();
+	__u64 size_bytes = PAGE_BYTES - process_addr % PAGE_BYTES;
+
+	if (!draft)
+		return false;
+	if (size_bytes > end - process_addr)
+		size_bytes = end - process_addr;
+
+	StackPiece *piece =
+		(StackPiece *)(draft->bytes +
+			       AT_MOST(draft->used_bytes,
+				       MAX_SAMPLE_EXTRA_BYTES - sizeof(*piece) - PAGE_BYTES));
+	if (bpf_probe_read_user(piece + 1, AT_MOST(size_bytes, PAGE_BYTES), (void *)process_addr))
+		return false;
+	*piece = (StackPiece){ process_addr, size_bytes };
+	draft->used_bytes += sizeof(*piece) + size_bytes;
+	return true;
+}
+
+/* A page that was never touched, within a large frame or under the red zone, cannot be read. One
+ * that lies past `sure_end` is taken to be the end of the stack. */
+__noinline int append_pieces(__u64 from, __u64 end, __u64 sure_end)
+{
+	for (__u32 page = 0; page <= STACK_END_BYTES / PAGE_BYTES && from < end; page++) {
+		if (!append_piece(from, end) && from >= sure_end)
+			break;
+		from = (from | (PAGE_BYTES - 1)) + 1;
+	}
+	return 0;
+}
+
+/* An address just past the thread's first frame; 0 on a stack that the program made for itself.
+ * glibc and musl put the control block of each thread but the first there. */
+static __always_inline __u64 find_stack_base(__u64 stack_pointer)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 base = read_thread_pointer(task);
+
+	if (base - stack_pointer > LARGEST_STACK_BYTES)
+		base = BPF_CORE_READ(task, mm, start_stack);
+	return base - stack_pointer <= LARGEST_STACK_BYTES ? base & ~7ULL : 0;
+}
+
+/* Appends the state and a copy of the stack from there on, for the worker to go on with. */
+static __always_inline __u64 append_rest(Draft *draft, __u64 used, bool ring_has_room)
+{
+	__u64 stack_pointer = draft->state.registers[REGISTER_RSP] & ~7ULL;
+	__u64 base = find_stack_base(stack_pointer);
+	__u64 from = stack_pointer - RED_ZONE_BYTES;
+	__u64 end = from + (ring_has_room ? STACK_END_BYTES : PAGE_BYTES);
+
+	used = AT_MOST(used, STACK_TOP_BYTES + sizeof(__u64) * MAX_STACK_FRAMES);
+	*(UnwindState *)(draft->bytes + used) = draft->state;
+	draft->used_bytes = used + sizeof(UnwindState);
+	append_pieces(from, base && base < end ? base : end, base ?: stack_pointer);
+	if (ring_has_room && base > end) {
+		draft->sample.has_long_stack = true;
+		append_pieces(base - end > STACK_END_BYTES ? base - STACK_END_BYTES : end, base,
+			      base);
+	}
+	return draft->used_bytes;
+}
+
+static __always_inline void copy_top(Draft *draft)
+{
+	__u64 from = draft->sample.registers[REGISTER_RSP] - RED_ZONE_BYTES;
+
+	draft->sample.top_bytes = 0;
+	if (may_read_user_memory &&
+	    bpf_probe_read_user(draft->bytes, STACK_TOP_BYTES, (void *)from) == 0)
+		draft->sample.top_bytes = STACK_TOP_BYTES;
+	draft->window = (Window){ from, draft->sample.top_bytes, 0 };
+}
 
 /* Fills in the stack of a sample that has its registers. Returns how many bytes follow it. */
 static __always_inline __u64 take_stack(Draft *draft, const Followed *process, bool ring_has_room)
@@ -375,5 +431,5 @@ static __always_inline __u64 take_stack(Draft *draft, const Followed *process, b
 	__u64 used = sample->top_bytes + sizeof(__u64) * sample->frame_count;
 	if (end != STACK_NEEDS_TABLE)
 		return used;
-	return append_rest(draft, used, ring_has_room ? STACK_REST_BYTES : PAGE_BYTES);
+	return append_rest(draft, used, ring_has_room);
 }

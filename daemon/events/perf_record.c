@@ -117,9 +117,10 @@ static SampleRecord *add_with_stack(const PerfSample *from, Timeline *timeline)
 	SampleRecord *sample = timeline_add(
 		timeline, header_for(&from->header, RECORD_SAMPLE,
 				     sizeof(*sample) + top_bytes + sizeof(UnwindState) +
-					     RED_ZONE_BYTES + read_bytes));
+					     sizeof(StackPiece) + read_bytes));
 	guint8 *top = (guint8 *)(sample + 1);
 	UnwindState *state = (UnwindState *)(top + top_bytes);
+	StackPiece *piece = (StackPiece *)(state + 1);
 
 	perf_record_read_registers(from->registers, 0, sample->registers);
 	perf_record_read_registers(from->registers, 0, state->registers);
@@ -131,7 +132,8 @@ static SampleRecord *add_with_stack(const PerfSample *from, Timeline *timeline)
 	sample->sure_frames = MAX_STACK_FRAMES;
 	sample->top_bytes = top_bytes;
 	memcpy(top + RED_ZONE_BYTES, from->stack, top_bytes - RED_ZONE_BYTES);
-	memcpy((guint8 *)(state + 1) + RED_ZONE_BYTES, from->stack, read_bytes);
+	*piece = (StackPiece){ state->registers[REGISTER_RSP], read_bytes };
+	memcpy(piece + 1, from->stack, read_bytes);
 	return sample;
 }
 

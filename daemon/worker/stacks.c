@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "daemon/target/spaces.h"
 
-#define WAITING_LIMIT_BYTES (16 << 20)
+#define WAITING_LIMIT_BYTES (64 << 20)
 #define WAITING_LIMIT_NS (5 * NS_PER_SECOND)
 
 typedef struct {

@@ -9,14 +9,40 @@
 typedef const StackCopy UnwindMemory;
 #define UNWIND_TRACKED UNWIND_SAVED_COUNT
 
-static bool unwind_read(const StackCopy *stack, __u64 process_addr, __u64 *word)
+/* Moves on to the next piece, if there is one. */
+static bool take_piece(StackCopy *stack)
 {
-	guint64 into = process_addr - stack->start.value;
+	StackPiece piece;
 
-	if (into >= stack->size_bytes || stack->size_bytes - into < sizeof(*word))
+	if (stack->pieces_bytes < sizeof(piece))
 		return false;
-	memcpy(word, stack->bytes + into, sizeof(*word));
+	memcpy(&piece, stack->pieces, sizeof(piece));
+
+	const guint8 *bytes = stack->pieces + sizeof(piece);
+	gsize left_bytes = stack->pieces_bytes - sizeof(piece);
+	gsize size_bytes = MIN(piece.size_bytes, left_bytes);
+
+	*stack = (StackCopy){ bytes,
+			      { piece.process_addr },
+			      size_bytes,
+			      bytes + size_bytes,
+			      left_bytes - size_bytes };
 	return true;
+}
+
+static bool unwind_read(const StackCopy *whole, __u64 process_addr, __u64 *word)
+{
+	StackCopy stack = *whole;
+
+	do {
+		guint64 into = process_addr - stack.start.value;
+
+		if (into < stack.size_bytes && stack.size_bytes - into >= sizeof(*word)) {
+			memcpy(word, stack.bytes + into, sizeof(*word));
+			return true;
+		}
+	} while (take_piece(&stack));
+	return false;
 }
 
 #include "bpf/unwind_step.h"
@@ -88,27 +114,21 @@ UnwindState unwinder_first_frame(const SampleRecord *sample)
 	return state;
 }
 
-static StackCopy copy_at(const SampleRecord *sample, const void *bytes, gsize size_bytes,
-			 guint64 stack_pointer)
-{
-	gsize skipped = sample->lacks_red_zone ? MIN(RED_ZONE_BYTES, size_bytes) : 0;
-
-	return (StackCopy){ (const guint8 *)bytes + skipped,
-			    { stack_pointer - RED_ZONE_BYTES + skipped },
-			    size_bytes - skipped };
-}
-
 StackCopy unwinder_stack_top(const SampleRecord *sample)
 {
-	return copy_at(sample, sample + 1, sample->top_bytes, sample->registers[REGISTER_RSP]);
+	gsize skipped = sample->lacks_red_zone ? MIN(RED_ZONE_BYTES, sample->top_bytes) : 0;
+
+	return (StackCopy){ .bytes = (const guint8 *)(sample + 1) + skipped,
+			    .start = { sample->registers[REGISTER_RSP] - RED_ZONE_BYTES + skipped },
+			    .size_bytes = sample->top_bytes - skipped };
 }
 
 StackCopy unwinder_stack_rest(const SampleRecord *sample, const UnwindState *state)
 {
+	const guint8 *pieces = (const guint8 *)(state + 1);
 	const guint8 *end = (const guint8 *)sample + sample->header.size_bytes;
 
-	return copy_at(sample, state + 1, end - (const guint8 *)(state + 1),
-		       state->registers[REGISTER_RSP]);
+	return (StackCopy){ .pieces = pieces, .pieces_bytes = end - pieces };
 }
 
 static void send_to_daemon(const Table *table, const Message *answer)

@@ -14,6 +14,8 @@ typedef struct {
 	const guint8 *bytes;
 	ProcessAddr start;
 	gsize size_bytes;
+	const guint8 *pieces; /* Further parts of the stack, as StackPieces. */
+	gsize pieces_bytes;
 } StackCopy;
 
 /* Borrows the first three. `on_table` is called whenever an answer has come from the reader. */

@@ -204,6 +204,31 @@ Test(unwinding, vfork_keeps_its_caller)
 	cr_expect_eq(share_of(profile, "^START (?!_start .* main middle)", false), 0);
 }
 
+/* Under a daemon that is new, so that the first samples find no table. */
+static void expect_from_the_first_sample(const char *shape, const char *pattern)
+{
+	g_autoptr(Profile) profile = record_shape(shape, "-F 100");
+
+	cr_expect_eq(share_of(profile, "^(CUT|BROKEN) ", false), 0);
+	cr_expect_gt(share_of(profile, pattern, true), 0.9);
+}
+
+Test(unwinding, a_copy_goes_on_past_pages_that_were_never_touched)
+{
+	expect_from_the_first_sample("untouched", "^" FROM_MAIN "large_frame recurse spin");
+}
+
+Test(unwinding, a_copy_has_both_ends_of_a_long_stack)
+{
+	expect_from_the_first_sample("large", "^" FROM_MAIN "large_frame recurse spin");
+}
+
+Test(unwinding, a_copy_has_both_ends_of_a_threads_long_stack)
+{
+	expect_from_the_first_sample("large-thread",
+				     "^START \\S+ \\S+ large_thread_main large_frame recurse spin");
+}
+
 /* Neither fits the copy that a sample carries until the tables are there. */
 static void expect_once_tables_are_loaded(const char *shape, const char *pattern)
 {
@@ -225,9 +250,10 @@ Test(unwinding, a_handler_on_a_stack_of_its_own_leads_back)
 	expect_once_tables_are_loaded("alternate", "^" FROM_MAIN "traps_at_once \\S+ handler ");
 }
 
-Test(unwinding, a_frame_larger_than_any_copy_is_crossed)
+Test(unwinding, frames_larger_than_any_copy_are_crossed)
 {
-	expect_once_tables_are_loaded("large", "^" FROM_MAIN "large_frame recurse spin$");
+	expect_once_tables_are_loaded("twice-large",
+				      "^" FROM_MAIN "(large_frame ){2}recurse spin$");
 }
 
 Test(unwinding, a_deep_stack_is_whole_up_to_the_limit_and_marked_beyond)

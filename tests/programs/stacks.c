@@ -38,13 +38,23 @@ FRAME void recurse(long depth)
 	sink++;
 }
 
-FRAME void large_frame(void)
+/* Only the first page of the room is ever touched. */
+FRAME void large_frame(long size_bytes, long depth)
 {
-	volatile char room[128 << 10];
+	volatile char room[size_bytes];
 
 	room[0] = 1;
-	recurse(room[0]);
+	if (depth > 1)
+		large_frame(size_bytes, depth - 1);
+	else
+		recurse(room[0]);
 	sink += room[0];
+}
+
+FRAME void *large_thread_main(void *unused)
+{
+	large_frame(1 << 20, 1);
+	return unused;
 }
 
 /* With both an aligned and a variable array, gcc keeps its caller's stack pointer in memory. */
@@ -171,8 +181,15 @@ FRAME void middle(const char *shape)
 	catch_traps(strcmp(shape, "alternate") == 0 ? SA_ONSTACK : 0);
 	if (strcmp(shape, "noreturn") == 0)
 		ends_in_call();
+	if (strcmp(shape, "untouched") == 0)
+		large_frame(20 << 10, 1);
 	if (strcmp(shape, "large") == 0)
-		large_frame();
+		large_frame(1 << 20, 1);
+	if (strcmp(shape, "twice-large") == 0)
+		large_frame(1 << 20, 2);
+	if (strcmp(shape, "large-thread") == 0 &&
+	    pthread_create(&thread, NULL, large_thread_main, NULL) == 0)
+		pthread_join(thread, NULL);
 	if (strcmp(shape, "realigned") == 0)
 		realigned(sink + 8);
 	if (strcmp(shape, "signal") == 0 || strcmp(shape, "alternate") == 0)
