@@ -46,6 +46,18 @@ static guint64 next_offset(UnwindTable table, gsize index)
 	return index < table.count ? table.rows[index].file_offset : G_MAXUINT64;
 }
 
+/* Copies the rows from `index` on that begin before `end`. Returns how many. */
+static gsize copy_run(GArray *rows, UnwindTable table, gsize index, guint64 end)
+{
+	gsize count = 0;
+
+	while (next_offset(table, index + count) < end)
+		count++;
+	if (count > 0)
+		g_array_append_vals(rows, table.rows + index, count);
+	return count;
+}
+
 GArray *unwind_table_merge(UnwindTable known, UnwindTable more)
 {
 	GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(UnwindRow), known.count + more.count);
@@ -63,6 +75,16 @@ GArray *unwind_table_merge(UnwindTable known, UnwindTable more)
 		UnwindRow row = from_known.kind != UNWIND_UNREAD ? from_known : from_more;
 		row.file_offset = offset;
 		unwind_rows_add(rows, row);
+
+		/* A table may have a million rows, and nearly all lie where the other has none. */
+		if (from_more.kind == UNWIND_UNREAD) {
+			i += copy_run(rows, known, i, next_offset(more, j));
+			from_known = i > 0 ? known.rows[i - 1] : from_known;
+		}
+		if (from_known.kind == UNWIND_UNREAD) {
+			j += copy_run(rows, more, j, next_offset(known, i));
+			from_more = j > 0 ? more.rows[j - 1] : from_more;
+		}
 	}
 	return rows;
 }
