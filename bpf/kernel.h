@@ -7,6 +7,7 @@
 
 #include <linux/types.h>
 
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 #define BINPRM_FLAGS_ENFORCE_NONDUMP 1
 #define MAX_PID_NS_LEVEL 32
@@ -56,6 +57,7 @@ struct task_struct {
 	unsigned long nivcsw;
 	struct sched_info sched_info;
 	unsigned int flags;
+	unsigned int in_execve : 1;
 	int pid;
 	int tgid;
 	char comm[16];

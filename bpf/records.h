@@ -35,9 +35,11 @@ typedef struct {
 /* How a walk up a stack ended. */
 enum {
 	STACK_NOT_TAKEN,
-	STACK_WHOLE,  /* At the thread's first frame. */
-	STACK_CUT,    /* At a limit of depth, or of what could be read. */
-	STACK_BROKEN, /* At code whose caller cannot be told. */
+	STACK_WHOLE,   /* At the thread's first frame. */
+	STACK_CUT,     /* At a limit of depth, or of what could be read. */
+	STACK_BROKEN,  /* At code whose caller cannot be told. */
+	STACK_IN_EXEC, /* One program's stack is gone, and the next has not begun. */
+	STACK_IN_EXIT, /* The thread has ended, and the kernel frees what it left. */
 	STACK_NEEDS_TABLE,
 	STACK_GOES_ON,
 };

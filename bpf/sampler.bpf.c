@@ -205,8 +205,9 @@ static __always_inline void take_sample(struct bpf_perf_event_data *context,
 	take_waits(sample, task);
 
 	__u64 used_bytes = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	__u64 extra_bytes =
-		sample->has_registers ? take_stack(draft, process, used_bytes < ring_bytes / 2) : 0;
+	__u64 extra_bytes = sample->has_registers
+				    ? take_stack(draft, task, process, used_bytes < ring_bytes / 2)
+				    : 0;
 	if (!submit_sample(sample, sizeof(*sample) + AT_MOST(extra_bytes, MAX_SAMPLE_EXTRA_BYTES),
 			   used_bytes))
 		__sync_fetch_and_add(&process->lost, sample->lost + !cause.is_echo);

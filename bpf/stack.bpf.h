@@ -360,9 +360,8 @@ __noinline int append_pieces(__u64 from, __u64 end, __u64 sure_end)
 
 /* An address just past the thread's first frame; 0 on a stack that the program made for itself.
  * glibc and musl put the control block of each thread but the first there. */
-static __always_inline __u64 find_stack_base(__u64 stack_pointer)
+static __always_inline __u64 find_stack_base(struct task_struct *task, __u64 stack_pointer)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 base = read_thread_pointer(task);
 
 	if (base - stack_pointer > LARGEST_STACK_BYTES)
@@ -371,10 +370,11 @@ static __always_inline __u64 find_stack_base(__u64 stack_pointer)
 }
 
 /* Appends the state and a copy of the stack from there on, for the worker to go on with. */
-static __always_inline __u64 append_rest(Draft *draft, __u64 used, bool ring_has_room)
+static __always_inline __u64 append_rest(Draft *draft, struct task_struct *task, __u64 used,
+					 bool ring_has_room)
 {
 	__u64 stack_pointer = draft->state.registers[REGISTER_RSP] & ~7ULL;
-	__u64 base = find_stack_base(stack_pointer);
+	__u64 base = find_stack_base(task, stack_pointer);
 	__u64 from = stack_pointer - RED_ZONE_BYTES;
 	__u64 end = from + (ring_has_room ? STACK_END_BYTES : PAGE_BYTES);
 
@@ -401,15 +401,35 @@ static __always_inline void copy_top(Draft *draft)
 	draft->window = (Window){ from, draft->sample.top_bytes, 0 };
 }
 
+/* What is left of the registers then leads nowhere, and is no cause of the kernel's work. */
+static __always_inline int find_why_gone(const SampleRecord *sample, struct task_struct *task)
+{
+	if (!sample->in_kernel)
+		return STACK_GOES_ON;
+	if (task->flags & PF_EXITING)
+		return STACK_IN_EXIT;
+	return sample->top_bytes == 0 && BPF_CORE_READ_BITFIELD_PROBED(task, in_execve)
+		       ? STACK_IN_EXEC
+		       : STACK_GOES_ON;
+}
+
 /* Fills in the stack of a sample that has its registers. Returns how many bytes follow it. */
-static __always_inline __u64 take_stack(Draft *draft, const Followed *process, bool ring_has_room)
+static __always_inline __u64 take_stack(Draft *draft, struct task_struct *task,
+					const Followed *process, bool ring_has_room)
 {
 	SampleRecord *sample = &draft->sample;
-	int end = STACK_GOES_ON;
 
 	copy_top(draft);
 	if (!process->wants_stacks || !may_read_user_memory)
 		return sample->top_bytes;
+
+	int end = find_why_gone(sample, task);
+	if (end != STACK_GOES_ON) {
+		sample->stack_end = end;
+		sample->process_addr = sample->top_bytes = 0;
+		sample->has_registers = false;
+		return 0;
+	}
 
 	const CodeSpace *space = bpf_map_lookup_elem(&code_spaces, &sample->header.pid);
 	__builtin_memcpy(draft->state.registers, sample->registers, sizeof(sample->registers));
@@ -431,5 +451,5 @@ static __always_inline __u64 take_stack(Draft *draft, const Followed *process, b
 	__u64 used = sample->top_bytes + sizeof(__u64) * sample->frame_count;
 	if (end != STACK_NEEDS_TABLE)
 		return used;
-	return append_rest(draft, used, ring_has_room);
+	return append_rest(draft, task, used, ring_has_room);
 }

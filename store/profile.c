@@ -122,7 +122,7 @@ static bool frames_are_sound(const Profile *profile)
 	for (guint i = 0; i < profile->frames->len; i++) {
 		const FrameRow *frame = &g_array_index(profile->frames, FrameRow, i);
 
-		if (frame->kind > FRAME_FOLDED || frame->caller > i ||
+		if (frame->kind >= FRAME_KIND_COUNT || frame->caller > i ||
 		    frame->site >= (gint64)profile->sites->len ||
 		    (frame->kind == FRAME_CALL) != (frame->site != NO_INDEX))
 			return false;

@@ -88,6 +88,9 @@ typedef enum {
 	FRAME_CUT,   /* The root of those that were deeper than the limit, or than could be read. */
 	FRAME_BROKEN, /* The root of those that end at code whose caller cannot be told. */
 	FRAME_FOLDED, /* Stands for callers that the profile had no more room for. */
+	FRAME_EXEC, /* The root of the kernel's work between two programs, which has no callers. */
+	FRAME_EXIT, /* The same, after a thread's end. */
+	FRAME_KIND_COUNT,
 } FrameKind;
 
 /* A node in the tree of call stacks. */

@@ -187,7 +187,9 @@ static void drop_user_state(SampleRecord *sample)
 	sample->header.size_bytes = sizeof(*sample);
 	sample->process_addr = 0;
 	sample->has_registers = false;
-	sample->stack_end = STACK_NOT_TAKEN;
+	sample->stack_end = sample->in_kernel && sample->stack_end != STACK_NOT_TAKEN
+				    ? STACK_IN_EXEC
+				    : STACK_NOT_TAKEN;
 	sample->top_bytes = sample->frame_count = 0;
 	memset(sample->registers, 0, sizeof(sample->registers));
 }

@@ -88,13 +88,18 @@ static Recent *find_recent(CallTree *tree, guint tid, GArray *space, guint root)
 guint call_tree_add(CallTree *tree, const SampleRecord *sample, GArray *space, const Stack *stack)
 {
 	static const FrameKind roots[] = {
-		[STACK_WHOLE] = FRAME_START, [STACK_CUT] = FRAME_CUT, [STACK_BROKEN] = FRAME_BROKEN
+		[STACK_WHOLE] = FRAME_START,   [STACK_CUT] = FRAME_CUT,
+		[STACK_BROKEN] = FRAME_BROKEN, [STACK_IN_EXEC] = FRAME_EXEC,
+		[STACK_IN_EXIT] = FRAME_EXIT,
 	};
 
 	if (stack->end == STACK_NOT_TAKEN)
 		return NO_FRAME;
 
 	guint caller = find_mark(tree, roots[stack->end], NO_FRAME);
+	if (stack->end == STACK_IN_EXEC || stack->end == STACK_IN_EXIT)
+		return caller;
+
 	Recent *recent = find_recent(tree, sample->tid, space, caller);
 	for (guint depth = 0; depth < stack->count + sample->in_kernel; depth++) {
 		ProcessAddr address = depth < stack->count

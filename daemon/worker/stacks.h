@@ -10,8 +10,8 @@
 typedef struct Stacks Stacks;
 
 typedef struct {
-	guint end;   /* STACK_NOT_TAKEN, STACK_WHOLE, STACK_CUT or STACK_BROKEN. */
-	guint count; /* Each of these is within a mapping. */
+	guint end;			       /* Any but STACK_NEEDS_TABLE and STACK_GOES_ON. */
+	guint count;			       /* Each of these is within a mapping. */
 	ProcessAddr callers[MAX_STACK_FRAMES]; /* The innermost first. */
 } Stack;
 

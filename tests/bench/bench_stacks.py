@@ -13,9 +13,8 @@ from profilers import PERF_DATA, PERF_QUICK_EXIT, perf_attached, perfd_attached,
 PERF_RATE_HZ = 999
 PERF_STACKS = ("--call-graph", "dwarf", "-F", str(PERF_RATE_HZ))
 FIRST_FRAME = re.compile(r"\b(main|__libc_start_(call_)?main\w*|start_thread|_*clone3?)\b")
-# A thread that ends gives up its memory, and so its stack, but is already in its first function.
-# perf takes no samples from then on.
-ENDED_THREAD = "[cut];start_thread;"
+# A thread that has ended has no stack. perf takes no samples from then on.
+ENDED_THREAD = "[exit];"
 LEAST_WHOLE = 0.999
 SIZE_LENGTH_S = 60
 TREE_LENGTH_S = 10

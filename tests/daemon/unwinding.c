@@ -83,7 +83,8 @@ static const char *site_name(const Profile *profile, guint id)
 /* Such as "START _start main middle spin". */
 static char *stack_text(const Profile *profile, const SampleRow *sample)
 {
-	static const char *const marks[] = { NULL, "START", "CUT", "BROKEN", "FOLDED" };
+	static const char *const marks[] = { NULL,     "START", "CUT", "BROKEN",
+					     "FOLDED", "EXEC",	"EXIT" };
 	GString *text = g_string_new(site_name(profile, sample->site));
 
 	for (guint at = sample->caller; at != NO_FRAME; at = frame_at(profile, at)->caller) {
@@ -202,6 +203,35 @@ Test(unwinding, vfork_keeps_its_caller)
 	cr_expect_gt(share_of(profile, "^" FROM_MAIN "calls_vfork \\S*vfork \\[kernel\\]$", false),
 		     0);
 	cr_expect_eq(share_of(profile, "^START (?!_start .* main middle)", false), 0);
+}
+
+/* The job fills 256 MB, which the kernel must free. */
+static void expect_teardown_under(const char *shape, const char *mark)
+{
+	g_autofree char *pattern = g_strdup_printf("^%s \\[kernel\\]$", mark);
+
+	shell("perfd record -F 2000 -o profile -- ./stacks %s", shape);
+
+	g_autoptr(Profile) profile = profile_load("profile", NULL);
+	g_autoptr(json_t) report = shell_json("perfd report --json profile");
+	g_autofree char *folded = shell_output("perfd export --format folded profile");
+	g_autofree char *name = g_strdup_printf("[%s];", shape);
+
+	cr_assert(profile);
+	cr_expect_gt(share_of(profile, pattern, false), 0);
+	cr_expect_eq(share_of(profile, "^CUT (_exit|execve) ", false), 0);
+	cr_expect_gt(report_number(json_object_get(report, "stacks"), "whole"), 0.98);
+	cr_expect(strstr(folded, name));
+}
+
+Test(unwinding, the_work_of_an_exit_has_a_mark_and_lacks_no_caller)
+{
+	expect_teardown_under("exit", "EXIT");
+}
+
+Test(unwinding, the_work_of_an_exec_has_a_mark_and_lacks_no_caller)
+{
+	expect_teardown_under("exec", "EXEC");
 }
 
 /* Under a daemon that is new, so that the first samples find no table. */

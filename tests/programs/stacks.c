@@ -174,6 +174,17 @@ FRAME void wander(unsigned long path, int depth)
 		wander(path / 4, depth - 1), sink |= 4;
 }
 
+FRAME void leave_much_behind(int by_exec)
+{
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	if (mmap(NULL, 256 << 20, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+		abort();
+	if (by_exec)
+		execl("/bin/true", "true", NULL);
+	_exit(0);
+}
+
 FRAME void middle(const char *shape)
 {
 	pthread_t thread;
@@ -202,6 +213,8 @@ FRAME void middle(const char *shape)
 		calls_library();
 	if (strcmp(shape, "vfork") == 0)
 		calls_vfork();
+	if (strcmp(shape, "exit") == 0 || strcmp(shape, "exec") == 0)
+		leave_much_behind(strcmp(shape, "exec") == 0);
 	if (strcmp(shape, "late") == 0)
 		calls_late_library();
 	if (strcmp(shape, "generated") == 0)

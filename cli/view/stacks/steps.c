@@ -76,7 +76,8 @@ void stack_steps_append(GArray *steps, const FunctionView *function, ElfVaddr ad
 const char *stack_steps_mark_name(FrameKind kind)
 {
 	static const char *const names[] = {
-		[FRAME_CUT] = "[cut]", [FRAME_BROKEN] = "[broken]", [FRAME_FOLDED] = "[folded]"
+		[FRAME_CUT] = "[cut]",	 [FRAME_BROKEN] = "[broken]", [FRAME_FOLDED] = "[folded]",
+		[FRAME_EXEC] = "[exec]", [FRAME_EXIT] = "[exit]",
 	};
 
 	return names[kind];

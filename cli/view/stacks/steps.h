@@ -27,7 +27,7 @@ typedef struct {
 /* Appends the StackSteps. A loop has the same steps before it, from whichever place in it. */
 void stack_steps_append(GArray *steps, const FunctionView *function, ElfVaddr address);
 
-/* "[cut]", "[broken]" or "[folded]"; NULL for the kinds of frame that need no mark. */
+/* Such as "[cut]"; NULL for the kinds of frame that need no mark. */
 const char *stack_steps_mark_name(FrameKind kind);
 
 /* "solve", or "loop solver.c:40". The caller frees it. */

@@ -97,11 +97,10 @@ static void set_loops_open(Presence *presence, const Frame *frame, bool open)
 
 static Tally *sum_for_end(StacksView *stacks, FrameKind end)
 {
-	Tally *const sums[] = { [FRAME_CALL] = &stacks->none,
-				[FRAME_START] = &stacks->whole,
-				[FRAME_CUT] = &stacks->cut,
-				[FRAME_BROKEN] = &stacks->broken,
-				[FRAME_FOLDED] = &stacks->folded };
+	Tally *const sums[] = { [FRAME_CALL] = &stacks->none,	  [FRAME_START] = &stacks->whole,
+				[FRAME_CUT] = &stacks->cut,	  [FRAME_BROKEN] = &stacks->broken,
+				[FRAME_FOLDED] = &stacks->folded, [FRAME_EXEC] = &stacks->whole,
+				[FRAME_EXIT] = &stacks->whole };
 
 	return sums[end];
 }
