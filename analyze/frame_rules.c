@@ -125,12 +125,22 @@ static void execute(Frame *frame, const Instruction *instruction)
 	}
 }
 
+/* As after `push %rbp; mov %rsp,%rbp`. */
+static bool has_frame_pointer(const Frame *frame)
+{
+	Value rbp = frame->registers[REGISTER_RBP];
+
+	return rbp.kind == VALUE_IN_FRAME && rbp.offset == -16 && frame->saved_at[0] == -16;
+}
+
 static UnwindRow describe(const Frame *frame)
 {
 	UnwindRow row = { .kind = UNWIND_NONE, .guessed = true };
 
-	/* The stack pointer if it will do; else rbp, or another that a caller's frame still has. */
-	for (guint i = 0; i <= UNWIND_SAVED_COUNT && row.kind == UNWIND_NONE; i++) {
+	/* A frame pointer first: a callee may pop its arguments, as V8's do, and so move rsp. Then
+	 * the stack pointer; else any register that a caller's frame still has. */
+	for (guint i = has_frame_pointer(frame); i <= UNWIND_SAVED_COUNT && row.kind == UNWIND_NONE;
+	     i++) {
 		guint base = i == 0 ? REGISTER_RSP : UNWIND_SAVED_REGISTER(i - 1);
 
 		if (frame->registers[base].kind == VALUE_IN_FRAME) {

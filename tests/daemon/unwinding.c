@@ -169,6 +169,11 @@ Test(unwinding, assembly_without_tables_is_walked_by_its_own_code)
 	expect_stack("bare", FROM_MAIN "bare_assembly");
 }
 
+Test(unwinding, a_callee_that_pops_its_arguments_leaves_its_caller_walkable)
+{
+	expect_stack("popped", FROM_MAIN "popped_assembly");
+}
+
 Test(unwinding, assembly_that_cannot_be_walked_gets_no_invented_caller)
 {
 	expect_stack("lost", "BROKEN lost_assembly");

@@ -77,6 +77,7 @@ FRAME void handler(int number)
 void traps_at_once(void);
 void bare_assembly(void);
 void lost_assembly(void);
+void popped_assembly(void);
 __asm__(".text\n"
 	".type traps_at_once, @function\n"
 	"traps_at_once: .cfi_startproc; ud2; .cfi_endproc\n"
@@ -88,6 +89,15 @@ __asm__(".text\n"
 	"1: inc %rbp; jnz 1b\n"
 	"mov %rbx, %rsp; mov (%rsp), %rbx; mov 8(%rsp), %rbp; add $24, %rsp; ret\n"
 	".size bare_assembly, . - bare_assembly\n"
+	/* No unwind table, and a callee that pops its argument, as in V8. */
+	".type pops_argument, @function\n"
+	"pops_argument: ret $8\n"
+	".size pops_argument, . - pops_argument\n"
+	".type popped_assembly, @function\n"
+	"popped_assembly: push %rbp; mov %rsp, %rbp; push $1; call pops_argument; mov $1, %eax\n"
+	"1: inc %rax; jnz 1b\n"
+	"mov %rbp, %rsp; pop %rbp; ret\n"
+	".size popped_assembly, . - popped_assembly\n"
 	/* Nothing says where its frame is, and a stale return address lies on top. */
 	".type lost_assembly, @function\n"
 	"lost_assembly: and $-4096, %rsp; lea handler+5(%rip), %rax; push %rax; push %rax\n"
@@ -207,6 +217,8 @@ FRAME void middle(const char *shape)
 		traps_at_once();
 	if (strcmp(shape, "bare") == 0)
 		bare_assembly();
+	if (strcmp(shape, "popped") == 0)
+		popped_assembly();
 	if (strcmp(shape, "lost") == 0)
 		lost_assembly();
 	if (strcmp(shape, "library") == 0)
