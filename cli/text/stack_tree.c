@@ -209,7 +209,10 @@ static void add_row(Printer *printer, Table *table, Row *row)
 
 	format_add_share(table, view_share(view, node->total));
 	table_add(table, "%s", shows_self ? format_share(view_share(view, node->self)).text : "");
-	table_add(table, "%s", step->loop ? format_count(step->loop->id).text : "");
+	if (step->loop)
+		table_add(table, "%u", step->loop->id);
+	else
+		table_add(table, "%s", "");
 	table_add_styled(table, step->loop ? STYLE_ACCENT : STYLE_PLAIN, "%s%s", margin, title);
 	table_add_styled(table, STYLE_FAINT, "%s",
 			 enters_module ? step->function->module->name : "");
