@@ -64,6 +64,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
+static const struct argp_child children[] = { { .argp = &view_options_argp },
+					      { .argp = &source_options_argp },
+					      { 0 } };
+
 static const struct argp parser = {
 	.options = option_list,
 	.parser = parse_option,
@@ -75,7 +79,7 @@ static const struct argp parser = {
 	       "  perfd annotate\n"
 	       "  perfd annotate --function relax --asm\n"
 	       "  perfd annotate run.perfd --file heat.c --source-map /build=$HOME/src",
-	.children = source_options_children,
+	.children = children,
 };
 
 int command_annotate(int argc, char **argv, GError **error)

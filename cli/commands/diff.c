@@ -37,6 +37,8 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
+static const struct argp_child children[] = { { .argp = &view_options_argp_without_input }, { 0 } };
+
 static const struct argp parser = {
 	.options = options,
 	.parser = parse_option,
@@ -46,7 +48,7 @@ static const struct argp parser = {
 	       "Examples:\n"
 	       "  perfd diff before.perfd after.perfd\n"
 	       "  perfd diff main.perfd branch.perfd --fail-above 5%",
-	.children = view_options_children,
+	.children = children,
 };
 
 static View *open_view(ViewOptions options, const char *input, GError **error)

@@ -95,6 +95,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
+static const struct argp_child children[] = { { .argp = &view_options_argp_without_json },
+					      { .argp = &source_options_argp },
+					      { 0 } };
+
 static const struct argp parser = {
 	.options = option_list,
 	.parser = parse_option,
@@ -108,7 +112,7 @@ static const struct argp parser = {
 	       "  perfd export --format html -o heat.html\n"
 	       "  perfd export --format pprof -o heat.pb.gz\n"
 	       "  perfd export run.perfd --format folded | flamegraph.pl >flames.svg",
-	.children = source_options_children,
+	.children = children,
 };
 
 /* A slip of the hand, as in `-o run.perfd`, must not cost a recording. */

@@ -9,6 +9,8 @@
 #include "cli/options/source_options.h"
 #include "cli/top/own_session.h"
 
+#define KEY_ROTATE 256
+
 static const char help[] =
 	"Shows the hot loops live, with their shares of the last seconds and of the whole run. "
 	"Enter opens a loop's source and page, and q quits. Given a target, it samples it until "
@@ -23,10 +25,19 @@ typedef struct {
 	Sources *sources;
 } Arguments;
 
+static const struct argp_option refused_options[] = {
+	{ "rotate", KEY_ROTATE, "TIME", OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
 static error_t parse_option(int key, G_GNUC_UNUSED char *text, struct argp_state *state)
 {
 	Arguments *arguments = state->input;
 
+	if (key == KEY_ROTATE)
+		argp_failure(state, argp_err_exit_status, 0,
+			     "top keeps no file to rotate; use `perfd start --rotate`, and then "
+			     "`perfd top`");
 	if (key != ARGP_KEY_INIT)
 		return ARGP_ERR_UNKNOWN;
 	state->child_inputs[0] = &arguments->session;
@@ -43,11 +54,8 @@ static bool check(const Arguments *arguments, GError **error)
 	if (targets + !!arguments->view.input > 1)
 		return error_set_usage(error, "top takes one target or one session, as in "
 					      "`perfd top --pid 4242`");
-	if (arguments->session.json || arguments->view.json)
+	if (arguments->view.json)
 		return error_set_usage(error, "top has no JSON; use `perfd report --json`");
-	if (worker->rotate_seconds > 0)
-		return error_set_usage(error, "top keeps no file to rotate; use `perfd start "
-					      "--rotate`, and then `perfd top`");
 	if (targets && arguments->view.filter.tid)
 		return error_set_usage(error, "--thread needs a session; use `perfd start`, and "
 					      "then `perfd top --thread`");
@@ -82,12 +90,13 @@ static int run(Arguments *arguments, GError **error)
 int command_top(int argc, char **argv, GError **error)
 {
 	const struct argp_child children[] = {
-		{ &session_choices_argp, 0, "To sample a target:", 1 },
+		{ &session_choices_live_argp, 0, "To sample a target:", 1 },
 		{ &view_options_live_argp, 0, "To follow a session, and for what is shown:", 2 },
-		{ &source_options_argp, 0, NULL, 2 },
+		{ &source_options_argp, 0, NULL, 3 },
 		{ 0 },
 	};
-	const struct argp parser = { .parser = parse_option,
+	const struct argp parser = { .options = refused_options,
+				     .parser = parse_option,
 				     .args_doc = "--pid PID\n[NAME|FILE]",
 				     .doc = help,
 				     .children = children };

@@ -1,6 +1,5 @@
 #include "cli/options/source_options.h"
 
-#include "cli/options/view_options.h"
 #include "cli/view/source/source.h"
 
 enum {
@@ -24,7 +23,3 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 const struct argp source_options_argp = { .options = option_list, .parser = parse_option };
-
-const struct argp_child source_options_children[] = { { .argp = &view_options_argp },
-						      { .argp = &source_options_argp },
-						      { 0 } };

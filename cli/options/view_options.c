@@ -8,6 +8,8 @@
 #include "store/folder.h"
 #include "store/periods.h"
 
+#define CHILD_COUNT 3
+
 enum {
 	OPTION_JSON = 0x1000,
 	OPTION_CORES,
@@ -19,10 +21,29 @@ enum {
 	OPTION_TOP
 };
 
-static const struct argp_option option_list[] = {
+static const struct argp_option input_option_list[] = {
 	{ "input", 'i', "NAME|FILE", 0,
 	  "The session or file to read (default: your latest session)", 0 },
+	{ 0 },
+};
+
+static const struct argp_option json_option_list[] = {
 	{ "json", OPTION_JSON, NULL, 0, "Print JSON, with every list complete", 0 },
+	{ 0 },
+};
+
+/* A command that has no use for one of those can still say what to do instead. */
+static const struct argp_option hidden_input_option_list[] = {
+	{ "input", 'i', "NAME|FILE", OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+static const struct argp_option hidden_json_option_list[] = {
+	{ "json", OPTION_JSON, NULL, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+static const struct argp_option option_list[] = {
 	{ "thread", OPTION_THREAD, "TID", 0, "Count only this thread's samples", 0 },
 	{ "top", OPTION_TOP, "N", 0, "Show the N hottest of each list", 0 },
 	{ "uarch", OPTION_UARCH, "NAME", 0, "Model this CPU, such as skylake or znver3", 0 },
@@ -88,8 +109,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	}
 }
 
-const struct argp view_options_live_argp = { .options = option_list, .parser = parse_option };
-
 static const struct argp_option part_option_list[] = {
 	{ "cores", OPTION_CORES, "KIND", 0,
 	  "On a hybrid CPU, count only the samples of performance or efficiency cores", 0 },
@@ -114,7 +133,8 @@ static error_t parse_part_option(int key, char *argument, struct argp_state *sta
 	double seconds = 0;
 
 	if (key == ARGP_KEY_INIT)
-		state->child_inputs[0] = options;
+		for (guint i = 0; i < CHILD_COUNT; i++)
+			state->child_inputs[i] = options;
 	else if (key == OPTION_CORES)
 		options->filter.cores = parse_cores(state, argument);
 	else if (key == OPTION_PID)
@@ -133,10 +153,33 @@ static error_t parse_part_option(int key, char *argument, struct argp_state *sta
 	return 0;
 }
 
-static const struct argp_child whole_children[] = { { .argp = &view_options_live_argp }, { 0 } };
+static const struct argp common_argp = { .options = option_list, .parser = parse_option };
+static const struct argp input_argp = { .options = input_option_list, .parser = parse_option };
+static const struct argp json_argp = { .options = json_option_list, .parser = parse_option };
+static const struct argp no_input = { .options = hidden_input_option_list, .parser = parse_option };
+static const struct argp no_json = { .options = hidden_json_option_list, .parser = parse_option };
+
+static const struct argp_child with_both[CHILD_COUNT + 1] = { { .argp = &common_argp },
+							      { .argp = &input_argp },
+							      { .argp = &json_argp } };
+static const struct argp_child without_json[CHILD_COUNT + 1] = { { .argp = &common_argp },
+								 { .argp = &input_argp },
+								 { .argp = &no_json } };
+static const struct argp_child without_input[CHILD_COUNT + 1] = { { .argp = &common_argp },
+								  { .argp = &no_input },
+								  { .argp = &json_argp } };
+
 const struct argp view_options_argp = { .options = part_option_list,
 					.parser = parse_part_option,
-					.children = whole_children };
+					.children = with_both };
+const struct argp view_options_argp_without_json = { .options = part_option_list,
+						     .parser = parse_part_option,
+						     .children = without_json };
+const struct argp view_options_argp_without_input = { .options = part_option_list,
+						      .parser = parse_part_option,
+						      .children = without_input };
+const struct argp view_options_live_argp = { .parser = parse_part_option,
+					     .children = without_json };
 const struct argp_child view_options_children[] = { { .argp = &view_options_argp }, { 0 } };
 
 static bool check_filter(const Profile *profile, ViewFilter filter, GError **error)

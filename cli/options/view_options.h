@@ -22,7 +22,10 @@ typedef struct {
  * command leaves as the profile. */
 extern const struct argp_child view_options_children[];
 extern const struct argp view_options_argp;
-/* Without --pid, --rank, --cores and --since, for a command that follows a session. */
+/* These leave --json or --input out of the help. It is for the command to refuse it. */
+extern const struct argp view_options_argp_without_json;
+extern const struct argp view_options_argp_without_input;
+/* Without --json, and with no --pid, --rank, --cores or --since: for following a session. */
 extern const struct argp view_options_live_argp;
 
 /* The values of options. Each exits, as argp does, after a mistake. */

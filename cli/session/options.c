@@ -30,14 +30,18 @@ static const struct argp_option options[] = {
 	{ "all", KEY_ALL, NULL, 0, "Profile every process (root only)", 0 },
 	{ "name", 'n', "NAME", 0, "Name the session (default: COMMAND-PID)", 0 },
 	{ "duration", 'd', "TIME", 0, "End by itself after this long, such as 30s or 5m", 0 },
-	{ "rotate", KEY_ROTATE, "TIME", 0, "Write a new profile this often, such as 60s", 0 },
-	{ "keep", KEY_KEEP, "TIME", 0, "With --rotate, delete older profiles (default: 24h)", 0 },
 	{ "budget", KEY_BUDGET, "PERCENT", 0, "The most that the job may be slowed (default: 1%)",
 	  0 },
 	{ "frequency", 'F', "HZ", 0, "Sample at this rate, whatever it costs", 0 },
 	{ "event", 'e', "EVENT", 0, "cycles or cpu-clock (default: cycles, if there is a PMU)", 0 },
 	{ "no-stacks", KEY_NO_STACKS, NULL, 0, "Take no call stacks", 0 },
 	{ "no-breakpoints", KEY_NO_BREAKPOINTS, NULL, 0, "Count no loop with breakpoints", 0 },
+	{ 0 },
+};
+
+static const struct argp_option kept_options[] = {
+	{ "rotate", KEY_ROTATE, "TIME", 0, "Write a new profile this often, such as 60s", 0 },
+	{ "keep", KEY_KEEP, "TIME", 0, "With --rotate, delete older profiles (default: 24h)", 0 },
 	{ "json", KEY_JSON, NULL, 0, "Describe the session in JSON", 0 },
 	{ 0 },
 };
@@ -90,6 +94,14 @@ static bool check_rotation(WorkerOptions *worker, GError **error)
 	return worker->rotate_seconds >= 1 || error_set(error, "--rotate takes 1s or more");
 }
 
+static void exit_on_error(struct argp_state *state, const GError *error)
+{
+	g_autofree char *message = error ? text_printable(error->message) : NULL;
+
+	if (message)
+		argp_failure(state, argp_err_exit_status, 0, "%s", message);
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	SessionChoices *choices = state->input;
@@ -120,15 +132,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case 'd':
 		read_time("--duration", text, &worker->duration_seconds, &error);
 		break;
-	case KEY_ROTATE:
-		read_time("--rotate", text, &worker->rotate_seconds, &error);
-		break;
-	case KEY_KEEP:
-		read_time("--keep", text, &worker->keep_seconds, &error);
-		break;
-	case ARGP_KEY_END:
-		check_rotation(worker, &error);
-		break;
 	case KEY_BUDGET:
 		if (!quantity_parse_percent(text, &wish->budget) || wish->budget == 0 ||
 		    wish->budget > 1)
@@ -149,21 +152,41 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case KEY_NO_BREAKPOINTS:
 		wish->without_breakpoints = true;
 		break;
-	case KEY_JSON:
-		choices->json = true;
-		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
-	if (error) {
-		g_autofree char *message = text_printable(error->message);
-
-		argp_failure(state, argp_err_exit_status, 0, "%s", message);
-	}
+	exit_on_error(state, error);
 	return 0;
 }
 
-const struct argp session_choices_argp = { .options = options, .parser = parse_option };
+static error_t parse_kept_option(int key, char *text, struct argp_state *state)
+{
+	SessionChoices *choices = state->input;
+	WorkerOptions *worker = &choices->worker;
+	g_autoptr(GError) error = NULL;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = choices;
+	else if (key == KEY_ROTATE)
+		read_time("--rotate", text, &worker->rotate_seconds, &error);
+	else if (key == KEY_KEEP)
+		read_time("--keep", text, &worker->keep_seconds, &error);
+	else if (key == KEY_JSON)
+		choices->json = true;
+	else if (key == ARGP_KEY_END)
+		check_rotation(worker, &error);
+	else
+		return ARGP_ERR_UNKNOWN;
+	exit_on_error(state, error);
+	return 0;
+}
+
+const struct argp session_choices_live_argp = { .options = options, .parser = parse_option };
+
+static const struct argp_child children[] = { { .argp = &session_choices_live_argp }, { 0 } };
+const struct argp session_choices_argp = { .options = kept_options,
+					   .parser = parse_kept_option,
+					   .children = children };
 
 SessionChoices session_choices_init(void)
 {

@@ -15,6 +15,8 @@ typedef struct {
 
 /* An argp child, whose input is a SessionChoices. */
 extern const struct argp session_choices_argp;
+/* Without --rotate, --keep and --json, for a session that leaves no file. */
+extern const struct argp session_choices_live_argp;
 
 SessionChoices session_choices_init(void);
 void session_choices_deinit(SessionChoices *choices);
