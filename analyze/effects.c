@@ -49,6 +49,43 @@ bool instruction_copies(const Instruction *instruction)
 	}
 }
 
+static bool is_xmm(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_XMM;
+}
+
+static bool copies_whole_xmm(const Instruction *instruction)
+{
+	const ZydisDecodedOperand *operands = instruction->operands;
+
+	return is_xmm(&operands[0]) &&
+	       is_xmm(&operands[instruction->info.operand_count_visible - 1]) &&
+	       instruction->info.avx.mask.mode <= ZYDIS_MASK_MODE_DISABLED;
+}
+
+guint instruction_parked_bits(const Instruction *instruction)
+{
+	switch (instruction->info.mnemonic) {
+	case ZYDIS_MNEMONIC_MOVD:
+	case ZYDIS_MNEMONIC_VMOVD:
+	case ZYDIS_MNEMONIC_KMOVD:
+		return 32;
+	case ZYDIS_MNEMONIC_MOVQ:
+	case ZYDIS_MNEMONIC_VMOVQ:
+	case ZYDIS_MNEMONIC_KMOVQ:
+		return 64;
+	/* From one vector register to another, it moves them as integer vectors. */
+	case ZYDIS_MNEMONIC_MOVDQA:
+	case ZYDIS_MNEMONIC_VMOVDQA:
+	case ZYDIS_MNEMONIC_VMOVDQA32:
+	case ZYDIS_MNEMONIC_VMOVDQA64:
+		return copies_whole_xmm(instruction) ? 64 : 0;
+	default:
+		return 0;
+	}
+}
+
 bool instruction_adds_constant(const Instruction *instruction, gint64 *constant)
 {
 	ZydisMnemonic mnemonic = instruction->info.mnemonic;

@@ -17,6 +17,10 @@ guint operand_address_registers(const ZydisDecodedOperand *operand);
 
 /* Whether it copies its second operand, an integer, to its first; perhaps with more bits. */
 bool instruction_copies(const Instruction *instruction);
+/* gcc parks integers in vector and mask registers when it runs out of others, above all for AMD's
+ * cores. If this may move one into, out of or between those, from its last operand to its first,
+ * returns its size in bits; else 0. */
+guint instruction_parked_bits(const Instruction *instruction);
 /* Whether it adds a constant to its first operand, or subtracts one. */
 bool instruction_adds_constant(const Instruction *instruction, gint64 *constant);
 /* Whether its last two operands are one register, as when XOR clears it. */

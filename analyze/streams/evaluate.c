@@ -150,20 +150,12 @@ static bool run_linear(Symbols *symbols, const Instruction *instruction, Affine 
 /* Runs a move of one integer into or out of a spare register; false for any other instruction. */
 static bool run_parking(Symbols *symbols, const Instruction *instruction)
 {
-	switch (instruction->info.mnemonic) {
-	case ZYDIS_MNEMONIC_MOVD:
-	case ZYDIS_MNEMONIC_MOVQ:
-	case ZYDIS_MNEMONIC_VMOVD:
-	case ZYDIS_MNEMONIC_VMOVQ:
-	case ZYDIS_MNEMONIC_KMOVD:
-	case ZYDIS_MNEMONIC_KMOVQ:
-		break;
-	default:
+	if (instruction_parked_bits(instruction) == 0)
 		return false;
-	}
+	guint last = instruction->info.operand_count_visible - 1;
 	int to = spare_of(&instruction->operands[0]);
-	int from = spare_of(&instruction->operands[1]);
-	Affine value = from < 0 ? read_operand(symbols, instruction, 1)
+	int from = spare_of(&instruction->operands[last]);
+	Affine value = from < 0 ? read_operand(symbols, instruction, last)
 				: symbols_spare(symbols, (guint)from);
 
 	if (to < 0)

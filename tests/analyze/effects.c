@@ -42,3 +42,24 @@ Test(effects, an_address_by_rip_counts_from_the_next_instruction)
 	cr_expect(operand_is_variable(&lea.operands[1]));
 	cr_expect_not(operand_touches_memory(&lea, &lea.operands[1]));
 }
+
+Test(effects, an_integer_is_parked_by_moves_of_one_word_or_of_a_whole_xmm)
+{
+	static const struct {
+		const char *text;
+		guint bits;
+	} cases[] = {
+		{ "movd %eax, %xmm1", 32 },	   { "vmovq %xmm17, %rax", 64 },
+		{ "vmovq 8(%rsp), %xmm1", 64 },	   { "kmovd %k1, %eax", 32 },
+		{ "kmovq %rax, %k1", 64 },	   { "movdqa %xmm1, %xmm2", 64 },
+		{ "vmovdqa64 %xmm17, %xmm2", 64 }, { "vmovdqa64 %xmm17, %xmm2{%k1}", 0 },
+		{ "vmovdqa %ymm1, %ymm2", 0 },	   { "movdqa (%rax), %xmm2", 0 },
+		{ "movdqa %xmm2, (%rax)", 0 },	   { "mov %rax, %rbx", 0 },
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+		Instruction move = assemble(cases[i].text);
+
+		cr_expect_eq(instruction_parked_bits(&move), cases[i].bits, "%s", cases[i].text);
+	}
+}

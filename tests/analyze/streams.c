@@ -81,6 +81,10 @@ Test(streams, pointers_may_be_parked_in_vector_and_mask_registers)
 			"vmovupd %zmm0, (%rdx,%rax); add $64, %rax",
 			"a64 b64");
 	expect_accesses("movq %xmm1, %rdx; mov (%rdx), %ebx; add $4, %rdx; movq %rdx, %xmm1", "a4");
+	expect_accesses(
+		"vmovdqa64 %xmm17, %xmm1; vmovq %xmm1, %rdx; mov (%rdx), %ebx; add $4, %rdx;"
+		"vmovq %rdx, %xmm17",
+		"a4");
 	expect_accesses("movq (%rsi), %xmm1; movq %xmm1, %rdx; mov (%rdx), %ebx; add $8, %rsi",
 			"a8 b*");
 }

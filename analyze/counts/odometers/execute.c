@@ -321,34 +321,15 @@ static gint find_word(Machine *machine, const Run *run, const Instruction *instr
 	return find_cell(machine, run, instruction, &operand);
 }
 
-/* gcc keeps integers in vector registers when it runs out of others, above all for AMD's cores. It
- * moves them from one to another as integer vectors. */
 static bool move_through_vector(Machine *machine, Run *run, const Instruction *instruction)
 {
 	const ZydisDecodedOperand *to = &instruction->operands[0];
 	const ZydisDecodedOperand *from =
 		&instruction->operands[MAX(instruction->info.operand_count_visible, 1) - 1];
-	guint size_bits = 64;
+	guint size_bits = instruction_parked_bits(instruction);
 
-	switch (instruction->info.mnemonic) {
-	case ZYDIS_MNEMONIC_MOVD:
-	case ZYDIS_MNEMONIC_VMOVD:
-		size_bits = 32;
-		break;
-	case ZYDIS_MNEMONIC_MOVQ:
-	case ZYDIS_MNEMONIC_VMOVQ:
-		break;
-	case ZYDIS_MNEMONIC_MOVDQA:
-	case ZYDIS_MNEMONIC_VMOVDQA:
-	case ZYDIS_MNEMONIC_VMOVDQA32:
-	case ZYDIS_MNEMONIC_VMOVDQA64:
-		if (is_vector(to) && is_vector(from) && to->size == 128 &&
-		    instruction->info.avx.mask.mode <= ZYDIS_MASK_MODE_DISABLED)
-			break;
+	if (size_bits == 0)
 		return false;
-	default:
-		return false;
-	}
 
 	/* That is a floating-point constant, and would only use up a cell. */
 	if (is_global(from))
