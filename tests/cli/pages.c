@@ -1,6 +1,7 @@
 /* `perfd loop` and `perfd function`, on the example profile. */
 #include <criterion/criterion.h>
 
+#include "store/function_codec.h"
 #include "tests/support/example.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
@@ -33,6 +34,54 @@ Test(pages, a_loop_has_its_coverage_source_chain_and_rows)
 	expect_text(text, "The longest recurrence: 2 instructions, 8 cycles over 1 iteration");
 	expect_text(text, "50.0%  0x1004   *  mulsd");
 	expect_text(text, "scale.h:2");
+}
+
+Test(pages, an_outer_loop_has_a_row_for_its_inner_loop_and_counts_it_apart)
+{
+	g_autofree char *text = shell_output("perfd loop 2 heat.perfd --uarch skylake | tr -s ' '");
+
+	expect_text(text, "Coverage 8.0% in its own code, 78.0% (780 ms) with inner loops\n");
+	expect_text(text, "\n 2 8.0% 78.0% heat.c:4-7 - 1 outermost\n"
+			  " └ 1 70.0% 70.0% heat.c:5-6 0% 8.0 recurrence 1 innermost\n");
+	expect_text(text, "One iteration, without the loops inside\n Size 3 instructions");
+}
+
+/* `relax_1` and so on, each with fewer samples than the one before. The first is in a library. */
+static void write_with_namesakes(const char *path, guint count)
+{
+	g_autoptr(ProfileWriter) writer = profile_writer_create(path, &example_session, NULL);
+
+	example_put_rows(writer, NULL);
+	profile_writer_put_module(writer, 2, &(ModuleRow){ .path = "/lib/libheat.so" });
+	for (guint i = 1; i <= count; i++) {
+		g_autoptr(Function) function = example_function();
+		SiteRow site = { i == 1 ? 2 : 0, (gint)i, function->entry };
+
+		g_free(function->name);
+		function->name = g_strdup_printf("relax_%u", i);
+		g_autoptr(GBytes) encoded = function_encode(function);
+
+		profile_writer_put_function(writer, i, site.module, encoded);
+		profile_writer_put_site(writer, 6 + i, &site);
+		profile_writer_add_samples(
+			writer, &(SampleRow){ .site = 6 + i, .count = 50 - i, .weight = 50 - i });
+	}
+	cr_assert(profile_writer_commit(writer, false, NULL));
+}
+
+Test(pages, a_function_names_the_others_that_match_hottest_first)
+{
+	write_with_namesakes("few", 2);
+	write_with_namesakes("many", 7);
+	g_autofree char *few = shell_output("COLUMNS=200 perfd function rela few");
+	g_autofree char *many = shell_output("COLUMNS=200 perfd function rela many");
+	g_autofree char *whole = shell_output("perfd function relax many");
+
+	expect_text(few, "Function relax\n");
+	expect_text(few, "Also matches relax_1 in libheat.so; relax_2\n");
+	expect_text(many,
+		    "relax_1 in libheat.so; relax_2; relax_3; relax_4; relax_5; and 2 more\n");
+	cr_expect_null(strstr(whole, "Also matches"));
 }
 
 Test(pages, json_has_each_instructions_time_and_cost)

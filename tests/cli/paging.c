@@ -194,3 +194,29 @@ Test(paging, time_with_interrupts_off_is_explained_for_a_timer)
 
 	expect_text(text, "finish_task_switch.isra.0 is the kernel's work with interrupts off");
 }
+
+Test(paging, the_note_on_interrupts_sums_its_functions_and_needs_three_percent)
+{
+	json_decref(report_with((KernelSamples[]){ { "finish_task_switch", FROM_MUNMAP, 20 },
+						   { "_raw_spin_unlock_irq", FROM_MUNMAP, 15 },
+						   { 0 } }));
+	g_autofree char *both = shell_output("COLUMNS=200 perfd report p");
+
+	example_alter("p", "DELETE FROM samples WHERE count = 15");
+	g_autofree char *one = shell_output("COLUMNS=200 perfd report p");
+
+	expect_text(both, "The time in finish_task_switch, _raw_spin_unlock_irq is the kernel's");
+	expect_text(one, "finish_task_switch");
+	cr_expect_null(strstr(one, "interrupts off"));
+}
+
+Test(paging, a_pmu_needs_no_note_on_interrupts)
+{
+	json_decref(
+		report_with((KernelSamples[]){ { "finish_task_switch", FROM_MUNMAP, 50 }, { 0 } }));
+	example_alter("p", "UPDATE session SET event = 1; UPDATE samples SET event = 1");
+	g_autofree char *text = shell_output("COLUMNS=200 perfd report p");
+
+	expect_text(text, "finish_task_switch");
+	cr_expect_null(strstr(text, "interrupts off"));
+}
