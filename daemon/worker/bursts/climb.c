@@ -10,12 +10,12 @@
 #define ROUGH_ERROR 0.2
 /* Over the root of the samples, the error that more of them will take away by themselves. */
 #define PASSING_ERROR 1.5
-/* A count with this error is worth more than any timing. */
-#define FAIR_ERROR 0.1
-/* So is an odometer with this one, since it gets better by itself. */
+/* An odometer with this error is worth more than a timing, since it gets better by itself. */
 #define FAIR_SPEED_ERROR 0.5
-/* Until a loop has so many, its registers may yet give a count for nothing. Credit keeps. */
+/* Until a loop has so many, its registers may yet give a count for nothing. Credit keeps, but
+ * only until the session has the second number. */
 #define SAMPLES_BEFORE_BURSTS 70
+#define SAMPLES_BEFORE_ALL_BURSTS 1200
 #define GOOD_BRANCH_ERROR 0.1
 /* Beside a count of the loop: a branch's ratio, and trips that lead to no count. */
 #define BRANCH_IMPORTANCE 0.05
@@ -39,7 +39,12 @@
 #define WORTH_A_CHANGE 0.7
 /* Longer laps would outlast their bursts. */
 #define LONGEST_LAP_NS 40e6
-#define WORST_TIMING_ERROR 0.4
+/* A burst that lasts long holds up all others, and so gives few figures. */
+#define HOLDING_NS 3e9
+#define PACE_ERROR 0.03
+/* A count by the samples needs no bursts, so its error weighs this much. */
+#define OF_COUNTED_ERROR 0.6
+#define WORST_ERROR 0.4
 /* A block whose time was too short for a survey is taken to run at least this often. */
 #define UNTIMED_SPACING_NS 1000
 
@@ -53,13 +58,21 @@ static const Rung *rung_at(const Climb *climb, guint rung)
 	return &climb->nest->rungs[rung];
 }
 
-static bool has_count(const Climb *climb, BlockId block, double most_error)
+/* Of the block's count without bursts, less what more samples will take away; infinite for none. */
+static double find_lasting_error(const Climb *climb, BlockId block)
 {
 	const FunctionCensus *function = census_function(census_of(climb), block.function);
 	Measure executions = estimate_executions(climb->unaided, block);
 	double passing_error = PASSING_ERROR / sqrt(MAX(function->whole.total.samples, 1));
 
-	return measure_is_known(executions) && executions.error <= hypot(most_error, passing_error);
+	return measure_is_known(executions)
+		       ? sqrt(MAX(pow(executions.error, 2) - pow(passing_error, 2), 0))
+		       : INFINITY;
+}
+
+static bool has_count(const Climb *climb, BlockId block, double most_error)
+{
+	return find_lasting_error(climb, block) <= most_error;
 }
 
 /* The block's share of all time if it is a hot branch of the loop with no count, or else 0. */
@@ -81,8 +94,9 @@ static double branch_share(const Climb *climb, const HotLoop *loop, guint block)
 bool climb_is_needed(const Climb *climb, const HotLoop *loop)
 {
 	BlockId header = { loop->function, function_loop(loop->code, loop->loop)->header };
+	double samples = census_total_time(census_of(climb)).samples;
 
-	if (loop->share * census_total_time(census_of(climb)).samples < SAMPLES_BEFORE_BURSTS)
+	if (loop->share * samples < SAMPLES_BEFORE_BURSTS && samples < SAMPLES_BEFORE_ALL_BURSTS)
 		return false;
 	for (guint i = 0; i < loop->code->blocks->len; i++)
 		if (branch_share(climb, loop, i) > 0)
@@ -270,20 +284,32 @@ static double find_doubt(const Climb *climb, BlockId block)
 	return measure_is_known(executions) ? MIN(pow(executions.error / ROUGH_ERROR, 2), 1) : 1;
 }
 
-/* Where a chain can end in a timing. */
+/* Where a chain can end. Zeros stand for nowhere. */
 typedef struct {
 	guint rung;
-	ErrandKind kind;
-	double error; /* To be expected of the whole chain. */
+	ErrandKind kind; /* ERRAND_ROUNDS where the links are all that it needs. */
+	double error;	 /* To be expected. */
 	double importance;
-} Timing;
+} Ending;
 
-/* For a rung that has been surveyed. Its error is the timing's alone. */
-static Timing find_timing(const Climb *climb, guint rung)
+/* By what the samples have counted. Its error is without the links'. */
+static Ending find_counted(const Climb *climb, guint rung)
+{
+	double error = find_lasting_error(climb, rung_at(climb, rung)->id);
+
+	if (error <= GOOD_ERROR || has_speed(climb, rung, ODOMETER_CHAIN))
+		return (Ending){ rung, ERRAND_ROUNDS, .error = 0 };
+	if (has_speed(climb, rung, ODOMETER_UNEVEN))
+		return (Ending){ rung, ERRAND_PACE, .error = PACE_ERROR };
+	return (Ending){ rung, ERRAND_ROUNDS, .error = OF_COUNTED_ERROR * error };
+}
+
+/* For a rung that has been surveyed. Its error is without the links'. */
+static Ending find_timing(const Climb *climb, guint rung)
 {
 	const Gauge *rate = rate_of(climb, rung);
 	double lap_ns = expect_spacing_ns(climb, rung);
-	Timing timing = { rung, ERRAND_WINDOW, .error = INFINITY };
+	Ending timing = { rung, ERRAND_WINDOW, .error = INFINITY };
 	Course course;
 
 	if (rate->gap_ns < LONGEST_LAP_NS && !stopwatch_is_failing(&rate->stopwatch) &&
@@ -293,7 +319,7 @@ static Timing find_timing(const Climb *climb, guint rung)
 	} else if (rung_find_quiet_addr(rung_at(climb, rung), census_of(climb))) {
 		timing.error = window_find_error(lap_ns, climb->hit_cost_ns);
 	}
-	timing.error = hypot(hypot(timing.error, TIMING_ERROR),
+	timing.error = hypot(hypot(timing.error, TIMING_ERROR + rate->gap_ns / HOLDING_NS),
 			     INSTANTS_ERROR * INSTANT_NS / (INSTANT_NS + lap_ns));
 	return timing;
 }
@@ -321,81 +347,74 @@ static double find_work_variation(const Climb *climb, guint rung)
 	return 0;
 }
 
-/* True if the chain can end here in what the samples have counted; its wants are then added. */
-static bool want_counted(Climb *climb, guint rung, double share, bool is_fair)
-{
-	bool is_counted = has_count(climb, rung_at(climb, rung)->id, GOOD_ERROR) ||
-			  has_speed(climb, rung, ODOMETER_CHAIN);
+typedef struct {
+	double importance;
+	double variance; /* That the links so far are likely to add. */
+	Ending best;
+	Ending survey; /* The first rung that needs one. */
+} Search;
 
-	if (!is_counted && (is_fair || !has_speed(climb, rung, ODOMETER_UNEVEN)))
+static void consider(Search *search, Ending ending, double weight)
+{
+	ending.error = weight * sqrt(search->variance + pow(ending.error, 2));
+	ending.importance = search->importance;
+	if (ending.error < (search->best.importance > 0 ? search->best.error : WORST_ERROR))
+		search->best = ending;
+}
+
+/* False if no rung from this one on can do better. */
+static bool try_rung(const Climb *climb, guint rung, Search *search)
+{
+	const Gauge *rate = rate_of(climb, rung);
+
+	search->variance += rung > 0 ? expect_step_variance(climb, rung) : 0;
+	if ((search->best.importance > 0 &&
+	     sqrt(search->variance + pow(TIMING_ERROR, 2)) >= search->best.error) ||
+	    (search->survey.importance > 0 && sqrt(search->variance) > UNSURVEYED_ERROR))
 		return false;
-	want_links(climb, rung, share);
-	if (!is_counted)
-		want_rate(climb, ERRAND_PACE, rung, share);
-	return true;
+	search->importance *= is_outlasted(climb, rung) ? OUTLASTED_IMPORTANCE : 1;
+
+	Ending counted = find_counted(climb, rung);
+	consider(search, counted, 1);
+	if (counted.error <= UNSURVEYED_ERROR)
+		search->survey.importance = 0;
+	if (counted.error <= UNSURVEYED_ERROR || !climb_find_timing_addr(climb, rung))
+		return true;
+	if (needs_survey(rate)) {
+		if (search->survey.importance == 0)
+			search->survey =
+				(Ending){ rung, ERRAND_SURVEY, .importance = search->importance };
+		return true;
+	}
+	if (isfinite(rate->gap_ns))
+		consider(search, find_timing(climb, rung),
+			 rate->spacing_ns > 0 ? WORTH_A_CHANGE : 1);
+	return isfinite(rate->gap_ns);
 }
 
 static void want_count(Climb *climb, double share)
 {
-	Timing best = { .error = WORST_TIMING_ERROR };
-	Timing unsurveyed = { 0 };
-	double variance = 0;
-	guint roughly_counted = 0;
+	Search search = { .importance = share };
+	const Ending *best = &search.best;
 	guint rung = 0;
-	bool is_fair = false;
 
-	for (; rung < climb->nest->count && (rung == 0 || can_reach(climb, rung)); rung++) {
-		BlockId block = rung_at(climb, rung)->id;
-		const Gauge *rate = rate_of(climb, rung);
-		bool turns_fair = !is_fair && has_count(climb, block, FAIR_ERROR);
-
-		variance += rung > 0 ? expect_step_variance(climb, rung) : 0;
-		if (best.importance > 0 && sqrt(variance + pow(TIMING_ERROR, 2)) >= best.error)
-			break;
-		if (unsurveyed.importance > 0 && sqrt(variance) > UNSURVEYED_ERROR)
-			break;
-		if (is_outlasted(climb, rung))
-			share *= OUTLASTED_IMPORTANCE;
-		is_fair |= turns_fair;
-		if (want_counted(climb, rung, share, is_fair))
-			return;
-		if (turns_fair) {
-			want_links(climb, rung, share);
-			share *= rung > 0 ? find_doubt(climb, block) : 1;
-			best.importance = unsurveyed.importance = 0;
-		}
-		if (roughly_counted == 0 && has_count(climb, block, ROUGH_ERROR))
-			roughly_counted = rung;
-		if (is_fair || !climb_find_timing_addr(climb, rung))
-			continue;
-		if (needs_survey(rate) && unsurveyed.importance == 0)
-			unsurveyed = (Timing){ rung, ERRAND_SURVEY, .importance = share };
-		if (needs_survey(rate))
-			continue;
-		if (isinf(rate->gap_ns))
-			break;
-
-		Timing timing = find_timing(climb, rung);
-		timing.error = sqrt(variance + pow(timing.error, 2));
-		timing.error *= rate->spacing_ns > 0 ? WORTH_A_CHANGE : 1;
-		timing.importance = share;
-		if (timing.error < best.error)
-			best = timing;
-	}
-	if (unsurveyed.importance > 0)
-		want_rate(climb, ERRAND_SURVEY, unsurveyed.rung, unsurveyed.importance);
-	if (best.importance > 0) {
-		want_links(climb, best.rung, best.importance);
-		want_rate(climb, best.kind, best.rung, best.importance);
-		rate_of(climb, best.rung)->stopwatch.work_variation =
-			find_work_variation(climb, best.rung);
-	} else if (unsurveyed.importance > 0) {
+	while (rung < climb->nest->count && (rung == 0 || can_reach(climb, rung)) &&
+	       try_rung(climb, rung, &search))
+		rung++;
+	if (search.survey.importance > 0)
+		want_rate(climb, ERRAND_SURVEY, search.survey.rung, search.survey.importance);
+	else if (best->rung == 0 && climb->nest->count > 1 && can_reach(climb, 1))
+		want_links(climb, 1,
+			   share * TRIPS_IMPORTANCE *
+				   (is_outlasted(climb, 1) ? OUTLASTED_IMPORTANCE : 1));
+	if (best->importance == 0)
 		return;
-	} else if (roughly_counted > 0) {
-		want_links(climb, roughly_counted, share);
-	} else {
-		want_links(climb, rung > 1, share * TRIPS_IMPORTANCE);
-	}
+	want_links(climb, best->rung, best->importance);
+	if (best->kind != ERRAND_ROUNDS)
+		want_rate(climb, best->kind, best->rung, best->importance);
+	if (best->kind == ERRAND_LAPS)
+		rate_of(climb, best->rung)->stopwatch.work_variation =
+			find_work_variation(climb, best->rung);
 }
 
 static void want_branches(Climb *climb, const HotLoop *loop)

@@ -11,6 +11,8 @@
  * The first is also the most, so that a gauge with no figure yet goes before others. */
 #define ASSUMED_ERROR 1.0
 #define LEAST_ERROR 0.04
+#define REGROWTH 1.25
+#define LEAST_RUN_KEPT 0.01
 #define MOST_DOUBT 0.04
 #define LEAST_LEAPS_ERROR 0.015
 #define FEWEST_LINKS_TO_WALK 13
@@ -302,6 +304,13 @@ void gauges_publish_rates(Gauges *gauges, const Mileage *mileage, double weight_
 				      mileage_find_rate(mileage, gauge->key.block, true),
 				      mileage_find_rate(mileage, gauge->key.per, false));
 	}
+}
+
+void gauge_note_price(Gauge *gauge, bool was_too_dear)
+{
+	double kept = (1 - gauge->thrift) * (was_too_dear ? 0.5 : REGROWTH);
+
+	gauge->thrift = 1 - CLAMP(kept, LEAST_RUN_KEPT, 1);
 }
 
 /* Bursts go to each gauge in proportion to its importance and scatter, over the root of their

@@ -20,6 +20,8 @@ typedef struct {
 	EvidenceKey key;
 	double spent_hits;
 	guint64 tried_ns;
+	/* How much of their time its bursts do without, after the daemon found them too dear. */
+	double thrift;
 	bool is_elusive;   /* A burst has begun outside its loop. */
 	bool is_out;	   /* A request for it is with the daemon. */
 	double importance; /* The share of the time whose count depends on it, as last planned. */
@@ -33,7 +35,8 @@ typedef struct {
 	guint links_tried;
 	guint links_found;
 	bool is_loop;
-	double round_ns; /* How long a round takes in a burst, without its hits; 0 if unknown. */
+	double round_ns;   /* How long a round takes in a burst, without its hits; 0 if unknown. */
+	guint blank_count; /* Of bursts before the first round. */
 	bool is_too_dear;
 	EvidenceSums carry;   /* A carried counter's advance for each iteration, by bursts. */
 	double carried_error; /* Of the rate that that gives; 0 while it gives none. */
@@ -75,6 +78,9 @@ EvidenceSums gauge_find_carried_rate(const Gauge *gauge, PairRate speed, PairRat
 void gauges_publish_rates(Gauges *gauges, const Mileage *mileage, double weight_per_ns);
 /* Takes the hits of a burst that counted a list's links one by one, at the point `header`. */
 void gauge_check_list(Gauge *gauge, ListSource source, const BurstReport *report, guint header);
+
+/* Takes whether the daemon found its last request too dear. */
+void gauge_note_price(Gauge *gauge, bool was_too_dear);
 
 /* The gauge for which this is greatest should be next. */
 double gauge_urgency(const Gauge *gauge, guint64 now_ns);

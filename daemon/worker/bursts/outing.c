@@ -22,6 +22,7 @@
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
 #define FEWEST_WINDOW_HITS 8
 #define FEWEST_ROUNDS 2
+#define BLANKS_TO_GROW 3
 /* Where all rounds have been equal, this part of the usual hits will do. */
 #define OF_EQUAL_ROUNDS 0.25
 #define FEWEST_LAPS 4
@@ -211,8 +212,8 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 		run_ns = ask_for_rounds(outing, census, means);
 	request->pid = errand->nest.pid;
 	request->tid = errand->nest.tid;
-	request->run_us = (guint)CLAMP(run_ns * means->run_scale / 1e3, BURST_MIN_RUN_US,
-				       BURST_MAX_HOLD_MS * 1e3);
+	request->run_us = (guint)CLAMP(run_ns * (1 - errand->gauges[0]->thrift) / 1e3,
+				       BURST_MIN_RUN_US, BURST_MAX_HOLD_MS * 1e3);
 	request->hold_ms =
 		MIN(HOLD_FOR_RUN * request->run_us / 1000 + SPARE_HOLD_MS, BURST_MAX_HOLD_MS);
 
@@ -279,12 +280,14 @@ static void take_survey(Gauge *gauge, const BurstReport *report, guint point)
  * once rounds have been seen, and if it had no hit at all around the hot loop itself. */
 static void note_round_time(Gauge *gauge, const BurstReport *report, guint outer)
 {
+	bool is_far_out =
+		outer > 1 && (gauge->round_ns == 0 || ++gauge->blank_count % BLANKS_TO_GROW == 0);
 	double seen_ns = find_gap_ns(report, 0);
 	double idle_ns = (double)report->running_ns - report->hit_count * report->hit_cost_ns;
 
 	if (seen_ns > 0)
 		gauge->round_ns = gauge->round_ns > 0 ? (gauge->round_ns + seen_ns) / 2 : seen_ns;
-	else if (ratio_is_empty(gauge->ratio) && (report->hit_count > 0 || outer > 1))
+	else if (ratio_is_empty(gauge->ratio) && (report->hit_count > 0 || is_far_out))
 		gauge->round_ns = MAX(gauge->round_ns, idle_ns / 2);
 }
 

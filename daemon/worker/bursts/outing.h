@@ -11,7 +11,6 @@ typedef struct {
 	double hit_cost_ns;
 	double credit_ns; /* As last reported. */
 	double allowance;
-	double run_scale; /* Up to 1. Less for a thread that pays for many switches. */
 } Means;
 
 typedef struct {

@@ -11,7 +11,6 @@
 #define PAUSE_NS (NS_PER_SECOND / 2)
 /* While some requests wait, others are considered only so often. */
 #define ASK_AGAIN_NS (NS_PER_SECOND / 4)
-#define LEAST_RUN_SCALE 0.01
 #define ASK_FOR_MEMORY_AGAIN_NS (2 * NS_PER_SECOND)
 /* Of what bursts may cost, walks may take more, the more of the uncounted time is in lists. */
 #define LEAST_FOR_LISTS 0.3
@@ -19,7 +18,7 @@
 /* Until the first report tells. */
 #define ASSUMED_MEANS                                                                              \
 	{                                                                                          \
-		.hit_cost_ns = 8000, .allowance = 0.002, .run_scale = 1                            \
+		.hit_cost_ns = 8000, .allowance = 0.002                                            \
 	}
 
 /* Where a thread was lately sampled. */
@@ -317,8 +316,6 @@ static void note_outcome(Planner *planner, const BurstReport *report)
 	if (report->outcome != BURST_DONE && report->outcome != BURST_MISSED &&
 	    report->outcome != BURST_THREAD_ENDED)
 		planner->paused_until_ns = clock_now_ns() + PAUSE_NS;
-	means->run_scale *= report->outcome == BURST_TOO_DEAR ? 0.5 : 1.5;
-	means->run_scale = CLAMP(means->run_scale, LEAST_RUN_SCALE, 1);
 	means->hit_cost_ns = report->hit_cost_ns;
 	means->credit_ns = report->credit_ns;
 	means->allowance = report->allowance;
@@ -339,6 +336,7 @@ static void take_answer(Planner *planner, const Outing *outing, const BurstRepor
 	bool is_done = report->outcome == BURST_DONE;
 
 	note_outcome(planner, report);
+	gauge_note_price(errand->gauges[0], report->outcome == BURST_TOO_DEAR);
 	mark_gauges(errand, false);
 	for (guint i = 0; i < errand->count; i++)
 		errand->gauges[i]->tried_ns = clock_now_ns();

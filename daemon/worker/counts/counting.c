@@ -97,11 +97,10 @@ static Odometers *find_odometers(Counting *counting, Place place)
 static FrameState describe_frame(const SampleRecord *sample, const UnwindState *state)
 {
 	StackCopy top = unwinder_stack_top(sample);
-	gsize skipped_bytes = sample->lacks_red_zone ? MIN(RED_ZONE_BYTES, top.size_bytes) : 0;
 	FrameState frame = { .known = state->known,
-			     .stack = top.bytes + skipped_bytes,
-			     .stack_start = { top.start.value + skipped_bytes },
-			     .stack_bytes = top.size_bytes - skipped_bytes };
+			     .stack = top.bytes,
+			     .stack_start = top.start,
+			     .stack_bytes = top.size_bytes };
 
 	memcpy(frame.registers, state->registers, sizeof(frame.registers));
 	return frame;
