@@ -171,10 +171,22 @@ static double job_cost_ns(const Burst *burst, double hits, double switches)
 				     HITS_FOR_EACH_POINT * (double)burst->request.point_count);
 }
 
-static bool shares_a_line(const Burst *burst, guint64 process_addr)
+/* The kernel takes a breakpoint away at its last hit. A pause gives it its hits back. */
+static bool was_used_up(const Burst *burst, guint point, guint64 time_ns)
 {
-	for (guint i = 0; i < burst->request.point_count; i++)
-		if ((burst->request.points[i].process_addr ^ process_addr) < BURST_LINE_BYTES)
+	guint64 hits = 0;
+
+	for (guint i = burst->stale_hits; i < hit_count(burst); i++)
+		hits += hit_at(burst, i)->point == point && hit_at(burst, i)->time_ns < time_ns;
+	return hits >= burst->request.points[point].hit_limit;
+}
+
+static bool shares_a_line(const Burst *burst, const SampleRecord *sample)
+{
+	for (guint i = 0; i < burst->request.point_count && !sample->in_kernel; i++)
+		if ((burst->request.points[i].process_addr ^ sample->process_addr) <
+			    BURST_LINE_BYTES &&
+		    !was_used_up(burst, i, sample->header.time_ns))
 			return true;
 	return false;
 }
@@ -187,7 +199,7 @@ void burst_note_sample(Burst *burst, const SampleRecord *sample)
 		return;
 	burst->samples++;
 	burst->alive_ns = sample->header.time_ns;
-	burst->line_samples += !sample->in_kernel && shares_a_line(burst, sample->process_addr);
+	burst->line_samples += shares_a_line(burst, sample);
 
 	bool was_near = burst->is_near;
 	burst->is_near =
@@ -396,10 +408,8 @@ Disturbance burst_judge_sample(Burst *burst, const SampleRecord *sample)
 		return UNDISTURBED;
 	if (is_in_trap(burst, time_ns))
 		return IN_TRAP;
-	return !sample->in_kernel && shares_a_line(burst, sample->process_addr) &&
-			       is_armed_at(burst, time_ns)
-		       ? IN_SLOWED_CODE
-		       : UNDISTURBED;
+	return shares_a_line(burst, sample) && is_armed_at(burst, time_ns) ? IN_SLOWED_CODE
+									   : UNDISTURBED;
 }
 
 GByteArray *burst_pack_report(const Burst *burst, BurstReport report)

@@ -87,6 +87,16 @@ Test(mileage, a_pointer_counts_long_runs_whatever_its_phase)
 	expect_counted(drive(POINTER_LOOP, pose_long_runs), 5000000);
 }
 
+static guint pose_after_trap(guint64 done, guint64 *registers, guint64 *stack)
+{
+	return 2 + pose_long_runs(done, registers, stack);
+}
+
+Test(mileage, code_that_a_jit_enters_past_a_trap_is_counted)
+{
+	expect_counted(drive("nop; int3; " POINTER_LOOP, pose_after_trap), 5000000);
+}
+
 static guint pose_aliased_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	return pose_pointer(done, 850000, registers);

@@ -1,5 +1,5 @@
-/* A loop that no direct call leads to. The argument says how it is reached, and for how many
- * seconds of CPU time. Prints its iterations in all. */
+/* A loop that only a roundabout way can count. The arguments say which, and for how many seconds
+ * of CPU time it runs. Prints its iterations in all. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +63,19 @@ APART static unsigned long in_no_counted_loop(unsigned long sum)
 	return sum + total;
 }
 
+/* Its one cursor passes through memory, where the data flow loses it. */
+APART static unsigned long by_hidden_cursor(unsigned long sum, unsigned long end)
+{
+	static volatile unsigned long relay;
+
+	for (volatile unsigned long at = 0; at < end; at = relay) {
+		sum = (sum ^ at) * 0x9e3779b97f4a7c15;
+		relay = at + (at % 6 ? 4 : 2);
+	}
+	total += end / 3;
+	return sum;
+}
+
 int main(int argc, char **argv)
 {
 	unsigned long sum = 1;
@@ -74,6 +87,8 @@ int main(int argc, char **argv)
 			sum = by_pointer(sum, CALLS);
 		else if (strcmp(argv[1], "tail") == 0)
 			sum = by_tail_call(sum, CALLS);
+		else if (strcmp(argv[1], "hidden") == 0)
+			sum = by_hidden_cursor(sum, 3UL << 20);
 		else
 			sum = in_no_counted_loop(sum);
 	}

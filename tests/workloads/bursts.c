@@ -143,6 +143,11 @@ Test(bursts, calls_of_some_microseconds_are_timed)
 	expect_reached("alone");
 }
 
+Test(bursts, a_cursor_that_the_data_flow_cannot_follow_is_found_by_watching)
+{
+	expect_reached("hidden");
+}
+
 Test(bursts, without_them_a_linked_list_has_no_count)
 {
 	g_autoptr(json_t) truth = record("--no-breakpoints", "1s", "list");

@@ -184,16 +184,33 @@ static GArray *list_edges(const Function *code, BlockFlow *blocks)
 	return edges;
 }
 
+/* Code that a JIT has made to be entered in mid-loop runs from its entry into a trap. The way in
+ * follows that. */
+static guint find_way_in(const Function *code, const Graph *successors)
+{
+	guint entry = (guint)function_find_block(code, code->entry);
+	g_autofree bool *reached = graph_find_reached(successors, entry);
+
+	for (guint i = 0; i < code->loops->len; i++)
+		if (reached[function_loop(code, i)->header])
+			return entry;
+	for (guint i = entry + 1; i < code->blocks->len && code->loops->len > 0; i++)
+		if (!reached[i] && reached[i - 1] &&
+		    function_block(code, i - 1)->flags & BLOCK_NEVER_RETURNS)
+			return i;
+	return entry;
+}
+
 Dataflow *dataflow_create(const Function *code)
 {
 	if (!can_follow(code))
 		return NULL;
 
-	guint entry = (guint)function_find_block(code, code->entry);
 	BlockFlow *blocks = g_new0(BlockFlow, code->blocks->len);
 	g_autoptr(GArray) edges = list_edges(code, blocks);
 	g_autoptr(Graph) successors = graph_create(code->blocks->len, edges);
 	g_autoptr(GraphSearch) search = graph_search_create(successors);
+	guint entry = find_way_in(code, successors);
 	Dataflow *dataflow = g_new0(Dataflow, 1);
 	*dataflow = (Dataflow){ code, machine_create(), blocks,
 				graph_create_reversed(code->blocks->len, edges),

@@ -110,6 +110,14 @@ Uneven odometers_uneven(const Odometers *odometers, guint loop)
 	return odometers->inductions[loop].uneven;
 }
 
+void odometers_adopt(Odometers *odometers, guint loop, Uneven uneven)
+{
+	odometers->inductions[loop].uneven = uneven;
+	ids_destroy(odometers->plan_ids);
+	odometers->plan_ids = ids_create();
+	g_array_set_size(odometers->plans, 0);
+}
+
 static void plan_guards(Plan *plan, const Equations *equations, const GArray *guards)
 {
 	for (guint i = 0; i < guards->len && plan->guards->len < READING_GUARDS; i++) {
@@ -139,7 +147,9 @@ static void plan_uneven(Uneven uneven, const Equations *equations, LoopPlan *pla
 {
 	plan->positions[0] =
 		(Recipe){ true, uneven.narrow, .factors = { 1 },
-			  .ingredients = { equations_locate(equations, uneven.cell) } };
+			  .ingredients = { uneven.is_scouted
+						   ? uneven.at_header
+						   : equations_locate(equations, uneven.cell) } };
 	plan->steps[0] = (Recipe){ true, .constant = (guint64)(gint64)uneven.direction };
 }
 
@@ -298,6 +308,10 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	else
 		for (guint i = 0; i < READING_COUNTERS; i++)
 			reading.counters[i].step = recipe_follow(&plan->steps[i], frame);
+	/* Code whose counter the data flow could not find may keep to no calling convention either.
+	 */
+	if (induction->uneven.is_scouted)
+		return reading;
 	for (guint cell = 0; cell < CELL_REGISTERS; cell++)
 		if (induction->untouched & frame->known & cell_bit(cell))
 			reading.fixed_registers =

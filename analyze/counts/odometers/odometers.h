@@ -83,6 +83,8 @@ guint32 odometers_untouched_registers(const Odometers *odometers);
 
 OdometerKind odometers_kind(const Odometers *odometers, guint loop);
 Uneven odometers_uneven(const Odometers *odometers, guint loop);
+/* Gives one to a loop that has no odometer. */
+void odometers_adopt(Odometers *odometers, guint loop, Uneven uneven);
 
 /* `place` is the instruction that is about to run, or in a caller's frame a byte of the call. */
 void odometers_read(Odometers *odometers, Place place, bool in_caller, const FrameState *frame,

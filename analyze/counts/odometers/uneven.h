@@ -14,6 +14,7 @@ typedef struct {
 	guint cell;
 	bool narrow;
 	Ingredient at_header;
+	bool is_scouted; /* It was seen to move, and is taken to be in that place throughout. */
 } Uneven;
 
 /* `excluded` has a bit for each cell that may not be chosen. */

@@ -173,6 +173,6 @@ bool agenda_choose(Agenda *agenda, const Nest *nests, Leeway leeway, Errand *err
 		errand->reads_stack =
 			odometers_uneven(counting_odometers(agenda->counting, first->block.code),
 					 (guint)rung_loop(&first->block))
-				.at_header.kind == FROM_SLOT;
+				.at_header.kind != FROM_REGISTER;
 	return true;
 }

@@ -24,6 +24,10 @@
 #define OUTLASTED_IMPORTANCE 0.02
 #define MOST_EXCESS_CUTS 2
 #define SURVEY_AGAIN_NS (10 * NS_PER_SECOND)
+#define MOST_SCOUTINGS 3
+#define FEWEST_SCOUTED_TRIPS 100
+#define LONGEST_SCOUTED_HITS 3
+#define SCOUTED_PATIENCE_NS (2 * NS_PER_SECOND)
 
 /* The errors to expect of a usual session, by which one chain is preferred to another. That of a
  * link whose hits are counted is for each root of their number in a round. Laps see only instants
@@ -42,6 +46,7 @@
 /* A burst that lasts long holds up all others, and so gives few figures. */
 #define HOLDING_NS 3e9
 #define PACE_ERROR 0.03
+#define SCOUTED_ERROR 0.08
 /* A count by the samples needs no bursts, so its error weighs this much. */
 #define OF_COUNTED_ERROR 0.6
 #define WORST_ERROR 0.4
@@ -347,6 +352,29 @@ static double find_work_variation(const Climb *climb, guint rung)
 	return 0;
 }
 
+/* Whether a loop with no odometer of its own is worth a look for one, or the samples have yet to
+ * tell of one that was found. Its runs must be long enough for pairs, and its iterations short. */
+static bool may_be_scouted(const Climb *climb, guint rung)
+{
+	const Rung *header = rung_at(climb, rung);
+	const Odometers *odometers = counting_odometers(climb->counting, header->code);
+	const Gauge *rate = rate_of(climb, rung);
+
+	if (!odometers || !rung_heads_loop(header) ||
+	    rate->gap_ns > LONGEST_SCOUTED_HITS * climb->hit_cost_ns)
+		return false;
+	if (odometers_kind(odometers, (guint)rung_loop(header)) != ODOMETER_NONE)
+		return rate->scouting_count > 0 &&
+		       clock_now_ns() - rate->scouted_ns < SCOUTED_PATIENCE_NS;
+	if (rate->scouting_count >= MOST_SCOUTINGS)
+		return false;
+	if (rung + 1 == climb->nest->count || !can_reach(climb, rung + 1))
+		return true;
+
+	const Gauge *link = link_to(climb, rung + 1);
+	return link && expect_trips(climb, rung + 1, link) > FEWEST_SCOUTED_TRIPS;
+}
+
 typedef struct {
 	double importance;
 	double variance; /* That the links so far are likely to add. */
@@ -356,9 +384,12 @@ typedef struct {
 
 static void consider(Search *search, Ending ending, double weight)
 {
-	ending.error = weight * sqrt(search->variance + pow(ending.error, 2));
+	double error = sqrt(search->variance + pow(ending.error, 2));
+
+	ending.error = weight * error;
 	ending.importance = search->importance;
-	if (ending.error < (search->best.importance > 0 ? search->best.error : WORST_ERROR))
+	if (error < WORST_ERROR &&
+	    (search->best.importance == 0 || ending.error < search->best.error))
 		search->best = ending;
 }
 
@@ -378,6 +409,8 @@ static bool try_rung(const Climb *climb, guint rung, Search *search)
 	consider(search, counted, 1);
 	if (counted.error <= UNSURVEYED_ERROR)
 		search->survey.importance = 0;
+	else if (may_be_scouted(climb, rung))
+		consider(search, (Ending){ rung, ERRAND_PACE, .error = SCOUTED_ERROR }, 1);
 	if (counted.error <= UNSURVEYED_ERROR || !climb_find_timing_addr(climb, rung))
 		return true;
 	if (needs_survey(rate)) {

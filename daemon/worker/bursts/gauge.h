@@ -22,7 +22,7 @@ typedef struct {
 	guint64 tried_ns;
 	/* How much of their time its bursts do without, after the daemon found them too dear. */
 	double thrift;
-	bool is_elusive;   /* A burst has begun outside its loop. */
+	bool is_elusive;   /* A burst was lost by beginning outside its loop. */
 	bool is_out;	   /* A request for it is with the daemon. */
 	double importance; /* The share of the time whose count depends on it, as last planned. */
 
@@ -42,8 +42,10 @@ typedef struct {
 	double carried_error; /* Of the rate that that gives; 0 while it gives none. */
 
 	/* For a rate. */
-	Ratio *pace;	    /* Of an uneven odometer; or NULL. */
-	EvidenceSums timed; /* By windows. */
+	Ratio *pace;	      /* Of an uneven odometer; or NULL. */
+	EvidenceSums timed;   /* By windows. */
+	guint scouting_count; /* Bursts that have looked for one. */
+	guint64 scouted_ns;   /* When the last of them did. */
 	Stopwatch stopwatch;
 	EvidenceSums rate; /* The ledger's, by the method that is best. */
 	RateMethod method;

@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/median.h"
+#include "daemon/worker/bursts/gaps.h"
+#include "daemon/worker/bursts/scout.h"
 
 /* A usual burst spends the allowance of so much of the job's time, or this part of the credit that
  * has been saved, within these numbers of hits. */
@@ -15,8 +16,6 @@
 #define MOST_OF_SAVINGS 0.6
 
 #define SURVEY_HITS 6
-/* Beside the trial. */
-#define SLOWEST_HIT 1.5
 #define SURVEY_RUN_NS 250e6
 #define LONGEST_RUN_NS 400e6
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
@@ -228,61 +227,21 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 	}
 }
 
-/* The trial may have met a slower moment, or a quicker. Two hits that are close are the better
- * guide, unless they are of one point, and so a whole round apart. */
-static double find_least_hit_ns(const BurstReport *report)
-{
-	double least_ns = INFINITY;
-
-	for (guint i = 1; i < report->hit_count; i++) {
-		const BurstHit *before = burst_report_hit(report, i - 1);
-		const BurstHit *hit = burst_report_hit(report, i);
-		double gap_ns = (double)(hit->time_ns - before->time_ns);
-
-		least_ns =
-			MIN(least_ns, hit->point == before->point ? MIN(gap_ns, report->hit_cost_ns)
-								  : gap_ns);
-	}
-	return least_ns < SLOWEST_HIT * report->hit_cost_ns ? least_ns : report->hit_cost_ns;
-}
-
-/* The median time from one hit of a point to the next, without that of the traps; 0 if there are
- * not two. */
-static double find_gap_ns(const BurstReport *report, guint point)
-{
-	double gaps_ns[ROUNDS_MAX];
-	guint count = 0;
-	gint last = NO_INDEX;
-	double hit_ns = find_least_hit_ns(report);
-
-	for (guint i = 0; i < report->hit_count && count < ROUNDS_MAX; i++) {
-		if (burst_report_hit(report, i)->point != point)
-			continue;
-		if (last != NO_INDEX)
-			gaps_ns[count++] =
-				(double)(burst_report_hit(report, i)->time_ns -
-					 burst_report_hit(report, (guint)last)->time_ns) -
-				(i - (guint)last) * hit_ns;
-		last = (gint)i;
-	}
-	return count > 0 ? MAX(median_find(gaps_ns, count), 1) : 0;
-}
-
-static void take_survey(Gauge *gauge, const BurstReport *report, guint point)
+static void take_survey(Gauge *gauge, const BurstReport *report, double gap_ns)
 {
 	bool ran_long = (double)report->running_ns > SURVEY_RUN_NS / 4;
 
-	gauge->gap_ns = find_gap_ns(report, point) ?: (ran_long ? INFINITY : 0);
+	gauge->gap_ns = gap_ns ?: (ran_long ? INFINITY : 0);
 	gauge->surveyed_ns = clock_now_ns();
 }
 
 /* A burst that saw no round end may only have begun outside the nest. That is the likelier cause
  * once rounds have been seen, and if it had no hit at all around the hot loop itself. */
-static void note_round_time(Gauge *gauge, const BurstReport *report, guint outer)
+static void note_round_time(Gauge *gauge, const Outing *outing, const BurstReport *report)
 {
-	bool is_far_out =
-		outer > 1 && (gauge->round_ns == 0 || ++gauge->blank_count % BLANKS_TO_GROW == 0);
-	double seen_ns = find_gap_ns(report, 0);
+	bool is_far_out = outing->errand.outer > 1 &&
+			  (gauge->round_ns == 0 || ++gauge->blank_count % BLANKS_TO_GROW == 0);
+	double seen_ns = gaps_find_ns(&outing->plan.request, report, 0);
 	double idle_ns = (double)report->running_ns - report->hit_count * report->hit_cost_ns;
 
 	if (seen_ns > 0)
@@ -321,13 +280,21 @@ static double find_time_share(const Rung *block, const Rung *outer, const Census
 static bool is_blank(const Outing *outing, const BurstReport *report)
 {
 	return (double)report->running_ns >= OF_WHOLE_RUN * outing->plan.request.run_us * 1e3 &&
-	       find_gap_ns(report, 0) == 0;
+	       gaps_find_ns(&outing->plan.request, report, 0) == 0;
 }
 
 static double find_share_outside(const Rung *rung, const Census *census)
 {
 	return 1 -
 	       rung_region(rung, census)->total.weight / MAX(census_total_time(census).weight, 1);
+}
+
+static bool began_outside(const Outing *outing, const BurstReport *report)
+{
+	return outing->plan.doorstep != 0 &&
+	       (report->hit_count == 0
+			? outing->plan.request.run_us <= BURST_SHORT_RUN_US
+			: burst_report_hit(report, 0)->point == outing->plan.doorstep);
 }
 
 static void take_rounds(const Outing *outing, guint index, const BurstReport *report,
@@ -340,7 +307,9 @@ static void take_rounds(const Outing *outing, guint index, const BurstReport *re
 	const Rung *outer = &errand->nest.rungs[errand->outer];
 	const Census *census = counting_census(counting);
 
-	note_round_time(gauge, report, errand->outer);
+	if (began_outside(outing, report))
+		gauge->is_elusive = rounds.count == 0;
+	note_round_time(gauge, outing, report);
 	gauges_add_rounds(gauges, gauge, &rounds,
 			  find_time_share(&errand->blocks[index], outer, census));
 	if (rung_heads_loop(outer))
@@ -354,19 +323,18 @@ static void take_rounds(const Outing *outing, guint index, const BurstReport *re
 static void take_paces(const Errand *errand, const BurstReport *report, const Counting *counting)
 {
 	const Rung *header = &errand->blocks[0];
-	const Odometers *odometers = counting_odometers(counting, header->code);
-	Rounds paces =
-		rounds_read_pace(odometers_uneven(odometers, (guint)rung_loop(header)), report);
+	Odometers *odometers = counting_odometers(counting, header->code);
+	guint loop = (guint)rung_loop(header);
+	Gauge *gauge = errand->gauges[0];
 
-	gauge_add_paces(errand->gauges[0], &paces);
-}
+	if (odometers_kind(odometers, loop) == ODOMETER_NONE) {
+		odometers_adopt(odometers, loop, scout_find(report));
+		gauge->scouting_count++;
+		gauge->scouted_ns = clock_now_ns();
+	}
 
-static bool began_outside(const Outing *outing, const BurstReport *report)
-{
-	return outing->plan.doorstep != 0 &&
-	       (report->hit_count == 0
-			? outing->plan.request.run_us <= BURST_SHORT_RUN_US
-			: burst_report_hit(report, 0)->point == outing->plan.doorstep);
+	Rounds paces = rounds_read_pace(odometers_uneven(odometers, loop), report);
+	gauge_add_paces(gauge, &paces);
 }
 
 void outing_take_report(const Outing *outing, const BurstReport *report, Gauges *gauges,
@@ -378,9 +346,11 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 		Gauge *gauge = errand->gauges[i];
 
 		gauge->spent_hits += (double)report->hit_count / errand->count;
-		gauge->is_elusive |= began_outside(outing, report);
+		gauge->is_elusive |= errand->kind == ERRAND_PACE && began_outside(outing, report);
 		if (errand->kind == ERRAND_SURVEY) {
-			take_survey(gauge, report, errand->count - 1 - i);
+			take_survey(
+				gauge, report,
+				gaps_find_ns(&outing->plan.request, report, errand->count - 1 - i));
 		} else if (errand->kind == ERRAND_WINDOW) {
 			double gap_ns = (double)report->running_ns / MAX(report->hit_count, 1);
 
