@@ -135,6 +135,18 @@ const char *function_find_callee(const Function *function, ElfVaddr address)
 						    : NULL;
 }
 
+/* A call that names its target has 5 bytes, or 6 with a prefix or through the GOT. */
+const char *function_find_named_call(const Function *function, ElfVaddr last_byte, ElfVaddr *call)
+{
+	const char *name = NULL;
+
+	for (guint bytes = 5; bytes <= 6 && !name; bytes++) {
+		call->value = last_byte.value + 1 - bytes;
+		name = function_find_callee(function, *call);
+	}
+	return name;
+}
+
 guint function_count_instructions(const Function *function)
 {
 	guint count = 0;

@@ -13,6 +13,8 @@
 
 /* In place of an index or a string: there is none. */
 #define NO_INDEX (-1)
+/* A stub in the PLT has the name of the function that it leads to, and this. */
+#define STUB_SUFFIX "@plt"
 
 typedef enum {
 	BLOCK_RETURNS = 1 << 0,
@@ -128,6 +130,10 @@ const Block *function_block_at(const Function *function, ElfVaddr address);
 gint function_find_location(const Function *function, ElfVaddr address);
 /* The name of what the instruction at this address calls, or NULL. */
 const char *function_find_callee(const Function *function, ElfVaddr address);
+
+/* The same for the call whose last byte is at this address, as a caller's frame has it. Sets `call`
+ * to where that begins. */
+const char *function_find_named_call(const Function *function, ElfVaddr last_byte, ElfVaddr *call);
 
 guint function_count_instructions(const Function *function);
 

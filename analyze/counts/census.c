@@ -25,7 +25,7 @@ Place place_find(const Function *code, guint function, ElfVaddr address)
 static bool is_same_name(const char *called, const char *name)
 {
 	return name && g_str_has_prefix(called, name) &&
-	       (called[strlen(name)] == '\0' || g_str_equal(&called[strlen(name)], "@plt"));
+	       (called[strlen(name)] == '\0' || g_str_equal(&called[strlen(name)], STUB_SUFFIX));
 }
 
 static bool names(const char *called, const Function *callee)
@@ -38,15 +38,10 @@ static bool names(const char *called, const Function *callee)
 
 ElfVaddr place_find_direct_call(Place caller, const Function *callee)
 {
-	/* A call that names its target has 5 bytes, or 6 with a prefix or through the GOT. */
-	for (guint back = 4; back <= 5; back++) {
-		ElfVaddr call = { caller.address.value - back };
-		const char *name = function_find_callee(caller.code, call);
+	ElfVaddr call;
+	const char *name = function_find_named_call(caller.code, caller.address, &call);
 
-		if (name && names(name, callee))
-			return call;
-	}
-	return (ElfVaddr){ 0 };
+	return name && names(name, callee) ? call : (ElfVaddr){ 0 };
 }
 
 bool census_caller_is_major(const FunctionCensus *function, const Caller *caller)

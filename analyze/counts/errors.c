@@ -23,6 +23,8 @@
 /* Where short runs also hold little inner work, samples meet too few of them. For each unit by
  * which the samples' weights vary more than the trips explain. */
 #define LIGHT_RUNS_ERROR 0.06
+#define MOST_SLOW_RUNS_VARIANCE 0.1
+#define MOST_DOUBTED_SHARE 0.8
 #define SLOPE_ERROR 0.85
 #define LEAST_SLOPE_VARIATION 0.15
 #define FULL_SLOPE_VARIATION 0.35
@@ -41,10 +43,16 @@ double errors_of_time(Amount time, double steady)
 	return Z_95 * sqrt(stretches * variance) / time.samples;
 }
 
-/* Where all of the variation is from run to run, it is twice this; where none is, it is 0. */
+double errors_find_shortfall(double share, double variation, double most_odds)
+{
+	return MIN(variation * variation, MOST_SLOW_RUNS_VARIANCE) *
+	       MIN(share / (1 - share), most_odds);
+}
+
+/* Where none of the variation is from run to run, there is no shortfall. */
 double errors_of_slow_runs(double share, double variation)
 {
-	return MIN(variation * variation, 0.1) * share / MAX(1 - share, 0.2) / 2;
+	return errors_find_shortfall(share, variation, share / (1 - MOST_DOUBTED_SHARE)) / 2;
 }
 
 /* Slow and long runs hold more pairs of samples than quick ones, so the time that no pair covers
@@ -53,6 +61,11 @@ double errors_of_unpaired(double share, double variation)
 {
 	return LEAST_RATE_ERROR + share * share * (0.02 + 0.3 * variation) +
 	       errors_of_slow_runs(share, variation) + pow(share, 6);
+}
+
+static double find_unseen_share(const EvidenceSums *rate, Amount time)
+{
+	return CLAMP(1 - rate->x / time.weight, 0, 1);
 }
 
 Measure errors_judge_rate(const Evidence *rate, Amount time)
@@ -68,9 +81,9 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
 	if (rate->sums.x < LEAST_COVERED * time.weight)
 		return (Measure){ 0 };
 
-	double unseen = CLAMP(1 - rate->sums.x / time.weight, 0, 1);
 	double variation = evidence_spread(&rate->sums) / measure.value;
-	measure.error = hypot(measure.error, errors_of_unpaired(unseen, variation));
+	measure.error = hypot(measure.error,
+			      errors_of_unpaired(find_unseen_share(&rate->sums, time), variation));
 	return measure;
 }
 
@@ -79,13 +92,13 @@ Measure errors_judge_rate(const Evidence *rate, Amount time)
  * that follow no slope leave the rate steady. */
 double errors_of_slope(const EvidenceSums *rate, Amount time, guint uneven_levels)
 {
-	double unseen = CLAMP(1 - rate->x / time.weight, 0, 1);
 	double slope = (evidence_variation(rate) - LEAST_SLOPE_VARIATION) /
 		       (FULL_SLOPE_VARIATION - LEAST_SLOPE_VARIATION);
 
 	if (uneven_levels == 0 || !(slope > 0))
 		return 0;
-	return SLOPE_ERROR * MIN(slope, 1) * pow(unseen, 1.0 / (uneven_levels + 1));
+	return SLOPE_ERROR * MIN(slope, 1) *
+	       pow(find_unseen_share(rate, time), 1.0 / (uneven_levels + 1));
 }
 
 /* The registers weigh each run by its time, which may well depend on the ratio. */

@@ -12,7 +12,10 @@ double errors_of_time(Amount time, double steady);
 /* What a rate's error gains if no pair of readings covers this share of the time. `variation` is
  * the standard deviation of the pairs' rates, over their mean. */
 double errors_of_unpaired(double share, double variation);
-/* A part of that: how much too low the rate is likely to be, since slow runs hold more pairs. */
+/* How much too low that rate is if all of its variation is from run to run, since slow runs hold
+ * more pairs. The odds of the share count up to a limit. */
+double errors_find_shortfall(double share, double variation, double most_odds);
+/* The part of its error that is left once the rate has been raised by that. */
 double errors_of_slow_runs(double share, double variation);
 
 /* A rate, as it holds for all of the time and not only for the part in which it was observed. */

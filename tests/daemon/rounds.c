@@ -187,9 +187,10 @@ Test(rounds, a_pace_is_read_until_the_run_ends)
 		hits[report->hit_count].registers[REGISTER_RCX] = positions[report->hit_count];
 	hits[4].point = 1;
 
-	Rounds paces = rounds_read_pace(
-		(Uneven){ -1, REGISTER_RCX, true, { FROM_REGISTER, REGISTER_RCX, 0, NULL } },
-		report);
+	Rounds paces =
+		rounds_read_pace((Uneven){ -1, REGISTER_RCX, true,
+					   .at_header = { FROM_REGISTER, REGISTER_RCX, 0, NULL } },
+				 report);
 	cr_assert_eq(paces.count, 3);
 	cr_expect_arr_eq(paces.executions, ((float[]){ 1, 3, 0 }), 3 * sizeof(float));
 }

@@ -296,6 +296,7 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	LoopReading reading = { .header = function_loop(odometers->code, plan->loop)->header,
 				.has_calls = induction->has_calls,
 				.may_carry = induction->may_carry,
+				.is_scouted = induction->uneven.is_scouted,
 				.kind = odometers_kind(odometers, plan->loop) };
 
 	read_trips(induction, plan, frame, outer, odometers->shift, &reading);
@@ -308,10 +309,6 @@ static LoopReading read_loop(const Odometers *odometers, const LoopPlan *plan,
 	else
 		for (guint i = 0; i < READING_COUNTERS; i++)
 			reading.counters[i].step = recipe_follow(&plan->steps[i], frame);
-	/* Code whose counter the data flow could not find may keep to no calling convention either.
-	 */
-	if (induction->uneven.is_scouted)
-		return reading;
 	for (guint cell = 0; cell < CELL_REGISTERS; cell++)
 		if (induction->untouched & frame->known & cell_bit(cell))
 			reading.fixed_registers =

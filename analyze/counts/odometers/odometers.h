@@ -31,8 +31,9 @@ typedef enum {
 typedef struct {
 	guint header; /* A block. */
 	bool has_calls;
-	bool may_carry; /* The first counter may go on through the runs of the next loop outwards.
-			 */
+	bool may_carry;	 /* The first counter may go on through the runs of the next loop outwards.
+			  */
+	bool is_scouted; /* Nothing is known of what its odometer does between runs. */
 	OdometerKind kind;
 	CounterReading counters[READING_COUNTERS];
 	Links links;

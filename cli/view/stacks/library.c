@@ -7,11 +7,7 @@
 #include "analyze/placement.h"
 #include "cli/view/name.h"
 
-/* A call that names its callee takes 5 or 6 bytes, and a frame's site is the last of them. */
-#define SHORTEST_NAMED_CALL_BYTES 5
-#define LONGEST_NAMED_CALL_BYTES 6
 #define INDIRECT_CALL_OPCODE 0xff
-#define STUB_SUFFIX "@plt"
 
 typedef enum {
 	OWNED_NOT,
@@ -119,19 +115,14 @@ static bool calls_through_table(const Function *code, ElfVaddr call)
  * went to some function of the caller's own, which ended in a tail call. */
 static const char *find_called_name(const FunctionView *caller, const Path *path)
 {
-	for (guint bytes = SHORTEST_NAMED_CALL_BYTES; bytes <= LONGEST_NAMED_CALL_BYTES; bytes++) {
-		ElfVaddr call = { path->owner->address.value + 1 - bytes };
-		const char *name = function_find_callee(caller->code, call);
+	ElfVaddr call;
+	const char *name = function_find_named_call(caller->code, path->owner->address, &call);
 
-		if (name)
-			return calls_through_table(caller->code, call) ||
-					       g_str_has_suffix(name, STUB_SUFFIX) ||
-					       path->entry->module == caller->module ||
-					       !path->entry->known
-				       ? name
-				       : NULL;
-	}
-	return NULL;
+	return name && (calls_through_table(caller->code, call) ||
+			g_str_has_suffix(name, STUB_SUFFIX) ||
+			path->entry->module == caller->module || !path->entry->known)
+		       ? name
+		       : NULL;
 }
 
 /* Go, and programs that are linked statically, enter the kernel with no library in between. */

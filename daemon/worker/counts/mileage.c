@@ -16,6 +16,9 @@ typedef struct {
 	Pairs pairs[WITNESS_COUNT];
 	double samples;
 	double steady_samples;
+	/* For a scouted odometer: its sightings, and those whose next sample was elsewhere. */
+	double followed_count;
+	double left_count;
 	double row_samples; /* In the rows of a triangle, of the loop that has this header. */
 	guint row_header;
 	bool changed;
@@ -179,6 +182,10 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 	gint64 iterations = 0;
 	Pairing pairing = pair_up(mileage, pid, before, now, gap, &iterations);
 
+	if (before->reading.is_scouted && gap.time > 0) {
+		meter->followed_count++;
+		meter->left_count += !now;
+	}
 	gap.lightness = now ? find_lightness(before, now) : 0;
 	for (guint i = 0; i < WITNESS_COUNT; i++) {
 		if (pairing == UNTRIED) {
@@ -259,6 +266,17 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 	memcpy(thread->sightings.items, now.items, now.count * sizeof(Sighting));
 }
 
+/* A scouted odometer may go on from run to run, so that its pairs hold time outside the loop. They
+ * can hold no more of it than the samples that follow one in the loop do. */
+static PairRate allow_for_leaving(const Meter *meter, PairRate rate)
+{
+	double error = meter->left_count / MAX(meter->followed_count - meter->left_count, 1);
+
+	evidence_widen(&rate.sums, error);
+	rate.error = hypot(rate.error, error);
+	return rate;
+}
+
 /* Empty if the pairs cannot be believed, by either witness. */
 static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 {
@@ -274,7 +292,8 @@ static PairRate find_rate(const Mileage *mileage, const Meter *meter)
 		 rates[BY_STACK_TOO].error < STACK_PREFERENCE * rates[BY_REGISTERS].error);
 	guint witness = needs_stack ? BY_STACK_TOO : BY_REGISTERS;
 
-	return is_sound[witness] ? rates[witness] : (PairRate){ .error = INFINITY };
+	return is_sound[witness] ? allow_for_leaving(meter, rates[witness])
+				 : (PairRate){ .error = INFINITY };
 }
 
 PairRate mileage_find_rate(const Mileage *mileage, BlockId header, bool is_carried)

@@ -26,7 +26,6 @@
 #define LEAST_GAP_COSTS 1.1
 /* Gaps that outlast every run add nothing to the favour that slow ones get. */
 #define MOST_SLOW_RUNS_ODDS 2
-#define MOST_SLOW_RUNS_VARIANCE 0.1
 #define CLUMP_NS (NS_PER_SECOND / 2)
 
 /* The longest gap of each class, as a part of the usual one. */
@@ -400,11 +399,9 @@ static double find_slow_runs_factor(const Choice *choice, double variation)
 	double paired = choice->sum.forward.x / choice->sum.tried_time;
 	const EvidenceSums *lightness = &choice->pairs->lightness;
 	double by_place = lightness->count > 0 ? evidence_variation(lightness) : 0;
-	double by_chance = MIN(variation * variation, MOST_SLOW_RUNS_VARIANCE);
+	double shortfall = errors_find_shortfall(1 - paired, variation, MOST_SLOW_RUNS_ODDS);
 
-	if (by_place > variation / 2)
-		by_chance /= 2;
-	return 1 + by_chance * MIN(1 / paired - 1, MOST_SLOW_RUNS_ODDS);
+	return 1 + shortfall / (by_place > variation / 2 ? 2 : 1);
 }
 
 static PairRate judge(const Choice *choice, EvidenceSums sums)
