@@ -30,8 +30,8 @@
 #define SCOUTED_PATIENCE_NS (2 * NS_PER_SECOND)
 
 /* The errors to expect of a usual session, by which one chain is preferred to another. That of a
- * link whose hits are counted is for each root of their number in a round. Laps see only instants
- * of a job whose speed varies. */
+ * link whose hits are counted is for each root of their number for one figure. Laps see only
+ * instants of a job whose speed varies. */
 #define LINK_ERROR 0.03
 #define TIMING_ERROR 0.02
 #define INSTANTS_ERROR 0.05
@@ -215,6 +215,17 @@ static double expect_trips(const Climb *climb, guint rung, const Gauge *link)
 	       MAX(spacing_ns(rate_of(climb, rung - 1)), UNTIMED_SPACING_NS);
 }
 
+/* The hits that it takes to see one round of a link, or one execution of a block that is rare. */
+static double expect_hits_for_one(const Climb *climb, guint rung, const Gauge *link)
+{
+	if (link->meter)
+		return 1;
+	if (link->is_loop)
+		return expect_trips(climb, rung, link);
+	return ratio_is_empty(link->ratio) ? 1
+					   : MIN(1 / ratio_typical(link->ratio), link->spent_hits);
+}
+
 /* The square of the error that the step up to a rung is likely to add. A function with several
  * callers needs a chain through each. */
 static double expect_step_variance(const Climb *climb, guint rung)
@@ -236,9 +247,7 @@ static double expect_step_variance(const Climb *climb, guint rung)
 	}
 	if (!link)
 		return variance;
-	return variance + pow(LINK_ERROR, 2) * (link->meter || !link->is_loop
-							? 1
-							: MAX(expect_trips(climb, rung, link), 1));
+	return variance + pow(LINK_ERROR, 2) * MAX(expect_hits_for_one(climb, rung, link), 1);
 }
 
 static void want_links(Climb *climb, guint top, double importance)

@@ -128,7 +128,7 @@ bool course_find(const Nest *nest, guint index, const Census *census, Course *co
 	for (guint i = 0; i < COURSE_POINTS; i++) {
 		if (points[i] == 0 || points[i] == points[(i + 1) % COURSE_POINTS])
 			return false;
-		line_share = MAX(line_share, rung_line_share(rung, census, points[i]));
+		line_share = MAX(line_share, rung_line_share_within(rung, census, points[i]));
 	}
 	course->excess += burst_slowed_share(line_share);
 	return course->excess <= MOST_EXCESS;

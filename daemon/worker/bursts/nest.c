@@ -76,7 +76,8 @@ static double count_line_samples(const FunctionCensus *function, guint64 start)
 
 /* The line may begin or end in a neighbouring function. One of another module that has the same
  * ELF addresses only makes it seem hotter. */
-double rung_line_share(const Rung *rung, const Census *census, guint64 process_addr)
+static double find_line_share(const Rung *rung, const Census *census, guint64 process_addr,
+			      const Function *apart)
 {
 	ElfVaddr first = { (process_addr & -(guint64)BURST_LINE_BYTES) - rung->bias };
 	ElfVaddr last = { first.value + BURST_LINE_BYTES - 1 };
@@ -87,11 +88,21 @@ double rung_line_share(const Rung *rung, const Census *census, guint64 process_a
 	for (guint id = 0; !is_own && id < census_function_count(census); id++) {
 		const FunctionCensus *other = census_function(census, id);
 
-		if (other && id != rung->id.function &&
+		if (other && id != rung->id.function && other->code != apart &&
 		    (function_contains(other->code, first) || function_contains(other->code, last)))
 			samples += count_line_samples(other, first.value);
 	}
 	return MAX(samples - 1, 0) / MAX(rung_region(rung, census)->total.samples, 1);
+}
+
+double rung_line_share(const Rung *rung, const Census *census, guint64 process_addr)
+{
+	return find_line_share(rung, census, process_addr, NULL);
+}
+
+double rung_line_share_within(const Rung *rung, const Census *census, guint64 process_addr)
+{
+	return find_line_share(rung, census, process_addr, rung->caller.code);
 }
 
 guint64 rung_find_quiet_addr(const Rung *rung, const Census *census)

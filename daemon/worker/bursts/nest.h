@@ -54,6 +54,8 @@ const Region *rung_region(const Rung *rung, const Census *census);
 bool rung_region_contains(const Rung *rung, ProcessAddr address);
 /* The share of that time which is spent in the same line of the cache as an address. */
 double rung_line_share(const Rung *rung, const Census *census, guint64 process_addr);
+/* The same without its caller's code, which takes no part of the rung's own time. */
+double rung_line_share_within(const Rung *rung, const Census *census, guint64 process_addr);
 /* An instruction of the block at which a breakpoint slows next to nothing; 0 if there is none. */
 guint64 rung_find_quiet_addr(const Rung *rung, const Census *census);
 /* From the first byte of the rung's loop to its last, as ELF addresses. */
