@@ -11,7 +11,7 @@
 #include "store/rows.h"
 
 #define SCHEMA_APPLICATION_ID 0x70726664 /* "prfd" */
-#define SCHEMA_VERSION 2
+#define SCHEMA_VERSION 3
 
 /* SQLite names the rollback journal after the file. */
 #define JOURNAL_SUFFIX "-journal"

@@ -13,7 +13,9 @@ static const struct {
 	double samples;
 	double cpu_seconds;
 	double loop_share;
-} kept[] = { { 642, 0.828159273, 0.989728699 }, { 622, 0.801580472, 0.993462953 } };
+} kept[] = { { 642, 0.828159273, 0.989728699 },
+	     { 622, 0.801580472, 0.993462953 },
+	     { 223, 0.53640234, 1 } };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(kept) == SCHEMA_VERSION);
 
