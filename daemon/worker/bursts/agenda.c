@@ -37,9 +37,9 @@ void agenda_destroy(Agenda *agenda)
 	g_free(agenda);
 }
 
-static Climb begin_climb(const Agenda *agenda)
+static Ladder find_ladder(const Agenda *agenda)
 {
-	return (Climb){ agenda->counting, .unaided = agenda->unaided, .gauges = agenda->gauges };
+	return (Ladder){ agenda->counting, .unaided = agenda->unaided, .gauges = agenda->gauges };
 }
 
 static void review(Agenda *agenda)
@@ -56,9 +56,9 @@ static void review(Agenda *agenda)
 	agenda->loops =
 		counting_find_uncounted(agenda->counting, agenda->unaided, LEAST_LOOP_SHARE, -1);
 
-	Climb climb = begin_climb(agenda);
+	Ladder ladder = find_ladder(agenda);
 	for (guint i = agenda->loops->len; i-- > 0;)
-		if (!climb_is_needed(&climb, &g_array_index(agenda->loops, HotLoop, i)))
+		if (!climb_is_needed(&ladder, &g_array_index(agenda->loops, HotLoop, i)))
 			g_array_remove_index(agenda->loops, i);
 }
 
@@ -101,13 +101,13 @@ static bool watches(const Errand *errand, guint64 process_addr)
 }
 
 /* A burst costs much the same with four breakpoints as with one. */
-static void fill_survey(Errand *errand, const Climb *climb)
+static void fill_survey(Errand *errand, const Ladder *ladder)
 {
-	errand->timing_addrs[0] = climb_find_timing_addr(climb, errand->outer);
+	errand->timing_addrs[0] = ladder_find_timing_addr(ladder, errand->outer);
 	for (guint rung = errand->outer + 1;
 	     rung < errand->nest.count && errand->count < BURST_MAX_POINTS; rung++) {
-		Gauge *rate = gauges_find_rate(climb->gauges, &errand->nest.rungs[rung]);
-		guint64 address = climb_find_timing_addr(climb, rung);
+		Gauge *rate = ladder_rate(ladder, rung);
+		guint64 address = ladder_find_timing_addr(ladder, rung);
 
 		if (!address || rate->is_out || watches(errand, address))
 			continue;
@@ -116,10 +116,10 @@ static void fill_survey(Errand *errand, const Climb *climb)
 	}
 }
 
-static void fill_rounds(Errand *errand, const Climb *climb, const Want *first)
+static void fill_rounds(Errand *errand, const GArray *wants, const Want *first)
 {
-	for (guint i = 1; first->outer == 0 && i < climb->wants->len; i++) {
-		const Want *other = &g_array_index(climb->wants, Want, i);
+	for (guint i = 1; first->outer == 0 && i < wants->len; i++) {
+		const Want *other = &g_array_index(wants, Want, i);
 
 		if (other->kind == ERRAND_ROUNDS && other->nest == first->nest && other != first &&
 		    !other->gauge->is_out && other->outer == 0 &&
@@ -147,28 +147,27 @@ static const Want *find_next(const GArray *wants, Leeway leeway, guint64 now_ns)
 bool agenda_choose(Agenda *agenda, const Nest *nests, Leeway leeway, Errand *errand)
 {
 	g_autoptr(GArray) wants = g_array_new(FALSE, FALSE, sizeof(Want));
-	Climb climb = begin_climb(agenda);
+	Ladder ladder = find_ladder(agenda);
 	guint64 now_ns = clock_now_ns();
 
-	climb.hit_cost_ns = leeway.hit_cost_ns;
-	climb.wants = wants;
+	ladder.hit_cost_ns = leeway.hit_cost_ns;
 	for (guint i = 0; i < agenda->loops->len; i++) {
-		climb.nest = &nests[i];
-		if (climb.nest->count > 0)
-			climb_add_wants(&climb, &g_array_index(agenda->loops, HotLoop, i));
+		ladder.nest = &nests[i];
+		if (ladder.nest->count > 0)
+			climb_add_wants(&ladder, &g_array_index(agenda->loops, HotLoop, i), wants);
 	}
 	g_array_sort_with_data(wants, most_urgent_first, &now_ns);
 
 	const Want *first = find_next(wants, leeway, now_ns);
 	if (!first)
 		return false;
-	climb.nest = first->nest;
+	ladder.nest = first->nest;
 	*errand = (Errand){ first->kind, *first->nest, .outer = first->outer };
 	add_block(errand, &first->block, first->gauge);
 	if (first->kind == ERRAND_SURVEY)
-		fill_survey(errand, &climb);
+		fill_survey(errand, &ladder);
 	if (first->kind == ERRAND_ROUNDS)
-		fill_rounds(errand, &climb, first);
+		fill_rounds(errand, wants, first);
 	if (first->kind == ERRAND_PACE)
 		errand->reads_stack =
 			odometers_uneven(counting_odometers(agenda->counting, first->block.code),
