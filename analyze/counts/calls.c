@@ -83,7 +83,7 @@ bool calls_can_be_summed(const Estimate *estimate, const Member *member)
 }
 
 /* A share stands for all the calls in its block. */
-static void add_sum(Estimate *estimate, const Member *member, bool takes_minor)
+static void add_sum(Estimate *estimate, const Member *member, gint total, bool takes_minor)
 {
 	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(gint));
 	g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
@@ -107,16 +107,44 @@ static void add_sum(Estimate *estimate, const Member *member, bool takes_minor)
 		}
 		g_array_append_val(parts, calls.count);
 	}
-	solver_add_sum(estimate->solver, member->network.calls, parts,
-		       find_error(estimate, member, takes_minor));
+	solver_add_sum(estimate->solver, total, parts, find_error(estimate, member, takes_minor));
+}
+
+static bool has_minor_callers(const Member *member)
+{
+	for (guint i = 0; i < member->census->callers->len; i++)
+		if (!census_caller_is_major(member->census, caller_at(member, i)))
+			return true;
+	return false;
+}
+
+static bool takes_every_caller(const Estimate *estimate, const Member *member)
+{
+	for (guint i = 0; i < member->census->callers->len; i++)
+		if (!is_taken(estimate, member, caller_at(member, i), true))
+			return false;
+	return true;
 }
 
 /* One caller with no count leaves the whole sum unknown, so there is a second without the minor. */
-void calls_add_sums(Estimate *estimate, const Member *member)
+void calls_add_sums(Estimate *estimate, Member *member)
 {
-	double error_of_major = find_error(estimate, member, false);
+	add_sum(estimate, member, member->network.calls, true);
+	if (!has_minor_callers(member))
+		return;
+	if (isfinite(find_error(estimate, member, false)))
+		add_sum(estimate, member, member->network.calls, false);
+	if (takes_every_caller(estimate, member)) {
+		member->all_calls = (gint)solver_add_count(estimate->solver);
+		add_sum(estimate, member, member->all_calls, true);
+	}
+}
 
-	add_sum(estimate, member, true);
-	if (isfinite(error_of_major) && error_of_major > find_error(estimate, member, true))
-		add_sum(estimate, member, false);
+Measure calls_find_result(const Estimate *estimate, const Member *member)
+{
+	Measure own = solver_result(estimate->solver, (Term){ member->network.calls, NOT_A_BLOCK });
+
+	return own.source == MEASURE_PMU || member->totals || !has_minor_callers(member)
+		       ? own
+		       : solver_result(estimate->solver, (Term){ member->all_calls, NOT_A_BLOCK });
 }

@@ -109,6 +109,7 @@ static void build_network(Estimate *estimate, Member *member)
 static void init_member(Member *member, guint function, const FunctionCensus *census)
 {
 	member->leader = function;
+	member->all_calls = NO_INDEX;
 	if (!census || census->code->blocks->len == 0)
 		return;
 	member->census = census;
@@ -219,10 +220,8 @@ Measure estimate_calls(const Estimate *estimate, guint function)
 {
 	const Member *member = member_find(estimate, function);
 
-	return member && member->needs_network
-		       ? solver_result(estimate->solver,
-				       (Term){ member->network.calls, NOT_A_BLOCK })
-		       : (Measure){ 0 };
+	return member && member->needs_network ? calls_find_result(estimate, member)
+					       : (Measure){ 0 };
 }
 
 LoopCounts estimate_loop(const Estimate *estimate, guint function, guint loop)
@@ -236,10 +235,21 @@ LoopCounts estimate_loop(const Estimate *estimate, guint function, guint loop)
 	guint header = function_loop(member->code, loop)->header;
 	counts.iterations = estimate_executions(estimate, (BlockId){ function, header });
 	counts.entries = solver_result(estimate->solver, member_entries_term(member, loop));
+	if (counts.trips.error >= SOLVER_LARGEST_ERROR) {
+		counts.trips = (Measure){ 0 };
+		counts.trips_spread = -1;
+	}
 	counts.trips = measure_better(
 		counts.trips, solver_quotient(estimate->solver, member_block_term(member, header),
 					      member_entries_term(member, loop)));
 	return counts;
+}
+
+double estimate_trips_variation(const Estimate *estimate, guint function, guint loop)
+{
+	const Member *member = member_find(estimate, function);
+
+	return member ? MAX(member->loops[loop].trips_variation, 0) : 0;
 }
 
 bool estimate_enters_loop(const Estimate *estimate, BlockId block, guint loop)

@@ -28,5 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimate, estimate_destroy)
 Measure estimate_executions(const Estimate *estimate, BlockId block);
 Measure estimate_calls(const Estimate *estimate, guint function);
 LoopCounts estimate_loop(const Estimate *estimate, guint function, guint loop);
+/* The standard deviation of its trips over their mean, as the registers show them, however rough
+ * that mean is; 0 if they show none. */
+double estimate_trips_variation(const Estimate *estimate, guint function, guint loop);
 /* Whether a loop of the block's function is entered just as often as the block runs. */
 bool estimate_enters_loop(const Estimate *estimate, BlockId block, guint loop);

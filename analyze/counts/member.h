@@ -27,6 +27,7 @@ typedef struct {
 	const Function *code;
 	GArray *avoided;     /* Edges, or NULL. */
 	GArray *contested;   /* Those that only some samples found avoided, or NULL. */
+	gint all_calls;	     /* A count of its own for the sum over every caller; or NO_INDEX. */
 	GArray *call_shares; /* For calls.c; or NULL. */
 	double *totals;	     /* For each block, or NULL. */
 	LoopFacts *loops;

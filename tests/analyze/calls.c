@@ -21,6 +21,7 @@ typedef struct {
 	double share;	      /* Of its executions that bursts saw lead to the callee; or 0. */
 	double other_samples; /* Beside the callee's 1,000: in another function that it leads to. */
 	double stray_samples; /* Of the callee, from a call that has no count. */
+	bool of_work;	      /* Counts the callee's block instead of its calls. */
 } Case;
 
 static void observe(GArray *evidence, EvidenceKey key, double y)
@@ -78,7 +79,8 @@ static Measure count_calls(Case given)
 			given.share);
 
 	g_autoptr(Estimate) estimate = estimate_create(census, evidence);
-	return estimate_calls(estimate, CALLEE);
+	return given.of_work ? estimate_executions(estimate, (BlockId){ CALLEE, 0 })
+			     : estimate_calls(estimate, CALLEE);
 }
 
 Test(calls, a_call_that_names_the_function_runs_it_each_time_even_through_a_stub)
@@ -100,13 +102,17 @@ Test(calls, bursts_that_never_met_the_pointers_other_target_are_not_believed)
 	cr_expect_not(measure_is_known(count_calls((Case){ .share = 1, .other_samples = 2000 })));
 }
 
-Test(calls, a_minor_caller_with_no_count_only_widens_the_error)
+Test(calls, a_minor_caller_with_no_count_widens_the_error_of_the_work_and_hides_the_calls)
 {
-	Measure alone = count_calls((Case){ .named = "work" });
-	Measure strayed = count_calls((Case){ .named = "work", .stray_samples = 30 });
+	Measure alone = count_calls((Case){ .named = "work", .of_work = true });
+	Measure strayed =
+		count_calls((Case){ .named = "work", .stray_samples = 30, .of_work = true });
+	Measure shared =
+		count_calls((Case){ .named = "work", .stray_samples = 300, .of_work = true });
 
 	cr_expect_float_eq(strayed.value, ITERATIONS, 1e-6);
 	cr_expect_gt(strayed.error, alone.error);
+	cr_expect_not(measure_is_known(shared));
 	cr_expect_not(
-		measure_is_known(count_calls((Case){ .named = "work", .stray_samples = 300 })));
+		measure_is_known(count_calls((Case){ .named = "work", .stray_samples = 30 })));
 }

@@ -62,6 +62,14 @@ Test(laps, a_call_from_elsewhere_or_to_elsewhere_is_no_lap)
 	expect_laps(&laps, 1, (float[]){ 2000 });
 }
 
+Test(laps, a_call_that_never_comes_back_is_lost_with_its_time)
+{
+	Laps laps = read_hits(&CALLS, "S1 F2 T0 S1 S40 F2 T0");
+
+	expect_laps(&laps, 2, (float[]){ 2000, 2000 });
+	cr_expect_float_eq(laps.lost_ns, 40000 + WARM_UP_NS, 1);
+}
+
 Test(laps, an_iteration_that_leaves_its_loop_is_no_lap)
 {
 	Laps laps = read_hits(&ITERATIONS, "S5 T0 S2 T0 D500 S0 T0 S3 T0");

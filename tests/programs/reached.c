@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#define APART __attribute__((noipa, aligned(256)))
+#define APART __attribute__((noinline, aligned(256)))
 #define CALLS 50000
 
 typedef unsigned long Step(unsigned long sum, unsigned long count);

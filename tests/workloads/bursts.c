@@ -112,7 +112,8 @@ Test(bursts, ragged_rows_are_counted)
 
 static void expect_reached(const char *way)
 {
-	shell("gcc -O2 -o reached \"$ROOT/tests/programs/reached.c\"");
+	shell("gcc -O2 -fno-ipa-cp -fno-ipa-sra -fno-ipa-pure-const -o reached "
+	      "\"$ROOT/tests/programs/reached.c\"");
 	for (guint seconds = 2;; seconds *= 3) {
 		g_autofree char *truth = shell_output(
 			"perfd record --event cpu-clock --budget 8%% -- ./reached %s %u", way,

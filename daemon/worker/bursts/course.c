@@ -76,19 +76,10 @@ static bool find_loop_course(const Nest *nest, guint index, const Census *census
  * is that time, at most, as a part of the function's own. */
 static double find_tail_share(const Rung *rung, const Census *census)
 {
-	const GArray *callers = census_function(census, rung->id.function)->callers;
-	bool makes_tail_calls = false;
-
 	for (guint i = 0; i < rung->code->blocks->len; i++)
-		makes_tail_calls |= function_block(rung->code, i)->flags & BLOCK_TAIL_CALLS;
-	for (guint i = 0; makes_tail_calls && i < callers->len; i++) {
-		const Caller *caller = &g_array_index(callers, Caller, i);
-
-		if (caller->place.code == rung->caller.code &&
-		    caller->place.address.value == rung->caller.address.value)
-			return caller->site_time->weight / caller->time.weight - 1;
-	}
-	return makes_tail_calls;
+		if (function_block(rung->code, i)->flags & BLOCK_TAIL_CALLS)
+			return 1 / rung_find_share_of_call(rung, census) - 1;
+	return 0;
 }
 
 /* The finish is in the caller, which is one place however many ways the function has to return. The
@@ -164,6 +155,7 @@ typedef struct {
 	Times twins;
 	Times laps;
 	guint left_count;
+	Times lost; /* From the start of a call that never finished to the next. */
 } Readings;
 
 static void add_time(Times *times, double time_ns)
@@ -198,6 +190,8 @@ static Readings read_hits(const Course *course, const BurstReport *report)
 			add_time(&readings.laps, find_time_before(report, i));
 		else if (is_under_way && course->is_loop)
 			readings.left_count++;
+		else if (is_under_way)
+			add_time(&readings.lost, find_time_before(report, i));
 		is_under_way = hit->point == COURSE_START &&
 			       (!course->is_shared ||
 				hit_return_addr(hit) == course->process_addrs[COURSE_FINISH]);
@@ -239,6 +233,8 @@ Laps course_read(const Course *course, const BurstReport *report)
 	Laps laps = { .left_count = readings.left_count, .hit_ns = find_median(readings.twins) };
 	double longest_ns = 0;
 
+	for (guint i = 0; i < readings.lost.count; i++)
+		laps.lost_ns += MAX(readings.lost.each_ns[i] - laps.hit_ns, 0);
 	if (readings.laps.count == 0 || readings.twins.count == 0)
 		return laps;
 	laps.interrupts = drop_stragglers(&readings.twins, laps.hit_ns);

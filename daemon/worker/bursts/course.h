@@ -47,6 +47,8 @@ typedef struct {
 	guint left_count;      /* Laps that left the loop, and are not among them. */
 	Stragglers stragglers; /* Nor are these. */
 	Stragglers interrupts; /* Those between twins, which can be nothing else. */
+	/* The time, at most, of calls that never came back, as after a throw. */
+	double lost_ns;
 	double hit_ns;
 	bool began_in_long_lap; /* One far longer than any that it saw. */
 } Laps;

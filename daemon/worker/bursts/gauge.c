@@ -147,7 +147,7 @@ static void publish_ratio(Gauges *gauges, Gauge *gauge)
 		change_meter(gauge, NULL);
 		per_round = per_entry = (EvidenceSums){ 0 };
 	}
-	evidence_widen(&per_round, doubt);
+	evidence_widen(&per_round, hypot(doubt, gauge->unmet_error));
 	evidence_widen(&per_entry, doubt);
 	ledger_set(gauges->ledger, gauge->key, &per_round);
 	if (!gauge->is_loop)
@@ -188,6 +188,7 @@ void gauges_add_loss(Gauges *gauges, Gauge *gauge)
 /* A method's latest sums replace its earlier ones, even where that withdraws the rate. */
 static void offer_rate(Gauges *gauges, Gauge *gauge, EvidenceSums sums, RateMethod method)
 {
+	evidence_widen(&sums, method == BY_WINDOWS ? 0 : gauge->unmet_error);
 	if (method != gauge->method && evidence_error(&sums) >= evidence_error(&gauge->rate))
 		return;
 	gauge->rate = sums;

@@ -22,9 +22,10 @@ typedef struct {
 	guint64 tried_ns;
 	/* How much of their time its bursts do without, after the daemon found them too dear. */
 	double thrift;
-	bool is_elusive;   /* A burst was lost by beginning outside its loop. */
-	bool is_out;	   /* A request for it is with the daemon. */
-	double importance; /* The share of the time whose count depends on it, as last planned. */
+	double unmet_error; /* From where its bursts begin. */
+	bool is_elusive;    /* A burst was lost by beginning outside its loop. */
+	bool is_out;	    /* A request for it is with the daemon. */
+	double importance;  /* The share of the time whose count depends on it, as last planned. */
 
 	/* For a ratio. */
 	Ratio *ratio;

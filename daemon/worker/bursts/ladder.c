@@ -92,13 +92,10 @@ double ladder_find_work_variation(const Ladder *ladder, guint rung)
 		share *= MIN(ladder_find_share_of_outer(ladder, rung), 1);
 		if (!rung_heads_loop(inner))
 			continue;
-		if (link)
-			return ratio_is_new(link->ratio) ? 0 : share * ratio_variation(link->ratio);
-
-		LoopCounts counts =
-			estimate_loop(ladder->unaided, inner->id.function, (guint)rung_loop(inner));
-		return counts.trips_spread > 0 ? share * counts.trips_spread / counts.trips.value
-					       : 0;
+		return share *
+		       MAX(link && !ratio_is_new(link->ratio) ? ratio_variation(link->ratio) : 0,
+			   estimate_trips_variation(ladder->unaided, inner->id.function,
+						    (guint)rung_loop(inner)));
 	}
 	return 0;
 }

@@ -30,6 +30,20 @@ guint64 rung_find_bare_addr(const Rung *rung)
 				 rung->bias;
 }
 
+double rung_find_share_of_call(const Rung *rung, const Census *census)
+{
+	const GArray *callers = census_function(census, rung->id.function)->callers;
+
+	for (guint i = 0; i < callers->len; i++) {
+		const Caller *caller = &g_array_index(callers, Caller, i);
+
+		if (caller->place.code == rung->caller.code &&
+		    caller->place.address.value == rung->caller.address.value)
+			return caller->time.weight / caller->site_time->weight;
+	}
+	return 0;
+}
+
 gint rung_loop(const Rung *rung)
 {
 	return function_block(rung->code, rung->id.block)->loop;

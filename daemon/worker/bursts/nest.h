@@ -46,6 +46,8 @@ guint64 rung_process_addr(const Rung *rung);
 guint64 rung_return_addr(const Rung *rung);
 /* For such a rung, an instruction at which that address is on top of the stack. */
 guint64 rung_find_bare_addr(const Rung *rung);
+/* For such a rung, its function's part of the time of all that the call leads to. */
+double rung_find_share_of_call(const Rung *rung, const Census *census);
 /* The innermost loop that holds it, or NO_INDEX. */
 gint rung_loop(const Rung *rung);
 bool rung_heads_loop(const Rung *rung);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "daemon/worker/bursts/gaps.h"
 #include "daemon/worker/bursts/scout.h"
+#include "daemon/worker/bursts/start.h"
 
 /* A usual burst spends the allowance of so much of the job's time, or this part of the credit that
  * has been saved, within these numbers of hits. */
@@ -195,7 +196,6 @@ static double ask_for_rounds(Outing *outing, const Census *census, const Means *
 void outing_init(Outing *outing, const Errand *errand, const Census *census, const Means *means)
 {
 	BurstRequest *request = &outing->plan.request;
-	const Rung *sampled = &errand->nest.rungs[0];
 	double run_ns = 0;
 
 	*outing = (Outing){ .errand = *errand };
@@ -215,16 +215,8 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 				       BURST_MIN_RUN_US, BURST_MAX_HOLD_MS * 1e3);
 	request->hold_ms =
 		MIN(HOLD_FOR_RUN * request->run_us / 1000 + SPARE_HOLD_MS, BURST_MAX_HOLD_MS);
-
-	/* A survey is long enough to wait for the loop, and a window must be as likely to begin
-	 * just before a hit as just after one. */
-	if (errand->kind != ERRAND_SURVEY && errand->kind != ERRAND_WINDOW) {
-		ElfRange span = rung_loop_span(sampled);
-
-		request->near_process_addr = span.start.value + sampled->bias;
-		request->near_size_bytes = span.size_bytes;
-		request->doorstep = errand->gauges[0]->is_elusive ? outing->plan.doorstep : 0;
-	}
+	request->doorstep = errand->gauges[0]->is_elusive ? outing->plan.doorstep : 0;
+	errand->gauges[0]->unmet_error = start_choose(errand, census, request);
 }
 
 static void take_survey(Gauge *gauge, const BurstReport *report, double gap_ns)
@@ -273,6 +265,8 @@ static double find_time_share(const Rung *block, const Rung *outer, const Census
 	double weight = rung_heads_loop(block) ? weigh_loop(function, (guint)rung_loop(block))
 					       : function->time[block->id.block].weight;
 
+	if (block->code != outer->code)
+		weight = function->whole.total.weight;
 	return weight / MAX(rung_region(outer, census)->total.weight, 1);
 }
 

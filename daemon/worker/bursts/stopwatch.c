@@ -5,6 +5,9 @@
 /* Over the root of the bursts, the error from the moments at which the machine ran at another
  * speed. */
 #define UNMET_SPEED_ERROR 0.15
+/* Up to so many times the laps' own variation, that of their work may differ by chance. */
+#define SAME_VARIATION 1.5
+#define FAR_UNMET_ERROR 1.5
 #define Z_95 1.96
 #define EVEN_WORK_VARIATION 0.25
 #define MOST_EXCESS_LAPLESS 4
@@ -24,6 +27,7 @@ static void add_stragglers(Stragglers *sum, Stragglers more)
 void stopwatch_add(Stopwatch *stopwatch, const Course *course, const Laps *laps)
 {
 	stopwatch->left_count += laps->left_count;
+	stopwatch->lost_ns += laps->lost_ns;
 	if (laps->rounds.count == 0) {
 		stopwatch->lapless_count++;
 		return;
@@ -70,7 +74,12 @@ EvidenceSums stopwatch_find_rate(const Stopwatch *stopwatch)
 	double unmet = pow(stopwatch->work_variation, 2) - pow(evidence_variation(&laps), 2);
 	/* The last lap of a run may be a part of one. */
 	double left_share = stopwatch->left_count / (stopwatch->left_count + stopwatch->lap_count);
+	/* Laps that are alike may keep together, so no number of them makes up for those not met.
+	 */
+	double far_unmet = stopwatch->work_variation - SAME_VARIATION * evidence_variation(&laps);
 	restore_stragglers(stopwatch, &laps);
+	evidence_widen(&laps, FAR_UNMET_ERROR * pow(MAX(far_unmet, 0), 2));
+	evidence_widen(&laps, stopwatch->lost_ns / (stopwatch->lap_count * laps.y / laps.x));
 	evidence_widen(&laps, Z_95 * sqrt(MAX(unmet, 0) / stopwatch->lap_count));
 	evidence_widen(&laps, UNMET_SPEED_ERROR / sqrt(laps.count));
 	evidence_widen(&laps, course_find_error(laps.y / laps.x, stopwatch->hit_ns));

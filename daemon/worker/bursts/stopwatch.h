@@ -14,11 +14,12 @@ typedef struct {
 	guint lapless_count; /* Bursts that timed none, and are not among those. */
 	double lap_count;
 	double left_count;
+	double lost_ns;
 	Stragglers stragglers;
 	Stragglers interrupts;
 	double hit_ns;
 	double excess; /* The greatest of the courses'. */
-	/* How much the laps vary by their inner loop's trips alone, as other bursts have shown. */
+	/* How much the laps vary by their inner loop's trips alone, as bursts or samples show. */
 	double work_variation;
 } Stopwatch;
 
