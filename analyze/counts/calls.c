@@ -7,6 +7,7 @@
 #define LEFT_OUT_ERROR 2
 /* What was not seen in N samples has, 95 times in 100, a share below this over N. */
 #define UNSEEN_SAMPLES 3.0
+#define UNMET_CALLS_ERROR 1.5
 
 typedef struct {
 	BlockId site;
@@ -23,8 +24,16 @@ static bool is_same_block(BlockId block, BlockId other)
 	return block.function == other.function && block.block == other.block;
 }
 
-/* Bursts begin in the callee, so they miss the stretches in which the call leads elsewhere. The
- * samples show those. */
+/* The call may lead elsewhere for whole stretches that no burst has met. The samples show how much
+ * time those can hold, and their calls may well be the quicker ones. */
+static double find_unmet_error(const Evidence *row, double time_share)
+{
+	double call_share = MIN(row->sums.y / row->sums.x, 1);
+
+	return hypot(MAX(call_share / time_share - 1, 0),
+		     UNMET_CALLS_ERROR * MIN(1 - time_share, UNSEEN_SAMPLES / row->sums.count));
+}
+
 void calls_note_share(Member *callee, const Evidence *row)
 {
 	Share share = { row->key.per, evidence_ratio(row) };
@@ -39,8 +48,8 @@ void calls_note_share(Member *callee, const Evidence *row)
 	}
 	if (share.calls.value <= 0 || own_weight <= 0)
 		return;
-	share.calls.error = hypot(share.calls.error,
-				  MAX(MIN(share.calls.value, 1) * all_weight / own_weight - 1, 0));
+	share.calls.error =
+		hypot(share.calls.error, find_unmet_error(row, own_weight / all_weight));
 	callee->call_shares = callee->call_shares ?: g_array_new(FALSE, FALSE, sizeof(Share));
 	g_array_append_val(callee->call_shares, share);
 }

@@ -22,14 +22,15 @@ typedef struct {
 	double other_samples; /* Beside the callee's 1,000: in another function that it leads to. */
 	double stray_samples; /* Of the callee, from a call that has no count. */
 	bool of_work;	      /* Counts the callee's block instead of its calls. */
+	guint bursts;	      /* That saw the share; 0 for very many. */
 } Case;
 
-static void observe(GArray *evidence, EvidenceKey key, double y)
+static void observe(GArray *evidence, EvidenceKey key, double y, guint count)
 {
 	Evidence row = { .key = key };
 	EvidenceSums once = evidence_observe(1, y);
 
-	for (guint i = 0; i < 1000; i++)
+	for (guint i = 0; i < count; i++)
 		evidence_add(&row.sums, &once);
 	g_array_append_val(evidence, row);
 }
@@ -72,11 +73,11 @@ static Measure count_calls(Case given)
 	add_stack(census, callee, OTHER, caller, CALLER, given.other_samples);
 	add_stack(census, callee, CALLEE, caller, OTHER + 1, given.stray_samples);
 	observe(evidence, (EvidenceKey){ EVIDENCE_RATE, MEASURE_BREAKPOINTS, site, site },
-		ITERATIONS / (1000 + given.other_samples));
+		ITERATIONS / (1000 + given.other_samples), 1000);
 	if (given.share > 0)
 		observe(evidence,
 			(EvidenceKey){ EVIDENCE_ENTRIES, MEASURE_BREAKPOINTS, { CALLEE, 0 }, site },
-			given.share);
+			given.share, given.bursts ?: 1000);
 
 	g_autoptr(Estimate) estimate = estimate_create(census, evidence);
 	return given.of_work ? estimate_executions(estimate, (BlockId){ CALLEE, 0 })
@@ -100,6 +101,15 @@ Test(calls, a_call_through_a_pointer_needs_bursts)
 Test(calls, bursts_that_never_met_the_pointers_other_target_are_not_believed)
 {
 	cr_expect_not(measure_is_known(count_calls((Case){ .share = 1, .other_samples = 2000 })));
+}
+
+Test(calls, nor_are_a_few_that_may_all_have_missed_a_stretch_of_other_calls)
+{
+	Case few = { .share = 0.5, .other_samples = 1000, .bursts = 5 };
+	Case many = { .share = 0.5, .other_samples = 1000, .bursts = 50 };
+
+	cr_expect_not(measure_is_known(count_calls(few)));
+	cr_expect_lt(count_calls(many).error, 0.1);
 }
 
 Test(calls, a_minor_caller_with_no_count_widens_the_error_of_the_work_and_hides_the_calls)
