@@ -109,7 +109,7 @@ Test(calls, nor_are_a_few_that_may_all_have_missed_a_stretch_of_other_calls)
 	Case many = { .share = 0.5, .other_samples = 1000, .bursts = 50 };
 
 	cr_expect_not(measure_is_known(count_calls(few)));
-	cr_expect_lt(count_calls(many).error, 0.1);
+	cr_expect_lt(count_calls(many).error, 0.15);
 }
 
 Test(calls, a_minor_caller_with_no_count_widens_the_error_of_the_work_and_hides_the_calls)

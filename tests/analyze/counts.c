@@ -144,7 +144,8 @@ static Measure find_trips_within(double slow)
 Test(counts, an_uneven_rate_around_a_loop_shows_that_bursts_have_missed_its_quick_stretches)
 {
 	cr_expect_lt(find_trips_within(8).error, 0.06);
-	cr_expect_gt(find_trips_within(2).error, 0.3);
+	cr_expect_gt(find_trips_within(4).error, 0.1);
+	cr_expect_not(measure_is_known(find_trips_within(2)));
 }
 
 #define GUARDED_NEST "nop; 0: test %edi, %edi; je 2f; 1: dec %eax; jne 1b; 2: dec %ecx; jne 0b; ret"
