@@ -228,6 +228,27 @@ Test(rounds, a_thread_that_lasts_does_not_speak_for_those_that_end_too_soon)
 	cr_expect_gt(evidence_error(&sums), 0.8);
 }
 
+/* The iterations in a nanosecond, by a scouted odometer that moves by 1 in each nanosecond of the
+ * job, and by `pace` from hit to hit. */
+static double find_scouted_rate(float pace)
+{
+	Gauge gauge = { .scouted_hit_ns = 9000 };
+	PairRate speed = { { 10, 10, 10, 10, 10, 10, 10 }, .error = 0.01 };
+
+	for (guint i = 0; i < 8; i++)
+		gauge_add_paces(&gauge, &(Rounds){ 2, 2, .executions = { pace, pace } });
+
+	EvidenceSums rate = gauge_find_paced_rate(&gauge, speed, 1);
+	ratio_destroy(gauge.pace);
+	return rate.count > 0 ? rate.y / rate.x : 0;
+}
+
+Test(rounds, a_clock_is_no_odometer)
+{
+	cr_expect_float_eq(find_scouted_rate(4), 0.25, 1e-9);
+	cr_expect_eq(find_scouted_rate(9020), 0);
+}
+
 /* Bursts of rows that are 5 or 50 long, whose counter moves by `advance` for each iteration. It
  * moves 2 steps a nanosecond, and the outer loop runs `rows` times. Returns the rate that they
  * give. */

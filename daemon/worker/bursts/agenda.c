@@ -107,7 +107,8 @@ static void fill_survey(Errand *errand, const Ladder *ladder)
 	for (guint rung = errand->outer + 1;
 	     rung < errand->nest.count && errand->count < BURST_MAX_POINTS; rung++) {
 		Gauge *rate = ladder_rate(ladder, rung);
-		guint64 address = ladder_find_timing_addr(ladder, rung);
+		guint64 address =
+			rung_find_quiet_addr(ladder_rung(ladder, rung), ladder_census(ladder));
 
 		if (!address || rate->is_out || watches(errand, address))
 			continue;

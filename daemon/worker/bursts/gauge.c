@@ -11,6 +11,7 @@
  * The first is also the most, so that a gauge with no figure yet goes before others. */
 #define ASSUMED_ERROR 1.0
 #define LEAST_ERROR 0.04
+#define CLOCK_LIKE_HITS 0.2
 #define REGROWTH 1.25
 #define LEAST_RUN_KEPT 0.01
 #define MOST_DOUBT 0.04
@@ -237,12 +238,24 @@ static EvidenceSums divide_speed(PairRate speed, const EvidenceSums *pace)
 	return rate;
 }
 
-static void publish_pace(Gauges *gauges, Gauge *gauge, PairRate speed)
+/* A loop that reads the time seems to have an odometer too. Hits do not slow that one down, so by
+ * its pace an iteration takes as long as a hit. */
+EvidenceSums gauge_find_paced_rate(Gauge *gauge, PairRate speed, double weight_per_ns)
 {
 	EvidenceSums pace = ratio_per_round(gauge->pace);
 	EvidenceSums rate = divide_speed(speed, &pace);
+	double hit_weight = gauge->scouted_hit_ns * weight_per_ns;
 
-	if (rate.count > 0)
+	gauge->reads_clock |=
+		hit_weight > 0 && rate.count > 0 && rate.x / rate.y > CLOCK_LIKE_HITS * hit_weight;
+	return gauge->reads_clock ? (EvidenceSums){ 0 } : rate;
+}
+
+static void publish_pace(Gauges *gauges, Gauge *gauge, PairRate speed, double weight_per_ns)
+{
+	EvidenceSums rate = gauge_find_paced_rate(gauge, speed, weight_per_ns);
+
+	if (rate.count > 0 || (gauge->reads_clock && gauge->method == BY_PACES))
 		offer_rate(gauges, gauge, rate, BY_PACES);
 }
 
@@ -299,7 +312,8 @@ void gauges_publish_rates(Gauges *gauges, const Mileage *mileage, double weight_
 		publish_laps(gauges, gauge, weight_per_ns);
 		if (gauge->pace)
 			publish_pace(gauges, gauge,
-				     mileage_find_rate(mileage, gauge->key.block, false));
+				     mileage_find_rate(mileage, gauge->key.block, false),
+				     weight_per_ns);
 		if (gauge->carry.count > 0)
 			publish_carry(gauges, gauge,
 				      mileage_find_rate(mileage, gauge->key.block, true),

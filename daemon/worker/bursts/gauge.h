@@ -43,10 +43,12 @@ typedef struct {
 	double carried_error; /* Of the rate that that gives; 0 while it gives none. */
 
 	/* For a rate. */
-	Ratio *pace;	      /* Of an uneven odometer; or NULL. */
-	EvidenceSums timed;   /* By windows. */
-	guint scouting_count; /* Bursts that have looked for one. */
-	guint64 scouted_ns;   /* When the last of them did. */
+	Ratio *pace;	       /* Of an uneven odometer; or NULL. */
+	EvidenceSums timed;    /* By windows. */
+	guint scouting_count;  /* Bursts that have looked for one. */
+	guint64 scouted_ns;    /* When the last of them did. */
+	double scouted_hit_ns; /* What its hits cost; 0 without any. */
+	bool reads_clock;      /* The odometer that it found has proved to be one. */
 	Stopwatch stopwatch;
 	EvidenceSums rate; /* The ledger's, by the method that is best. */
 	RateMethod method;
@@ -73,6 +75,9 @@ void gauges_add_window(Gauges *gauges, Gauge *gauge, WindowResult window, double
 /* These two give a rate with the next gauges_publish_rates. */
 void gauge_add_paces(Gauge *gauge, const Rounds *paces);
 void gauge_add_carry(Gauge *gauge, const Rounds *rounds);
+/* For a unit of the samples' weight. `speed` is that of the uneven odometer. Empty if they give
+ * none. */
+EvidenceSums gauge_find_paced_rate(Gauge *gauge, PairRate speed, double weight_per_ns);
 /* `speed` is that of the loop's carried counter, and `outer_speed` that of the loop around it.
  * Empty if they give none. */
 EvidenceSums gauge_find_carried_rate(const Gauge *gauge, PairRate speed, PairRate outer_speed);

@@ -18,6 +18,7 @@
 
 #define SURVEY_HITS 6
 #define SURVEY_RUN_NS 250e6
+#define SLOWING_SURVEY_RUN_NS 2e6
 #define LONGEST_RUN_NS 400e6
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
 #define FEWEST_WINDOW_HITS 8
@@ -53,13 +54,17 @@ static double most_hits(const Means *means)
 }
 
 /* Each of these returns the time that the burst may run. */
-static double ask_for_survey(const Errand *errand, BurstRequest *request)
+static double ask_for_survey(const Errand *errand, const Census *census, BurstRequest *request)
 {
+	bool is_quiet = true;
+
 	request->point_count = errand->count;
-	for (guint i = 0; i < errand->count; i++)
+	for (guint i = 0; i < errand->count; i++) {
 		request->points[errand->count - 1 - i] =
 			(BurstPoint){ errand->timing_addrs[i], SURVEY_HITS };
-	return SURVEY_RUN_NS;
+		is_quiet &= rung_find_quiet_addr(&errand->blocks[i], census) != 0;
+	}
+	return is_quiet ? SURVEY_RUN_NS : SLOWING_SURVEY_RUN_NS;
 }
 
 static double ask_for_window(const Errand *errand, const Census *census, const Means *means,
@@ -200,7 +205,7 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 
 	*outing = (Outing){ .errand = *errand };
 	if (errand->kind == ERRAND_SURVEY)
-		run_ns = ask_for_survey(errand, request);
+		run_ns = ask_for_survey(errand, census, request);
 	else if (errand->kind == ERRAND_WINDOW)
 		run_ns = ask_for_window(errand, census, means, request);
 	else if (errand->kind == ERRAND_LAPS)
@@ -325,6 +330,7 @@ static void take_paces(const Errand *errand, const BurstReport *report, const Co
 		odometers_adopt(odometers, loop, scout_find(report));
 		gauge->scouting_count++;
 		gauge->scouted_ns = clock_now_ns();
+		gauge->scouted_hit_ns = report->hit_cost_ns;
 	}
 
 	Rounds paces = rounds_read_pace(odometers_uneven(odometers, loop), report);

@@ -135,7 +135,7 @@ Prospect prospect_of_samples(const Ladder *ladder, guint rung)
 
 	if (error <= LADDER_GOOD_ERROR || has_speed(ladder, rung, ODOMETER_CHAIN))
 		return (Prospect){ ERRAND_ROUNDS, .error = 0 };
-	if (has_speed(ladder, rung, ODOMETER_UNEVEN))
+	if (has_speed(ladder, rung, ODOMETER_UNEVEN) && !ladder_rate(ladder, rung)->reads_clock)
 		return (Prospect){ ERRAND_PACE, .error = PACE_ERROR };
 	if (OF_COUNTED_ERROR * error > SCOUTED_ERROR && may_be_scouted(ladder, rung))
 		return (Prospect){ ERRAND_PACE, .error = SCOUTED_ERROR };
