@@ -4,6 +4,7 @@ Each period with a profiler lies between two without one, so that drift cancels.
 """
 
 import contextlib
+import sqlite3
 import subprocess
 import time
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from processes import family_cpu_s
 from profilers import PERF_QUICK_EXIT, perf_attached, perfd_attached
 
 Attach = Callable[[Bench, int], contextlib.AbstractContextManager[int]]
+BREAKPOINTS = 3  # As a source of evidence in a profile.
 
 
 @dataclass
@@ -68,8 +70,10 @@ def ping_pong(bench: Bench, attach: Attach, count: int) -> Estimate:
 
 
 def check_bursts_ran(bench: Bench) -> None:
-    loops = bench.json("perfd", "report", "--json")["loops"]
-    if not any((loop["trips"] or {}).get("source") == "breakpoints" for loop in loops):
+    path = bench.json("perfd", "status", "--json")["path"]
+    with contextlib.closing(sqlite3.connect(path)) as profile:
+        found = profile.execute("SELECT 1 FROM evidence WHERE source = ?", [BREAKPOINTS]).fetchone()
+    if not found:
         raise BenchError("the job got no breakpoint bursts, so their cost would be missing")
 
 

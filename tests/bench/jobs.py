@@ -81,7 +81,7 @@ def hpcc(bench: Bench) -> ContextManager[int]:
     """The HPC Challenge suite on one rank, at a size that takes a minute or so."""
     example = read_example("/usr/share/doc/hpcc/examples/_hpccinf.txt", "hpcc")
     one_rank = re.sub(r"(?m)^\d+(\s+[PQ]s)$", r"1\1", example)
-    (bench.scratch / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ns)$", r"6000\1", one_rank))
+    (bench.scratch / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ns)$", r"8000\1", one_rank))
     return running_alone(bench, "hpcc")
 
 

@@ -18,7 +18,7 @@
 
 #define SURVEY_HITS 6
 #define SURVEY_RUN_NS 250e6
-#define SLOWING_SURVEY_RUN_NS 2e6
+#define MOST_SURVEY_SLOWING_NS 2e6
 #define LONGEST_RUN_NS 400e6
 /* A window has at least so many hits if it can, for all that it holds up other bursts. */
 #define FEWEST_WINDOW_HITS 8
@@ -56,15 +56,14 @@ static double most_hits(const Means *means)
 /* Each of these returns the time that the burst may run. */
 static double ask_for_survey(const Errand *errand, const Census *census, BurstRequest *request)
 {
-	bool is_quiet = true;
+	double slowed = burst_slowed_share(
+		rung_line_share(errand->blocks, census, errand->timing_addrs[0]));
 
 	request->point_count = errand->count;
-	for (guint i = 0; i < errand->count; i++) {
+	for (guint i = 0; i < errand->count; i++)
 		request->points[errand->count - 1 - i] =
 			(BurstPoint){ errand->timing_addrs[i], SURVEY_HITS };
-		is_quiet &= rung_find_quiet_addr(&errand->blocks[i], census) != 0;
-	}
-	return is_quiet ? SURVEY_RUN_NS : SLOWING_SURVEY_RUN_NS;
+	return MIN(SURVEY_RUN_NS, MOST_SURVEY_SLOWING_NS / MAX(slowed, 1e-9));
 }
 
 static double ask_for_window(const Errand *errand, const Census *census, const Means *means,
@@ -224,11 +223,18 @@ void outing_init(Outing *outing, const Errand *errand, const Census *census, con
 	errand->gauges[0]->unmet_error = start_choose(errand, census, request);
 }
 
-static void take_survey(Gauge *gauge, const BurstReport *report, double gap_ns)
+/* Where the first rung has no gap in all of a short run, that run is the least that it can be. */
+static void take_survey(const Outing *outing, guint index, const BurstReport *report)
 {
-	bool ran_long = (double)report->running_ns > SURVEY_RUN_NS / 4;
+	const BurstRequest *request = &outing->plan.request;
+	Gauge *gauge = outing->errand.gauges[index];
+	double ran_ns = (double)report->running_ns;
 
-	gauge->gap_ns = gap_ns ?: (ran_long ? INFINITY : 0);
+	gauge->gap_ns = gaps_find_ns(request, report, outing->errand.count - 1 - index);
+	if (gauge->gap_ns == 0 && ran_ns > SURVEY_RUN_NS / 4)
+		gauge->gap_ns = INFINITY;
+	else if (gauge->gap_ns == 0 && index == 0 && ran_ns >= OF_WHOLE_RUN * request->run_us * 1e3)
+		gauge->gap_ns = ran_ns;
 	gauge->surveyed_ns = clock_now_ns();
 }
 
@@ -348,9 +354,7 @@ void outing_take_report(const Outing *outing, const BurstReport *report, Gauges 
 		gauge->spent_hits += (double)report->hit_count / errand->count;
 		gauge->is_elusive |= errand->kind == ERRAND_PACE && began_outside(outing, report);
 		if (errand->kind == ERRAND_SURVEY) {
-			take_survey(
-				gauge, report,
-				gaps_find_ns(&outing->plan.request, report, errand->count - 1 - i));
+			take_survey(outing, i, report);
 		} else if (errand->kind == ERRAND_WINDOW) {
 			double gap_ns = (double)report->running_ns / MAX(report->hit_count, 1);
 
