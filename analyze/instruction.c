@@ -113,3 +113,13 @@ char *instruction_format(const Instruction *instruction)
 	respell_condition(text, ZydisMnemonicGetString(instruction->info.mnemonic));
 	return g_string_free(text, FALSE);
 }
+
+bool instruction_decode_last(Instruction *last, const Function *function, const Block *block)
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+
+	instruction_decode_block(function, block, instructions);
+	if (instructions->len > 0)
+		*last = g_array_index(instructions, Instruction, instructions->len - 1);
+	return instructions->len > 0;
+}

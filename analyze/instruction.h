@@ -24,6 +24,9 @@ bool instruction_decode_at(Instruction *instruction, const Function *function, E
 /* Appends a block's Instructions to an array. */
 void instruction_decode_block(const Function *function, const Block *block, GArray *instructions);
 
+/* False if the block has none. */
+bool instruction_decode_last(Instruction *last, const Function *function, const Block *block);
+
 /* In AT&T syntax, as compilers and objdump write it. The caller frees it. */
 char *instruction_format(const Instruction *instruction);
 /* In Intel's, as SDE writes it. */

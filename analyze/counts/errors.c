@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#define Z_95 1.96
 /* Pairs and samples do not see quite the same of interrupts, switches and stolen time. */
 #define LEAST_RATE_ERROR 0.012
 /* Pairs that cover less of a time than this were caught only in its slowest runs. */

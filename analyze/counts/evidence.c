@@ -21,7 +21,7 @@ void evidence_add(EvidenceSums *sums, const EvidenceSums *more)
 /* Student's t for 95%, by a series that is within 10% from two degrees of freedom on. */
 static double standard_errors(double freedom)
 {
-	return 1.96 + 2.4 / freedom + 3.0 / (freedom * freedom);
+	return Z_95 + 2.4 / freedom + 3.0 / (freedom * freedom);
 }
 
 Measure evidence_ratio(const Evidence *evidence)

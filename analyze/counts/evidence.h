@@ -9,6 +9,8 @@
 #include "analyze/counts/measure.h"
 
 #define EVIDENCE_FEWEST_OBSERVATIONS 3
+/* The standard errors in an error for 95%, with many observations. */
+#define Z_95 1.96
 
 /* Profiles store these numbers. Times are in the unit of the samples' weights. */
 typedef enum {

@@ -44,18 +44,15 @@ gint entry_find_way_in(const Function *code, guint loop)
 /* `next` is the block's successor on the way to the loop. */
 static bool describe(const Function *code, guint index, guint next, Entry *entry)
 {
-	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
 	const Block *block = function_block(code, index);
+	Instruction last;
 
-	instruction_decode_block(code, block, instructions);
-	if (instructions->len == 0)
+	if (!instruction_decode_last(&last, code, block))
 		return false;
-
-	const Instruction *last = &g_array_index(instructions, Instruction, instructions->len - 1);
-	*entry = (Entry){ index, last->address, 0, false };
+	*entry = (Entry){ index, last.address, 0, false };
 	if (block->successor_count == 1)
 		return true;
-	entry->guard = last->info.mnemonic;
+	entry->guard = last.info.mnemonic;
 	entry->enters_by_jump = function_block(code, next)->address.value !=
 				block->address.value + block->size_bytes;
 	return block->successor_count == 2 && condition_knows_jump(entry->guard);

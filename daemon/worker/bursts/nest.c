@@ -17,17 +17,13 @@ guint64 rung_return_addr(const Rung *rung)
 
 guint64 rung_find_bare_addr(const Rung *rung)
 {
-	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
 	const Block *block = function_block(rung->code, rung->id.block);
+	Instruction last;
 
-	if (block->address.value == rung->code->entry.value)
+	if (block->address.value == rung->code->entry.value ||
+	    !instruction_decode_last(&last, rung->code, block))
 		return rung_process_addr(rung);
-	instruction_decode_block(rung->code, block, instructions);
-	return instructions->len == 0
-		       ? rung_process_addr(rung)
-		       : g_array_index(instructions, Instruction, instructions->len - 1)
-					 .address.value +
-				 rung->bias;
+	return last.address.value + rung->bias;
 }
 
 double rung_find_share_of_call(const Rung *rung, const Census *census)

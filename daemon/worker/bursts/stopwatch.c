@@ -8,7 +8,6 @@
 /* Up to so many times the laps' own variation, that of their work may differ by chance. */
 #define SAME_VARIATION 1.5
 #define FAR_UNMET_ERROR 1.5
-#define Z_95 1.96
 #define EVEN_WORK_VARIATION 0.25
 #define MOST_EXCESS_LAPLESS 4
 
