@@ -97,3 +97,8 @@ void evidence_widen(EvidenceSums *sums, double error)
 	if (isfinite(per_unit))
 		sums->yy += pow(error * sums->y / per_unit, 2);
 }
+
+void evidence_widen_to(EvidenceSums *sums, double error)
+{
+	evidence_widen(sums, sqrt(MAX(pow(error, 2) - pow(evidence_error(sums), 2), 0)));
+}

@@ -83,3 +83,5 @@ void evidence_scale(EvidenceSums *sums, double x_factor, double y_factor);
 EvidenceSums evidence_invert(const EvidenceSums *sums);
 /* Makes the ratio's error the root of the sum of its square and this one's. */
 void evidence_widen(EvidenceSums *sums, double error);
+/* Makes the ratio's error at least this one. */
+void evidence_widen_to(EvidenceSums *sums, double error);

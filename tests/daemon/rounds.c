@@ -177,6 +177,24 @@ Test(rounds, equal_rounds_still_have_an_error_while_they_are_few)
 	cr_expect_eq(evidence_spread(&evidence.sums), 0);
 }
 
+static double error_of_agreeing_bursts(guint count)
+{
+	g_autoptr(Ratio) ratio = ratio_create();
+
+	for (guint i = 0; i < count; i++)
+		ratio_add(ratio, &(Rounds){ 4, 4, .executions = { 5, 15, 15, 5 } }, 0);
+
+	EvidenceSums sums = ratio_per_round(ratio);
+	return evidence_error(&sums);
+}
+
+/* 36 rounds that vary by a half have a standard error of a twelfth. */
+Test(rounds, a_few_bursts_that_agree_are_as_uncertain_as_their_rounds)
+{
+	cr_expect_float_eq(error_of_agreeing_bursts(9), Z_95 / 12, 0.002);
+	cr_expect_lt(error_of_agreeing_bursts(900), Z_95 / 120 / 4);
+}
+
 Test(rounds, a_pace_is_read_until_the_run_ends)
 {
 	static const guint64 positions[] = { 3, 2, G_MAXUINT32, G_MAXUINT32, 900, 800 };

@@ -1,5 +1,7 @@
-/* Runs of about 0.15 ms, in no loop that has a counter. Prints their iterations in all. */
+/* Runs of about 0.15 ms, in no loop that has a counter, for so many seconds of CPU time. Prints
+ * their iterations in all. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define TRIPS 100000
@@ -14,11 +16,13 @@ __attribute__((noinline)) static unsigned long stir(unsigned long sum, unsigned 
 	return sum;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	unsigned long sum = 1;
 
-	while (sum % 16 != 0 || clock() < 3 * CLOCKS_PER_SEC)
+	if (argc != 2)
+		return 2;
+	while (sum % 16 != 0 || clock() < strtol(argv[1], NULL, 10) * CLOCKS_PER_SEC)
 		sum = stir(sum >> 8, TRIPS + (sum >> 8) % TRIPS / 4) >> 20;
 	printf("%lu\n", total);
 	return 0;

@@ -233,7 +233,7 @@ static EvidenceSums divide_speed(PairRate speed, const EvidenceSums *pace)
 	if (!isfinite(evidence_error(pace)) || !isfinite(speed.error) || pace->y <= 0)
 		return (EvidenceSums){ 0 };
 	evidence_scale(&rate, 1, pace->x / pace->y);
-	evidence_widen(&rate, sqrt(MAX(pow(speed.error, 2) - pow(evidence_error(&rate), 2), 0)));
+	evidence_widen_to(&rate, speed.error);
 	evidence_widen(&rate, evidence_error(pace));
 	return rate;
 }

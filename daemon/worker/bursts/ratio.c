@@ -13,6 +13,8 @@
 #define UNMET_ERROR 2.0
 #define UNSEEN_DRIFT 3.0
 #define UNMET_ENTRIES 0.02
+/* Up to so many bursts may agree by luck. More that do show that the rounds follow a pattern. */
+#define LUCKY_BURSTS 30
 
 typedef struct {
 	EvidenceSums per_round;
@@ -36,6 +38,7 @@ struct Ratio {
 	Totals settled;
 	Totals all;
 	double rounds;
+	double inverse_rounds; /* Summed over the bursts. */
 	double typical_sum;
 	double leaning; /* How far bursts favour long rounds, from 0 to 1. */
 	guint whole_count;
@@ -139,6 +142,7 @@ void ratio_add(Ratio *ratio, const Rounds *rounds, double time_share)
 	ratio->cut_count += rounds->is_cut;
 	ratio->whole_count += !rounds->is_cut;
 	ratio->rounds += rounds->count;
+	ratio->inverse_rounds += 1.0 / rounds->count;
 	ratio->typical_sum += burst.executions;
 
 	/* The weights depend on the mean, and it on them. */
@@ -189,12 +193,23 @@ static double find_unmet_error(const Ratio *ratio)
 	       MAX(UNMET_ERROR * drift, MIN(UNSEEN_DRIFT * sqrt(MAX(drift - by_chance, 0)), 1));
 }
 
+/* What the rounds' own spread would cause, if each were drawn anew. It is known from far more
+ * observations than the scatter of the bursts is. */
+static double find_chance_error(const Ratio *ratio, const EvidenceSums *sums)
+{
+	double bursts = ratio->cut_count + ratio->whole_count;
+
+	return Z_95 * evidence_variation(sums) * sqrt(ratio->inverse_rounds) / bursts *
+	       MIN(sqrt(LUCKY_BURSTS / bursts), 1);
+}
+
 static EvidenceSums judge(const Ratio *ratio, EvidenceSums sums)
 {
 	double cut_share = (double)ratio->cut_count / (ratio->cut_count + ratio->whole_count);
 
 	if (ratio_excess_cuts(ratio) >= 0 || sums.y <= 0)
 		return (EvidenceSums){ 0 };
+	evidence_widen_to(&sums, find_chance_error(ratio, &sums));
 	evidence_widen(&sums, find_unmet_error(ratio) / sqrt(sums.count));
 	evidence_widen(&sums, hypot(UNSEEN_ERROR / ratio->rounds, cut_share / 2));
 	evidence_widen(&sums, 1 / find_seen_share(ratio) - 1);
