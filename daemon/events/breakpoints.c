@@ -11,6 +11,7 @@
 #include "daemon/machine.h"
 
 #define TRIAL_HITS 33
+#define MOST_TIMED_HITS 64
 /* The flags come after the instruction pointer, in the midst of a sample's registers. */
 #define FLAGS_PLACE 9
 
@@ -85,13 +86,21 @@ static struct perf_event_attr describe_point(const BurstRequest *request, guint 
 	return attr;
 }
 
-/* The ring holds every hit that the limits allow, so none is ever lost. */
+/* It holds every hit that the limits allow, so none is ever lost. At half full it wakes the daemon,
+ * which holds the thread up for several hits. A burst that times its hits never gets that far. */
+static gsize find_ring_bytes(const BurstRequest *request)
+{
+	guint64 hits = burst_request_hits(request);
+	gsize hit_bytes = sizeof(HitRecord) + request->stack_bytes + 2 * sizeof(guint64);
+
+	return (gsize)(hits <= MOST_TIMED_HITS ? 2 : 1) << g_bit_storage((hits + 1) * hit_bytes);
+}
+
 static bool open_clock(Breakpoints *breakpoints)
 {
 	const BurstRequest *request = &breakpoints->request;
 	struct perf_event_attr attr = describe_clock(request);
-	gsize hit_bytes = sizeof(HitRecord) + request->stack_bytes + 2 * sizeof(guint64);
-	gsize size_bytes = (gsize)1 << g_bit_storage((burst_request_hits(request) + 1) * hit_bytes);
+	gsize size_bytes = find_ring_bytes(request);
 
 	/* Without the right to see the kernel, a tick there is skipped, and a later one ends the
 	 * burst. */

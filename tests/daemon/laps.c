@@ -55,6 +55,13 @@ Test(laps, the_twins_show_what_to_take_off_whatever_a_hit_cost_in_the_trial)
 	cr_expect_not(laps.began_in_long_lap);
 }
 
+Test(laps, the_time_after_a_bursts_first_hit_is_no_lap)
+{
+	Laps laps = read_hits(&CALLS, "S1 F5 T0 S1 F2 T0");
+
+	expect_laps(&laps, 1, (float[]){ 2000 });
+}
+
 Test(laps, a_call_from_elsewhere_or_to_elsewhere_is_no_lap)
 {
 	Laps laps = read_hits(&CALLS, "O1 F9 T0 F7 T0 S1 F2 T0");
@@ -64,7 +71,7 @@ Test(laps, a_call_from_elsewhere_or_to_elsewhere_is_no_lap)
 
 Test(laps, a_call_that_never_comes_back_is_lost_with_its_time)
 {
-	Laps laps = read_hits(&CALLS, "S1 F2 T0 S1 S40 F2 T0");
+	Laps laps = read_hits(&CALLS, "T0 S1 F2 T0 S1 S40 F2 T0");
 
 	expect_laps(&laps, 2, (float[]){ 2000, 2000 });
 	cr_expect_float_eq(laps.lost_ns, 40000 + WARM_UP_NS, 1);

@@ -169,7 +169,8 @@ static guint find_closer(const Course *course)
 	return course->is_loop ? COURSE_START : COURSE_FINISH;
 }
 
-/* The hit that uses up a point's limit costs more than the others. */
+/* The first hit finds the kernel's caches cold, and the one that uses up a point's limit has more
+ * to do. Both cost more than the others. */
 static Readings read_hits(const Course *course, const BurstReport *report)
 {
 	Readings readings = { 0 };
@@ -182,7 +183,7 @@ static Readings read_hits(const Course *course, const BurstReport *report)
 		if (++hits[hit->point] > course->most_laps)
 			break;
 		if (hit->point == COURSE_TWIN) {
-			if (i > 0 && burst_report_hit(report, i - 1)->point == course->twin_of)
+			if (i > 1 && burst_report_hit(report, i - 1)->point == course->twin_of)
 				add_time(&readings.twins, find_time_before(report, i));
 			continue;
 		}
@@ -193,6 +194,7 @@ static Readings read_hits(const Course *course, const BurstReport *report)
 		else if (is_under_way)
 			add_time(&readings.lost, find_time_before(report, i));
 		is_under_way = hit->point == COURSE_START &&
+			       (i > 0 || course->twin_of == COURSE_START) &&
 			       (!course->is_shared ||
 				hit_return_addr(hit) == course->process_addrs[COURSE_FINISH]);
 	}
