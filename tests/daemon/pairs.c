@@ -195,6 +195,71 @@ Test(pairs, their_rate_is_scaled_to_the_inner_work_of_all_samples)
 	cr_expect_float_eq(rate.sums.y / rate.sums.x, 1.5, 0.01);
 }
 
+#define ROWS 40
+
+/* The row of a run that is under way at this part of its time. */
+static guint find_row(const double *works, double place)
+{
+	double total = 0;
+	guint row = 0;
+
+	for (guint i = 0; i < ROWS; i++)
+		total += works[i];
+	for (double left = place * total; row + 1 < ROWS && left >= works[row]; row++)
+		left -= works[row];
+	return row;
+}
+
+/* Each iteration takes as long as its work. Returns the rate over the true one. */
+static double simulate_rows(const double *works, double run_ns, double *error)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	Pairs pairs = { 0 };
+	Stretch stretch = { 0 };
+	PairRate rate;
+
+	for (guint i = 0; i < SAMPLES; i++) {
+		Gap gap = draw_gap(random, i);
+		double from = g_rand_double(random);
+		double to = from + gap.time / run_ns;
+		guint first = find_row(works, from);
+		guint last = find_row(works, fmod(to, 1));
+
+		gap.first_lightness = 1 / works[first];
+		gap.lightness = 1 / works[last];
+		if (!is_echo(i))
+			pairs_note_sample(&pairs, gap);
+		if (to < 1)
+			pairs_add(&pairs, &stretch, gap, last - first);
+		else
+			pairs_end_run(&pairs, &stretch, gap);
+	}
+	cr_assert(pairs_find_rate(&pairs, (SampleCost){ 0, 0.0001 }, &rate));
+	*error = rate.error;
+	return rate.sums.y / rate.sums.x * run_ns / ROWS;
+}
+
+Test(pairs, light_rows_at_the_ends_of_a_run_are_within_the_error)
+{
+	double works[3][ROWS];
+
+	for (guint row = 0; row < ROWS; row++) {
+		works[0][row] = 1 + row;
+		works[1][row] = ROWS - row;
+		works[2][row] = MIN(1 + row, ROWS - row);
+	}
+	for (guint shape = 0; shape < G_N_ELEMENTS(works); shape++) {
+		for (guint run_us = 200; run_us < 20000; run_us *= 2) {
+			double error = 0;
+			double rate = simulate_rows(works[shape], run_us * 1e3, &error);
+
+			cr_expect_leq(fabs(rate - 1), error, "shape %u, %u us: %g", shape, run_us,
+				      rate);
+			cr_expect_lt(error, 0.15, "shape %u, %u us: %g", shape, run_us, error);
+		}
+	}
+}
+
 static SampleCost watch_pauses(double cost_ns, double spinning)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);

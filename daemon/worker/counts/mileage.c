@@ -167,15 +167,6 @@ static double weigh_rows(const Meter *meter, const Sighting *before, const Sight
 	return first > 0 && last > 0 ? (first + last) / 2 : first + last;
 }
 
-/* Along a triangle the inner work changes evenly, so the two ends tell of all between them. */
-static double find_lightness(const Sighting *before, const Sighting *now)
-{
-	return before->row_size > 0 && now->row_size > 0 && before->lightness > 0 &&
-			       now->lightness > 0
-		       ? 2 / (1 / before->lightness + 1 / now->lightness)
-		       : now->lightness;
-}
-
 static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now, Gap gap)
 {
 	Meter *meter = meter_at(mileage, before->dial);
@@ -186,7 +177,8 @@ static void follow(Mileage *mileage, guint pid, Sighting *before, Sighting *now,
 		meter->followed_count++;
 		meter->left_count += !now;
 	}
-	gap.lightness = now ? find_lightness(before, now) : 0;
+	gap.first_lightness = before->lightness;
+	gap.lightness = now ? now->lightness : 0;
 	for (guint i = 0; i < WITNESS_COUNT; i++) {
 		if (pairing == UNTRIED) {
 			pairs_skip(&meter->pairs[i], &before->stretches[i]);
@@ -253,9 +245,9 @@ void mileage_take(Mileage *mileage, const SampleRecord *sample, MileageFrame *fr
 				      .end_ns = gap.end_ns });
 	}
 	for (guint i = 0; i < now.count && !sample->is_echo; i++)
-		note_sighting(
-			meter_at(mileage, now.items[i].dial), &now.items[i],
-			(Gap){ gap.time, gap.usual_time, now.items[i].lightness, gap.end_ns });
+		note_sighting(meter_at(mileage, now.items[i].dial), &now.items[i],
+			      (Gap){ gap.time, gap.usual_time, now.items[i].lightness,
+				     .end_ns = gap.end_ns });
 	pauses_add(&mileage->pauses, gap, state == thread->state);
 	thread->state = state;
 	thread->tid = sample->tid;

@@ -134,7 +134,11 @@ void pairs_add(Pairs *pairs, Stretch *stretch, Gap gap, double iterations)
 	EvidenceSums sums = evidence_observe(gap.time, iterations);
 	evidence_add(&gaps->forward, &sums);
 	add_to_clump(gaps, gap, iterations);
-	add_lightness(&gaps->lightness, gap.time, gap.lightness);
+	if (iterations > 0)
+		terrain_add(&pairs->terrain, gap.first_lightness, gap.lightness,
+			    gaps < &pairs->classes[SHORT_RUNS_CLASS]);
+	add_lightness(&gaps->lightness, gap.time,
+		      terrain_find_lightness(&pairs->terrain, gap.first_lightness, gap.lightness));
 	gaps->moved_count += iterations > 0;
 	gaps->usual_time += gap.usual_time;
 	pairs->run_count += !stretch->begun;
@@ -404,6 +408,18 @@ static double find_slow_runs_factor(const Choice *choice, double variation)
 	return 1 + shortfall / (by_place > variation / 2 ? 2 : 1);
 }
 
+/* Few pairs reach the ends of a run, where the inner work may be unlike that between them. */
+static double find_error_of_ends(const Choice *choice)
+{
+	const EvidenceSums *paired = &choice->sum.forward;
+	const EvidenceSums *lightness = &choice->pairs->lightness;
+
+	if (lightness->count < FEWEST_PAIRS)
+		return 0;
+	return (1 - paired->x / choice->sum.tried_time) * evidence_variation(lightness) *
+	       terrain_find_oddness_of_ends(&choice->pairs->terrain, paired->y / paired->count);
+}
+
 static PairRate judge(const Choice *choice, EvidenceSums sums)
 {
 	const GapClass *gaps = &choice->sum;
@@ -415,6 +431,7 @@ static PairRate judge(const Choice *choice, EvidenceSums sums)
 	if (gaps->backward_count > 0)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
 	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(choice));
+	evidence_widen(&sums, find_error_of_ends(choice));
 	evidence_scale(&sums, 1, find_slow_runs_factor(choice, variation));
 	allow_for_inner_work(&sums, &choice->pairs->lightness, &gaps->lightness);
 	return (PairRate){ .sums = sums,

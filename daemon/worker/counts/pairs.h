@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analyze/counts/evidence.h"
+#include "daemon/worker/counts/terrain.h"
 
 #define GAP_CLASSES 11
 
@@ -17,6 +17,7 @@ typedef struct {
 	double usual_time; /* The weight of a sample. */
 	/* At its end: the inverse of the inner work in an iteration, on any scale; 0 if unknown. */
 	double lightness;
+	double first_lightness; /* At its start. */
 	guint64 end_ns;
 } Gap;
 
@@ -47,6 +48,7 @@ typedef struct {
 	double run_count;	/* Chains of pairs. */
 	double time;		/* That the loop's samples stand for. */
 	EvidenceSums lightness; /* Theirs. */
+	Terrain terrain;
 	bool has_skipped;
 } Pairs;
 
