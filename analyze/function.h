@@ -10,11 +10,10 @@
 #include <stdbool.h>
 
 #include "base/address.h"
+#include "base/stub.h"
 
 /* In place of an index or a string: there is none. */
 #define NO_INDEX (-1)
-/* A stub in the PLT has the name of the function that it leads to, and this. */
-#define STUB_SUFFIX "@plt"
 
 typedef enum {
 	BLOCK_RETURNS = 1 << 0,

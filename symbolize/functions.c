@@ -1,5 +1,7 @@
 #include "symbolize/functions.h"
 
+#include "base/stub.h"
+
 struct Functions {
 	const Pieces *pieces;
 	DebugInfo *debug_info;
@@ -55,7 +57,7 @@ static void name_stub(Functions *functions, const Piece *piece, ImageFunction *f
 	g_autofree char *symbol = target ? g_strndup(target, strcspn(target, "@")) : NULL;
 	g_autofree char *readable = symbol ? demangle(symbol, NULL) : NULL;
 	const char *unnamed = piece->slot ? "[ifunc]" : "[lazy binding]";
-	g_autofree char *name = g_strconcat(readable ? readable : unnamed, "@plt", NULL);
+	g_autofree char *name = g_strconcat(readable ? readable : unnamed, STUB_SUFFIX, NULL);
 
 	function->name = g_string_chunk_insert(functions->strings, name);
 	function->linkage_name = symbol ? g_string_chunk_insert(functions->strings, symbol) : NULL;
