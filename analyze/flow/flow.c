@@ -74,12 +74,43 @@ static void add_successor(Cutter *cutter, Block *block, guint64 address)
 	block->successor_count++;
 }
 
+static bool ends_span(const Walk *walk, const Span *span, const Step *call)
+{
+	const Step *last = &walk_node(walk, span->nodes[span->range.size_bytes - 1])->step;
+
+	return last->kind == STEP_CALL && last->target == call->target;
+}
+
+/* A callee may return from some calls and not from others, as one that reports both warnings and
+ * errors does. Only the compiler was told which, and it lines the latter up in the cold part. So
+ * where that part ends in such a call, one that runs into another way in from the hot part is of
+ * the same kind. */
+static bool is_dead_end(const Walk *walk, const Step *step)
+{
+	if (step->kind != STEP_CALL || !step->target)
+		return false;
+	const Span *span = walk_find_span(walk, step->address);
+	gint next = walk_find_node(walk, step_end(step));
+
+	if (next == NO_INDEX || span == walk_find_span(walk, walk_node(walk, 0)->step.address) ||
+	    !ends_span(walk, span, step))
+		return false;
+	for (gint i = walk_node(walk, next)->last_jump; i != NO_INDEX;) {
+		const Jump *jump = &g_array_index(walk->jumps, Jump, i);
+
+		if (walk_find_span(walk, walk_node(walk, jump->from)->step.address) != span)
+			return true;
+		i = jump->previous;
+	}
+	return false;
+}
+
 static void link_block(Cutter *cutter, Block *block, const Node *last)
 {
 	const Step *step = &last->step;
 
 	block->first_successor = cutter->function->successors->len;
-	if (last->falls_through)
+	if (last->falls_through && !is_dead_end(cutter->walk, step))
 		add_successor(cutter, block, step_end(step));
 	if ((step->kind == STEP_BRANCH || step->kind == STEP_JUMP) && !step->through_slot)
 		add_successor(cutter, block, step->target);

@@ -63,10 +63,25 @@ static bool precedes(const Location *a, const Location *b)
 	return a->line != b->line ? a->line < b->line : a->column < b->column;
 }
 
+/* Lines of different files have no order. Where `#line` or `#include` mixes them in one function,
+ * as in a generated parser, a loop whose header is in the function's own file stands there. Gives
+ * that file, or NO_INDEX. */
+static gint find_home_file(const Function *function, const Loop *loop)
+{
+	const Block *header = function_block(function, loop->header);
+	ElfVaddr end = { header->address.value + header->size_bytes - 1 };
+	const Location *location = function_location(
+		function, frame_project(function, function_find_location(function, end), NO_INDEX));
+
+	return location && g_strcmp0(function_string(function, location->file), function->file) == 0
+		       ? location->file
+		       : NO_INDEX;
+}
+
 /* A loop's test stands before any `break` in its body, so the first of the lines that leave it is
  * its own. A loop inside another starts after that one does. */
 static gint choose_statement(const Function *function, const GArray *clues, gint frame,
-			     const Location *outer)
+			     const Location *outer, gint home_file)
 {
 	gint best = NO_INDEX;
 	guint best_rank = 0;
@@ -84,6 +99,8 @@ static gint choose_statement(const Function *function, const GArray *clues, gint
 
 		if (clue->role == ROLE_LATCH || !is_outers)
 			rank += 3;
+		if (frame == NO_INDEX && location->file == home_file)
+			rank += 6;
 		if (rank > best_rank ||
 		    (rank == best_rank && precedes(location, function_location(function, best)))) {
 			best = index;
@@ -139,8 +156,10 @@ static void find_statement(Function *function, guint index, const GArray *clues)
 	Loop *loop = &g_array_index(function->loops, Loop, index);
 	const Location *outer = find_outer_statement(function, loop);
 	gint frame = find_frame(function, clues);
+	gint home_file = find_home_file(function, loop);
 
-	while ((loop->statement = choose_statement(function, clues, frame, outer)) == NO_INDEX) {
+	while ((loop->statement = choose_statement(function, clues, frame, outer, home_file)) ==
+	       NO_INDEX) {
 		if (frame == NO_INDEX)
 			return;
 		frame = frame_of(function, frame);

@@ -197,13 +197,43 @@ static bool has_inner_loop(const Fitter *fitter, const Match *match,
 	return false;
 }
 
+static bool is_in_body(const SourceLoop *loop, guint line)
+{
+	return source_loop_holds(loop, line) && !source_loop_steers(loop, line);
+}
+
+/* Whether the loops inside this one each lie on a single line of the source loop's body, while this
+ * one has branches on other lines of it. They are a macro's, then. */
+static bool holds_only_macros(const Fitter *fitter, const Match *match)
+{
+	guint end = MIN(fitter->loop_ends[fitter->index], fitter->index + MAX_NEST_DEPTH);
+	guint line = 0;
+
+	for (guint i = fitter->index + 1; i < end; i++) {
+		const Loop *inner = function_loop(fitter->function, i);
+
+		line = line_beside(fitter, match->anchor, inner->statement);
+		if (inner->first_line != inner->last_line || !is_in_body(match->loop, line))
+			return false;
+	}
+	for (guint i = 0; i < fitter->clues->len; i++) {
+		const Clue *clue = &g_array_index(fitter->clues, Clue, i);
+		guint own = line_beside(fitter, match->anchor, clue->location);
+
+		if (clue->role >= ROLE_EXIT && own != line && is_in_body(match->loop, own))
+			return true;
+	}
+	return false;
+}
+
 /* Whether the source loop is better given to a loop inside this one. */
 static bool belongs_further_in(const Fitter *fitter, const Match *match)
 {
 	if (has_inner_loop(fitter, match, source_loop_steers))
 		return true;
 	return has_inner_loop(fitter, match, source_loop_holds) &&
-	       !has_own_code(fitter, match, ROLE_LATCH, source_loop_steers);
+	       !has_own_code(fitter, match, ROLE_LATCH, source_loop_steers) &&
+	       !holds_only_macros(fitter, match);
 }
 
 /* A loop with no code on its own lines looks like the one inside it. */
@@ -259,11 +289,6 @@ static bool is_second_copy(const Fitter *fitter, const Match *match)
 	return find_share(fitter, match->anchor, line, line) < ONE_LINE_SHARE;
 }
 
-static bool is_in_body(const SourceLoop *loop, guint line)
-{
-	return source_loop_holds(loop, line) && !source_loop_steers(loop, line);
-}
-
 /* An inlined iterator may have all of a loop's branches, and most of its code. */
 static Match find_iterating_caller(const Fitter *fitter, gint anchor)
 {
@@ -296,6 +321,26 @@ static Match find_match(const Fitter *fitter, gint statement)
 	return first;
 }
 
+/* A loop that the source does not spell out comes of a tail call or of computed gotos, and has no
+ * test that marks its start. Its first branch is the nearest thing to one. */
+static void start_at_first_branch(const Fitter *fitter, const Loop *loop)
+{
+	const Function *function = fitter->function;
+	const Location *own = location_at(fitter, loop->statement);
+	guint first = own->line;
+
+	if (own->caller != NO_INDEX || loop->parent != NO_INDEX || loop->last_line == own->line)
+		return;
+	for (guint i = 0; i < fitter->clues->len; i++) {
+		const Clue *clue = &g_array_index(fitter->clues, Clue, i);
+		guint line = line_beside(fitter, loop->statement, clue->location);
+
+		if (clue->role >= ROLE_BRANCH && line > function->line)
+			first = MIN(first, line);
+	}
+	loop_move_to_line(fitter->function, fitter->index, loop->statement, first);
+}
+
 bool statements_fit_source(Function *function, const GPtrArray *clues,
 			   const StatementEvidence *evidence)
 {
@@ -314,6 +359,8 @@ bool statements_fit_source(Function *function, const GPtrArray *clues,
 		if (match.loop) {
 			loop_move_to_line(function, i, match.anchor, match.loop->line);
 			loop->last_line = match.loop->last_line;
+		} else if (match.outline) {
+			start_at_first_branch(&fitter, loop);
 		}
 	}
 	return has_source;

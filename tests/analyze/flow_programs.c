@@ -272,6 +272,94 @@ static guint line_of_first_loop(const Function *function)
 	return function_location(function, function_loop(function, 0)->statement)->line;
 }
 
+static GPtrArray *build_text(const char *compiler, const char *text)
+{
+	cr_assert(g_file_set_contents("f.c", text, -1, NULL));
+	shell("%s -g -shared -fPIC f.c -o program", compiler);
+	return describe_all("program");
+}
+
+Test(flow_programs, a_generated_parser_s_loop_is_in_its_own_file)
+{
+	g_autoptr(GPtrArray) functions = build_text("gcc -O1", "long g(long);\n"
+							       "long f(long state) {\n"
+							       "again:\n"
+							       "  state = g(state);\n"
+							       "  if (state & 1) {\n"
+							       "#line 1 \"grammar.y\"\n"
+							       "    if (g(0)) return 5;\n"
+							       "#line 9 \"f.c\"\n"
+							       "  }\n"
+							       "  if (state) goto again;\n"
+							       "  return 0; }\n");
+
+	cr_expect_eq(line_of_first_loop(find(functions, "f")), 3);
+}
+
+Test(flow_programs, a_loop_of_tail_calls_starts_at_its_first_branch)
+{
+	g_autoptr(GPtrArray) functions =
+		build_text("gcc -O2 -fno-semantic-interposition", "long g(long);\n"
+								  "long f(long n) {\n"
+								  "  if (n & 1)\n"
+								  "    n = g(n);\n"
+								  "  if (g(n) < 0)\n"
+								  "    return n;\n"
+								  "  return f(g(n + 1)); }\n");
+
+	cr_expect_eq(line_of_first_loop(find(functions, "f")), 3);
+}
+
+/* gcc merges the test of the `while` with the macro's own. */
+Test(flow_programs, a_macro_s_loop_does_not_take_the_statement_around_it)
+{
+	g_autoptr(GPtrArray) functions = build_text(
+		"gcc -O2",
+		"#define SKIP(at, n) do { at++; n--; } while (n > 0 && (*at & 0xc0) == 0x80)\n"
+		"int g(const char *, int);\n"
+		"int f(const char *at, int n, int rounds) {\n"
+		"  while (g(at, rounds--)) {\n"
+		"    if (rounds & 1) continue;\n"
+		"    while (n > 0) {\n"
+		"      if (*at == rounds) {\n"
+		"        int found = g(at, n);\n"
+		"        if (found) return found; }\n"
+		"      SKIP(at, n); }\n"
+		"    return -1; }\n"
+		"  return 0; }\n");
+	const Function *function = find(functions, "f");
+	guint nested = 0;
+
+	for (guint i = 0; i < function->loops->len; i++) {
+		const Loop *loop = function_loop(function, i);
+
+		if (loop->parent == NO_INDEX || loop->first_line == 4)
+			continue;
+		nested++;
+		cr_expect_eq(loop->first_line, 10);
+		cr_expect_eq(function_loop(function, loop->parent)->first_line, 6);
+	}
+	cr_expect_eq(nested, 1);
+}
+
+Test(flow_programs, a_report_that_is_fatal_does_not_run_into_the_next)
+{
+	cr_assert(g_file_set_contents("f.s",
+				      ".globl f; .type f, @function\n"
+				      "f: cmp $1, %edi; je 2f; cmp $2, %edi; je f.cold\n"
+				      "1: cmp $3, %edi; je 3f; ret; .size f, . - f\n"
+				      ".section .text.unlikely; .type f.cold, @function\n"
+				      "3: f.cold: call report@PLT\n"
+				      "2: call note@PLT; jmp 1b\n"
+				      "call report@PLT; .size f.cold, . - f.cold\n",
+				      -1, NULL));
+	shell("gcc -shared f.s -o program");
+	g_autoptr(GPtrArray) functions = describe_all("program");
+
+	cr_expect_eq(find(functions, "f")->ranges->len, 2);
+	cr_expect_eq(find(functions, "f")->loops->len, 0);
+}
+
 Test(flow_programs, a_source_edited_since_the_build_is_not_believed)
 {
 	shell("printf 'long g(long);\\nvoid f(long n) {\\n for (;;) {\\n  n = g(n);\\n"
