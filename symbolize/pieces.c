@@ -203,6 +203,15 @@ static void add_local_labels(Pieces *pieces)
 	reindex(pieces);
 }
 
+/* A signal trampoline's unwind entry begins a byte early, for unwinders that step back from a
+ * return address. */
+static bool starts_piece(const Pieces *pieces, const Piece *piece, ElfVaddr address)
+{
+	if (piece->symbol_count)
+		return symbol_at(pieces, piece->first_symbol)->symbol.elf_vaddr == address.value;
+	return address.value - piece->range.start.value <= 1;
+}
+
 static void attach_symbols(Pieces *pieces)
 {
 	for (guint i = 0; i < pieces->symbols->len; i++) {
@@ -210,7 +219,7 @@ static void attach_symbols(Pieces *pieces)
 		ElfVaddr address = { symbol->symbol.elf_vaddr };
 		Piece *piece = (Piece *)pieces_find(pieces, address, NULL);
 
-		if (!piece || piece->is_stub || piece->range.start.value != address.value)
+		if (!piece || piece->is_stub || !starts_piece(pieces, piece, address))
 			continue;
 		if (piece->symbol_count++ == 0) {
 			piece->first_symbol = i;

@@ -58,6 +58,17 @@ Test(symbols_functions, stripped_code_is_not_blamed_on_the_nearest_export)
 	cr_expect_eq(fixture_function(headless, hot->entry)->entry.value, hot->entry.value);
 }
 
+Test(symbols_functions, a_signal_trampoline_has_its_name_from_the_byte_before_it)
+{
+	fixture_write("t.s", ".cfi_startproc; .cfi_signal_frame; nop\n"
+			     ".type restore, @function; restore: syscall; .cfi_endproc\n");
+	shell("gcc -shared -nostdlib t.s -o t.so");
+	g_autoptr(Image) image = fixture_open("t.so");
+	ElfVaddr before = { fixture_address("t.so", "restore").value - 1 };
+
+	cr_expect_str_eq(fixture_function(image, before)->name, "restore");
+}
+
 Test(symbols_functions, folded_functions_are_one_with_aliases)
 {
 	fixture_write("same.c", "int g(int n) { return n * n + 3; }\n"
