@@ -195,6 +195,15 @@ const char *source_file_line(const SourceFile *file, guint line)
 
 char *source_file_note(const SourceFile *file, const ModuleRow *module)
 {
+	const char *library =
+		g_str_has_prefix(file->path, "/rustc/") ? strstr(file->path, "/library/") : NULL;
+
+	if (file->failure && library)
+		return g_strdup_printf("%s is in Rust's library. To see it, run rustup component "
+				       "add rust-src, and add --source-map "
+				       "%.*s=$(rustc --print sysroot)/lib/rustlib/src/rust",
+				       name_of_file(file->path), (int)(library - file->path),
+				       file->path);
 	if (file->failure)
 		return g_strdup_printf("Cannot read %s: %s; --source-map %s finds moved source.",
 				       file->path, file->failure,

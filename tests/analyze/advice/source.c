@@ -78,3 +78,12 @@ Test(advice_source, names_a_callee_that_is_a_method_of_a_template)
 	expect_text(json_string_value(json_object_get(loop, "verdict")),
 		    "calls Parser::scan at k.c:3");
 }
+
+Test(advice_source, says_how_to_see_the_source_of_rust_s_library)
+{
+	compile_kernel("gcc -O1", "#line 1 \"/rustc/0abc/library/core/src/ptr/mod.rs\"\n"
+				  "void kernel(volatile int *a, long n) { while (n--) *a = 1; }\n");
+	g_autofree char *text = shell_output("COLUMNS=300 perfd analyze k.so --function kernel");
+
+	expect_text(text, "--source-map /rustc/0abc=$(rustc --print sysroot)/lib/rustlib/src/rust");
+}
