@@ -260,6 +260,48 @@ bool case_can_leave(const Case *loop, const Value *branch)
 	return case_block_can_leave(loop, case_block_of(loop, branch));
 }
 
+static bool block_calls(const Function *function, const Block *block)
+{
+	g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
+
+	instruction_decode_block(function, block, instructions);
+	for (guint i = 0; i < instructions->len; i++)
+		if (g_array_index(instructions, Instruction, i).info.meta.category ==
+		    ZYDIS_CATEGORY_CALL)
+			return true;
+	return false;
+}
+
+/* The block with which one way from a branch begins, past a lone jump. */
+static const Block *find_side(const Function *function, const Block *block, guint way)
+{
+	const Block *side = function_block(function, function_successor(function, block, way));
+	Instruction first;
+
+	if (side->successor_count == 1 && instruction_decode_at(&first, function, side->address) &&
+	    first.info.meta.category == ZYDIS_CATEGORY_UNCOND_BR)
+		return function_block(function, function_successor(function, side, 0));
+	return side;
+}
+
+bool case_guards_call(const Case *loop, ElfVaddr branch)
+{
+	const Function *function = loop->facts->function;
+	const Block *block = function_block_at(function, branch);
+
+	for (guint way = 0; block && block->successor_count == 2 && way < 2; way++) {
+		const Block *side = find_side(function, block, way);
+		const Block *other = find_side(function, block, !way);
+		bool is_join =
+			other->successor_count == 1 &&
+			function_block(function, function_successor(function, other, 0)) == side;
+
+		if (side != block && !is_join && block_calls(function, side))
+			return true;
+	}
+	return false;
+}
+
 bool case_ends_on_data(const Case *loop)
 {
 	BODY_FOR_EACH (value, &loop->body)

@@ -130,6 +130,9 @@ static inline const Block *case_block_of(const Case *loop, const Value *value)
 /* Whether one of the ways from a block, or of a branch, goes out of the loop. */
 bool case_block_can_leave(const Case *loop, const Block *block);
 bool case_can_leave(const Case *loop, const Value *branch);
+/* Whether one of the two ways from the branch at an address begins with a call, before they join.
+ */
+bool case_guards_call(const Case *loop, ElfVaddr branch);
 /* A search or a parser must finish an iteration to know whether there is another. */
 bool case_ends_on_data(const Case *loop);
 /* Whether most of its time is in its own code, rather than in inner loops and callees. */

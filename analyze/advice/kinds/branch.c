@@ -142,6 +142,16 @@ void advise_branch(Case *loop)
 			case_place(loop, branch).text);
 		return;
 	}
+	if (case_guards_call(loop, branch)) {
+		case_advise(
+			loop, gain, branch,
+			"The condition at %s is hard to predict, and a call depends on it, so it "
+			"cannot become a select. Find the items that pass first, with a routine "
+			"such as memchr or a loop that lists them, or test more at once so that "
+			"fewer do.",
+			case_place(loop, branch).text);
+		return;
+	}
 	case_advise(loop, gain, branch,
 		    "The condition at %s is hard to predict. Compute both sides and select the "
 		    "result without a branch, or group the data so that like cases come together: "

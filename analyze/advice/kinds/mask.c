@@ -7,6 +7,8 @@
 
 /* gcc's vect-max-version-for-alias-checks. */
 #define MOST_OVERLAP_TESTS 10
+/* Of the iterations, to be worth a warning. */
+#define LEAST_BREAK_EVEN 0.1
 
 static bool has_copy(const Function *function, const ModelPath *code, const Instruction *original)
 {
@@ -176,11 +178,28 @@ static const char *describe_directive(const Case *loop, const PathAnalysis *long
 	if (loop->build.is_fortran)
 		return "";
 	if (count_overlaps(longest->streams) > MOST_OVERLAP_TESTS)
-		return " That is not enough, since the loop has more arrays than gcc will test for "
+		return " Without restrict that is not enough, since the loop has more arrays than "
+		       "gcc will test for "
 		       "overlap: if none do, also put #pragma omp simd before it and add "
 		       "-fopenmp-simd.";
 	return " If the loop stays scalar, also put #pragma omp simd before it and add "
 	       "-fopenmp-simd.";
+}
+
+/* Every lane pays for the longest path, so the loop gains only if enough iterations take it now. */
+static char *describe_break_even(const LoopFacts *facts, const PathAnalysis *longest, double cycles)
+{
+	double least = longest->prediction->cycles;
+
+	for (guint i = 0; i < facts->path_count; i++)
+		least = MIN(least, facts->paths[i]->prediction->cycles);
+	double part = (cycles - least) / MAX(longest->prediction->cycles - least, 1);
+
+	if (part < LEAST_BREAK_EVEN)
+		return g_strdup("");
+	return g_strdup_printf(" It gains nothing unless over %.0f%% of the iterations take the "
+			       "costliest side.",
+			       100 * MIN(part, 1));
 }
 
 void advise_mask(Case *loop)
@@ -210,13 +229,23 @@ void advise_mask(Case *loop)
 
 	if (!longest || cycles <= 0)
 		return;
+	/* A run that was not counted may be of any length, and such loops are mostly long. */
+	double transfer =
+		facts->samples ? widen_transfer_cycles(loop, longest->streams, facts->trips) : 0;
+	double before = widen_overlap(case_predicted_cycles(loop), transfer);
+	g_autofree char *break_even = describe_break_even(facts, longest, cycles);
+
+	/* The time on a short path hides behind a long one's, so samples overrate the long one. */
+	if (loop->gap > 0)
+		before = MIN(before, facts->measured_cycles);
 	/* The sides that the longest path skips add to that, and arrays may overlap. */
 	loop->basis = GAIN_GUESSED;
-	case_advise(loop, case_whole_gain(loop, case_predicted_cycles(loop), cycles),
+	case_advise(loop, case_whole_gain(loop, before, widen_overlap(cycles, transfer)),
 		    condition->instruction->address,
 		    "The condition at %s keeps the loop scalar; vectors would do %u iterations at "
 		    "once, with both sides, and select the results. Build this file with %s%s"
-		    "-fno-trapping-math, unless it relies on floating-point exceptions.%s",
+		    "-fno-trapping-math, unless it relies on floating-point exceptions.%s%s",
 		    value_place(loop, condition).text, lanes, build->vectorizes ? "" : "-O3 ",
-		    build->targets_cpu ? "" : "-march=native ", describe_directive(loop, longest));
+		    build->targets_cpu ? "" : "-march=native ", describe_directive(loop, longest),
+		    break_even);
 }

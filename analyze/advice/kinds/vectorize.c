@@ -103,7 +103,7 @@ void advise_vectorize(Case *loop)
 	g_autofree char *change = describe_change(loop, &survey);
 
 	Advice *advice = case_advise(
-		loop, case_gain(loop), survey.first->instruction->address,
+		loop, widen_gain(loop), survey.first->instruction->address,
 		"The work at %s is scalar, though no iteration seems to need another's result, and "
 		"vectors would do %u at once. %s%s",
 		value_place(loop, survey.first).text, lanes, change, widen_further(loop));

@@ -22,7 +22,7 @@ static void advise(Case *loop, const Value *packed, const char *subject, const c
 		   const char *choice)
 {
 	Advice *advice =
-		case_advise(loop, case_gain(loop), packed->instruction->address,
+		case_advise(loop, widen_gain(loop), packed->instruction->address,
 			    "The %s at %s %s, and %s %s", subject, value_place(loop, packed).text,
 			    finding, uarch_display_name(model_uarch(loop->model)), choice);
 

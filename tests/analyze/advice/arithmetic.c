@@ -144,6 +144,25 @@ Test(advice_arithmetic, prices_the_chain_that_a_merge_has_without_its_branch)
 	cr_expect_leq(g_array_index(diagnosis->advice, Advice, 0).gain, 12.0 / 8);
 }
 
+Test(advice_arithmetic, offers_no_select_where_a_condition_guards_a_call)
+{
+	compile_kernel("gcc -O1", "void found(char *);\n"
+				  "void kernel(char *at, char *end) {\n"
+				  "  for (; at < end; at++) if (*at == 7) found(at); }\n");
+	g_autoptr(Diagnosis) diagnosis = diagnose_as_mispredicted();
+
+	cr_assert_eq(diagnosis->advice->len, 1, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, "cannot become a select");
+	compile_kernel("gcc -O1",
+		       "void next(char *);\n"
+		       "void kernel(char *at, char *end) {\n"
+		       "  for (; at < end; at++) { if (*at == 7) *at = 9; next(at); } }\n");
+	g_autoptr(Diagnosis) joined = diagnose_as_mispredicted();
+
+	cr_assert_eq(joined->advice->len, 1, "%s", joined->verdict);
+	expect_text(g_array_index(joined->advice, Advice, 0).text, "Compute both sides");
+}
+
 static void compile_sums(const char *term)
 {
 	g_autofree char *source = g_strdup_printf(

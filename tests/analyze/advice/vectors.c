@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "cli/view/advice/advice.h"
+#include "cli/view/analysis.h"
 #include "cli/view/binary.h"
 #include "tests/support/expect.h"
 #include "tests/support/kernel.h"
@@ -136,4 +137,71 @@ Test(advice_vectors, asks_for_the_simd_directive_where_gcc_would_not_test_so_man
 		    "more arrays than gcc will test");
 	expect_text(json_string_value(json_object_get(find_advice(few, "mask"), "text")),
 		    "If the loop stays scalar");
+}
+
+/* The gain of a kind of advice, for a loop that was sampled and runs so many trips; 1 for none. */
+static double gain_in_runs(const char *kind, double trips)
+{
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, "kernel", NULL);
+	const LoopView *loop = g_ptr_array_index(view->loops, 0);
+	const BodyView *body = view_loop_body(view, loop);
+	LoopFacts facts = { .function = loop->function->code,
+			    .path = body->paths[0].analysis,
+			    .samples = 1,
+			    .trips = trips };
+
+	for (; facts.path_count < body->path_count; facts.path_count++) {
+		facts.paths[facts.path_count] = body->paths[facts.path_count].analysis;
+		facts.mean_cycles =
+			MAX(facts.mean_cycles, facts.paths[facts.path_count]->prediction->cycles);
+	}
+	g_autoptr(Diagnosis) diagnosis =
+		diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
+
+	for (guint i = 0; i < diagnosis->advice->len; i++)
+		if (g_str_equal(g_array_index(diagnosis->advice, Advice, i).kind, kind))
+			return g_array_index(diagnosis->advice, Advice, i).gain;
+	return 1;
+}
+
+/* An iteration works for about 4 cycles, and its 56 bytes take 7 to come from memory. */
+Test(advice_vectors, gains_less_where_the_arrays_outgrow_the_caches)
+{
+	const char *source =
+		"void kernel(double *restrict out, double *a, double *b, double *c, double *d,\n"
+		"  double *e, double *f, long n) { for (long i = 0; i < n; i++)\n"
+		"    WHEN out[i] = a[i] * b[i] + c[i] * d[i] + e[i] * f[i]; }\n";
+
+	compile_kernel("gcc -O2 '-DWHEN=if (a[i] > 0)'", source);
+	cr_expect_gt(gain_in_runs("mask", 200), 2.5);
+	cr_expect_lt(gain_in_runs("mask", 1e7), 1.3);
+	cr_expect_lt(gain_in_runs("mask", 0), 1.6);
+	compile_kernel("gcc -O2 -DWHEN=", source);
+	cr_expect_gt(gain_in_runs("vectorize", 200), 2.5);
+	cr_expect_lt(gain_in_runs("vectorize", 1e7), 1.3);
+}
+
+Test(advice_vectors, does_not_take_a_condition_before_a_root_for_errno_s)
+{
+	const char *source =
+		"void kernel(double *restrict out, double *a, long n) {\n"
+		"  for (long i = 0; i < n; i++) WHEN out[i] = __builtin_sqrt(a[i]); }\n";
+
+	compile_kernel("gcc -O2 -DWHEN=", source);
+	cr_expect(advises("vectorize"));
+	compile_kernel("gcc -O2 -fno-math-errno '-DWHEN=if (a[i] > 1)'", source);
+	cr_expect_not(advises("vectorize"));
+}
+
+Test(advice_vectors, warns_that_masks_make_a_rare_side_everyone_s)
+{
+	compile_kernel("gcc -O2",
+		       "void kernel(double *restrict out, double *a, double *b, long n) {\n"
+		       "  for (long i = 0; i < n; i++) if (a[i] > 0)\n"
+		       "    out[i] = 1 / (a[i] + 2 / (b[i] + 3 / (a[i] + 4 / b[i]))); }\n");
+	g_autoptr(json_t) analysis = analyze_kernel("k.so", "znver3");
+
+	expect_text(json_string_value(json_object_get(find_advice(analysis, "mask"), "text")),
+		    "It gains nothing unless over");
 }
