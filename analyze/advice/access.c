@@ -10,6 +10,8 @@
 /* How far back an index is followed, in instructions and in steps of its computation. */
 #define MAX_DISTANCE 32
 #define MAX_DEPTH 4
+/* Of an entry in the tables of a parser or a lexer. */
+#define MOST_STATE_BYTES 2
 
 static gint compare_accesses(gconstpointer a, gconstpointer b)
 {
@@ -169,6 +171,21 @@ static bool is_looked_up(const Value *value)
 	return value_moves(value) && value->access->loads && value->stream->kind == STEP_INDIRECT;
 }
 
+/* Two arrays in turn may as well hold a chain of items. A machine has few states, or acts on them.
+ */
+static bool looks_like_machine(const Body *body, guint component)
+{
+	guint choices = 0;
+
+	BODY_FOR_EACH (value, body) {
+		if (value->component == component && is_looked_up(value) &&
+		    value->access->size_bytes <= MOST_STATE_BYTES)
+			return true;
+		choices += value_is_conditional_branch(value) && value->is_data;
+	}
+	return choices > 1;
+}
+
 bool access_is_state(const Body *body, const Value *member)
 {
 	const Value *first = NULL;
@@ -178,8 +195,10 @@ bool access_is_state(const Body *body, const Value *member)
 	BODY_FOR_EACH (value, body) {
 		if (value->component != member->component || !is_looked_up(value))
 			continue;
-		if (value->is_fed || (first && index_different_arrays(body, first, value)))
+		if (value->is_fed)
 			return true;
+		if (first && index_different_arrays(body, first, value))
+			return looks_like_machine(body, member->component);
 		first = first ? first : value;
 	}
 	return false;

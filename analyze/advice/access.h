@@ -22,8 +22,8 @@ bool *access_find_sparse_streams(const Streams *streams);
 
 Pattern access_pattern(const Body *body, const Value *value);
 
-/* Whether a value is part of a machine's state, whose next one comes from several tables, or from a
- * table and the input. A chain of items takes each step in the same way, even unrolled. */
+/* Whether a value is part of a machine's state, whose next one comes from a table and the input, or
+ * from several tables that are narrow or that steer the loop. */
 bool access_is_state(const Body *body, const Value *member);
 
 /* The share of the loop's time on the path's accesses of one pattern. */

@@ -60,6 +60,7 @@ Diagnosis *diagnosis_create(Model *model, const LoopFacts *facts, DiagnoseFlags 
 {
 	Diagnosis *diagnosis = g_new0(Diagnosis, 1);
 
+	diagnosis->repeats = true;
 	diagnosis->advice = g_array_new(FALSE, FALSE, sizeof(Advice));
 	g_array_set_clear_func(diagnosis->advice, clear_advice);
 	for (Rewrite rewrite = 0; rewrite < REWRITE_COUNT; rewrite++)
@@ -82,6 +83,7 @@ Diagnosis *diagnosis_create(Model *model, const LoopFacts *facts, DiagnoseFlags 
 	body_init(&loop.body, model_uarch(model), facts);
 	limit_find(&loop);
 	diagnosis->limit = loop.limit;
+	diagnosis->repeats = loop.body.repeats;
 	diagnosis->bound = overlap_bound(loop.bounds, loop.runs_at_once);
 	diagnosis->verdict = limit_describe(&loop);
 	if (flags & DIAGNOSE_POTENTIAL)

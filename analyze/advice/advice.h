@@ -14,6 +14,8 @@
 #define LEAST_SAMPLES 20
 /* A loop with fewer iterations in a run hardly gets going. */
 #define FEW_TRIPS 8
+/* With fewer, most runs end with their first iteration. */
+#define LEAST_REPEATING_TRIPS 1.5
 /* Less is within the model's error. */
 #define LEAST_GAIN 1.15
 
@@ -110,6 +112,7 @@ typedef enum {
 
 typedef struct {
 	Limit limit;
+	bool repeats;	/* False if it is seen to run fewer than LEAST_REPEATING_TRIPS at a time. */
 	double bound;	/* The model's, in cycles, with any overlap of short runs. */
 	char *verdict;	/* A few sentences, to follow "Loop 1 ". */
 	GArray *advice; /* Advice, the greatest gain first. */

@@ -7,8 +7,6 @@
 #include "analyze/model/registers.h"
 #include "base/compare.h"
 
-#define LEAST_REPEATING_TRIPS 1.5
-
 /* The last instruction that wrote a register, at a point of the path. */
 typedef struct {
 	gint producer; /* -1 if the path does not write it. */
@@ -42,6 +40,12 @@ bool function_keeps_frame_pointer(const Function *function)
 	return code && memmem(code, MIN(size_bytes, 8), prologue, sizeof(prologue));
 }
 
+bool function_has_slot_at(const Function *function, const ZydisDecodedOperand *operand)
+{
+	return operand_is_on_stack(operand) &&
+	       (operand->mem.base == ZYDIS_REGISTER_RSP || function_keeps_frame_pointer(function));
+}
+
 static bool soon_fails(const Function *function, guint index)
 {
 	const guint most_jumps = 3;
@@ -61,8 +65,6 @@ bool function_block_is_check(const Function *function, const Block *block)
 
 static void attach_accesses(Body *body, const Function *function)
 {
-	bool has_frame = function_keeps_frame_pointer(function);
-
 	for (guint i = 0; i < body->streams->access_count; i++) {
 		const MemoryAccess *access = &body->streams->accesses[i];
 		Value *value = &body->values[access->instruction];
@@ -72,8 +74,7 @@ static void attach_accesses(Body *body, const Function *function)
 			continue;
 		value->access = access;
 		value->stream = &body->streams->streams[access->stream];
-		value->is_stack_slot = operand_is_on_stack(operand) &&
-				       (operand->mem.base == ZYDIS_REGISTER_RSP || has_frame);
+		value->is_stack_slot = function_has_slot_at(function, operand);
 	}
 }
 

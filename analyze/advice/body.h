@@ -93,6 +93,9 @@ const Value *body_addend_source(const Body *body, const Value *value);
 /* Whether it begins by setting RBP, so that what RBP points at is on the stack. */
 bool function_keeps_frame_pointer(const Function *function);
 
+/* Whether an operand is a slot of its stack frame. Without a frame pointer, RBP points anywhere. */
+bool function_has_slot_at(const Function *function, const ZydisDecodedOperand *operand);
+
 /* Whether a block ends in a branch of which one way soon leads to an abort, a panic or a throw. */
 bool function_block_is_check(const Function *function, const Block *block);
 

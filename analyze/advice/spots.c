@@ -84,12 +84,17 @@ static void find_restarts(Case *loop, GHashTable *restarts)
 	spot->count = g_hash_table_size(restarts);
 }
 
-/* Off the hottest path, all that is known of an address is its form. */
-static bool may_move(const Instruction *instruction)
+/* Off the hottest path, or from one run to the next, all that is known of an address is its form.
+ */
+static bool may_move(const Function *function, const Instruction *instruction)
 {
-	for (guint i = 0; i < instruction->info.operand_count_visible; i++)
-		if (operand_touches_memory(instruction, &instruction->operands[i]))
-			return !operand_is_variable(&instruction->operands[i]);
+	for (guint i = 0; i < instruction->info.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (operand_touches_memory(instruction, operand))
+			return operand->mem.base != ZYDIS_REGISTER_RIP &&
+			       !function_has_slot_at(function, operand);
+	}
 	return false;
 }
 
@@ -105,7 +110,8 @@ static SpotKind find_kind(const Case *loop, ElfVaddr address)
 
 	if (class.work == WORK_DIV_SQRT)
 		return SPOT_DIVIDE;
-	if (value ? value_moves(value) : may_move(&instruction))
+	if (value && loop->body.repeats ? value_moves(value)
+					: may_move(loop->facts->function, &instruction))
 		return SPOT_MEMORY;
 	return class.flop ? SPOT_FLOAT : SPOT_COUNT;
 }

@@ -188,6 +188,17 @@ static void describe_limit(const Case *loop, GString *text)
 	}
 }
 
+/* A check of bounds may end it too, but never does. */
+static bool chooses_its_end(const Case *loop)
+{
+	BODY_FOR_EACH (value, &loop->body)
+		if (value_is_conditional_branch(value) && value->is_data &&
+		    case_can_leave(loop, value) &&
+		    !function_block_is_check(loop->facts->function, case_block_of(loop, value)))
+			return true;
+	return false;
+}
+
 /* All that is known of the pace of a loop that was not counted. */
 static void describe_model(const Case *loop, GString *text)
 {
@@ -216,7 +227,7 @@ static void describe_model(const Case *loop, GString *text)
 	if (is_whole && case_runs_less_than(loop, FEW_TRIPS))
 		g_string_append_printf(
 			text, " It %s, %s.", case_few_trips(loop).text,
-			case_ends_on_data(loop)
+			chooses_its_end(loop)
 				? "and ends on its data, so a mispredicted exit may cost more than "
 				  "its work"
 				: "so its runs may overlap, and starting them counts too");
@@ -243,8 +254,9 @@ static void describe_samples(const Case *loop, GString *text)
 	if (spots_describe(loop, spots))
 		g_string_append_printf(
 			text, " Of its own time, %s%s.", spots->str,
-			loop->is_in_doubt ? "; cache misses there would add to the model's cycles"
-					  : "");
+			loop->is_in_doubt && loop->body.repeats
+				? "; cache misses there would add to the model's cycles"
+				: "");
 }
 
 /* The model's limit must not come first where the samples are on accesses that often miss. */
@@ -294,8 +306,9 @@ char *limit_describe(const Case *loop)
 				       " By a rough count, an iteration takes at least %.1f "
 				       "cycles; the model gives %.1f with the data in L1.",
 				       loop->facts->least_cycles, predicted);
-	if (falls_short || (loop->gap <= 0 && is_modelled &&
-			    (loop->limit <= LIMIT_FRONT_END || loop->facts->callee_share < 0.5)))
+	if (falls_short || (loop->limit == LIMIT_SHORT_TRIPS && !loop->body.repeats) ||
+	    (loop->gap <= 0 && is_modelled &&
+	     (loop->limit <= LIMIT_FRONT_END || loop->facts->callee_share < 0.5)))
 		describe_samples(loop, text);
 	return g_string_free(text, FALSE);
 }

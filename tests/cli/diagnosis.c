@@ -53,6 +53,43 @@ Test(diagnosis, imprecise_samples_move_back_and_stay_in_their_loop)
 	expect_text(text, "each sample was moved back");
 }
 
+/* The kinds of advice on the example's inner loop, with another instruction for its multiply. */
+static char *advise_on_runs(const char *instruction, double trips)
+{
+	g_autoptr(Function) function = example_function();
+	GString *kinds = g_string_new(NULL);
+
+	memcpy(function->code->data + 4, instruction, 4);
+	example_write("load.perfd", function);
+	example_alter(
+		"load.perfd",
+		"UPDATE samples SET count = 4 * count, weight = 4 * weight WHERE count = 500");
+	g_autoptr(View) view = view_create(profile_load("load.perfd", NULL), (ViewFilter){ 0 });
+	LoopView *loop = g_ptr_array_index(view->loops, 0);
+
+	view->uarch = uarch_find("znver3");
+	loop->counts.trips = (Measure){ trips, 0, MEASURE_EXACT };
+	g_autoptr(GArray) tips = view_job_tips(view);
+
+	for (guint i = 0; i < tips->len; i++)
+		if (g_array_index(tips, Tip, i).loop == loop)
+			g_string_append(kinds, g_array_index(tips, Tip, i).kind);
+	shell("rm load.perfd");
+	return g_string_free(kinds, FALSE);
+}
+
+/* The function keeps no frame pointer, so RBP points at data. */
+Test(diagnosis, a_load_that_misses_is_named_in_a_loop_that_seldom_repeats)
+{
+	g_autofree char *once = advise_on_runs("\x48\x8b\x55\x08", 1.1); /* mov 8(%rbp),%rdx */
+	g_autofree char *often = advise_on_runs("\x48\x8b\x55\x08", 100);
+	g_autofree char *slot = advise_on_runs("\x8b\x54\x24\x08", 1.1); /* mov 8(%rsp),%edx */
+
+	cr_expect_str_eq(once, "indirect");
+	cr_expect_null(strstr(often, "indirect"));
+	cr_expect_str_eq(slot, "");
+}
+
 Test(diagnosis, the_summary_has_categories_and_the_build)
 {
 	g_autoptr(Function) function = example_function();

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <elf.h>
 
+#include "cli/view/advice/advice.h"
 #include "store/function_codec.h"
 #include "tests/support/example.h"
 #include "tests/support/expect.h"
@@ -104,6 +105,7 @@ static void expect_advice(const json_t *report, const char *members, const char 
 	expect_text(json_string_value(json_object_get(first_of(report, "advice"), "text")), part);
 }
 
+/* The kernel has half of the time, and cold caches are taken to add 7% of that. */
 Test(paging, memory_that_is_given_back_should_be_used_again)
 {
 	g_autoptr(json_t) report = report_with((KernelSamples[]){
@@ -119,10 +121,69 @@ Test(paging, memory_that_is_given_back_should_be_used_again)
 		       "{'callee': '[page faults]', 'total': 0.4, 'line': 6, 'loop': 1}");
 	expect_members(json_object_get(report, "summary"), "{'in_page_faults': 0.4}");
 	expect_advice(report,
-		      "{'kind': 'paging', 'loop': null, 'job_gain': 2.0, 'gain_basis': 'ceiling'}",
+		      "{'kind': 'paging', 'loop': null, 'job_gain': 2.1505, 'gain_basis': 'guess'}",
 		      "(munmap at heat.c:3), which takes 10% more");
 	expect_text(text, "the system (40% in page faults)");
 	expect_text(loop, "Page faults take 40% of the time");
+}
+
+static const char *basis_of_allocation(const json_t *report)
+{
+	const json_t *advice;
+	size_t i;
+
+	json_array_foreach (json_object_get(report, "advice"), i, advice)
+		if (g_str_equal(json_string_value(json_object_get(advice, "kind")), "allocation"))
+			return json_string_value(json_object_get(advice, "gain_basis"));
+	return "none";
+}
+
+Test(paging, the_allocator_s_time_is_no_ceiling_where_reuse_ends_faults_too)
+{
+	for (guint faults = 10; faults <= 1000; faults *= 100) {
+		g_autoptr(json_t) report = report_with_routine(
+			"/lib/libc.so.6", "free",
+			(KernelSamples[]){ { "do_user_addr_fault", FROM_LINE_6, faults }, { 0 } });
+		g_autofree char *sql = g_strdup_printf(
+			"UPDATE samples SET site = %d WHERE site = %d", IN_MUNMAP, IN_SCALE);
+
+		example_alter("p", sql);
+		g_autoptr(json_t) freeing = shell_json("perfd report p --json");
+
+		cr_expect_str_eq(basis_of_allocation(report), "none");
+		cr_expect_str_eq(basis_of_allocation(freeing), faults == 10 ? "ceiling" : "guess");
+		shell("rm p");
+	}
+}
+
+/* Whether the inner loop is told to work in blocks, once it loads from an array and takes long. */
+static bool advises_locality(guint faults)
+{
+	json_decref(report_with(
+		(KernelSamples[]){ { "do_user_addr_fault", FROM_LINE_6, faults }, { 0 } }));
+	example_alter(
+		"p",
+		"UPDATE session SET cpu_vendor = 'AuthenticAMD', cpu_family = 25, cpu_model = 1");
+	g_autoptr(View) view = view_create(profile_load("p", NULL), (ViewFilter){ 0 });
+	LoopView *loop = g_ptr_array_index(view->loops, 0);
+	bool is_advised = false;
+
+	/* mov (%rdi),%rdx; nop; add $8,%rdi */
+	memcpy(loop->function->code->code->data + 4, "\x48\x8b\x17\x90\x48\x83\xc7\x08", 8);
+	loop->cycles_per_iteration = (Measure){ 20, 0, MEASURE_EXACT };
+	view->uarch = uarch_find("znver3");
+	g_autoptr(GArray) tips = view_job_tips(view);
+
+	for (guint i = 0; i < tips->len; i++)
+		is_advised |= g_str_equal(g_array_index(tips, Tip, i).kind, "locality");
+	shell("rm p");
+	return is_advised;
+}
+
+Test(paging, misses_on_fresh_pages_are_no_reason_to_work_in_blocks)
+{
+	cr_expect(advises_locality(100));
+	cr_expect_not(advises_locality(2000));
 }
 
 Test(paging, memory_that_is_kept_should_be_in_huge_pages)

@@ -19,6 +19,14 @@ static float latency_without_load(const Case *loop, const Value *value)
 	return (float)latency / (float)MAX(MAX(value->cost->latency, value->chain_latency), 1);
 }
 
+static bool has_check(const Case *loop)
+{
+	BODY_FOR_EACH (value, &loop->body)
+		if (function_block_is_check(loop->facts->function, case_block_of(loop, value)))
+			return true;
+	return false;
+}
+
 void advise_alias(Case *loop)
 {
 	const Value *critical = NULL;
@@ -32,13 +40,15 @@ void advise_alias(Case *loop)
 	}
 	if (!critical)
 		return;
-	case_advise(loop, case_gain(loop), critical->instruction->address,
-		    "%s at %s goes through memory to the next iteration, since another store might "
-		    "change it. Keep it in a local variable%s.",
-		    value_moves(critical) ? "The element that was just stored and is read"
-					  : "The variable that is updated",
-		    value_place(loop, critical).text,
-		    loop->build.is_fortran || !case_takes_options(loop)
-			    ? ""
-			    : ", or declare the pointers restrict");
+	case_advise(
+		loop, case_gain(loop), critical->instruction->address,
+		"%s at %s goes through memory to the next iteration, since another access might "
+		"touch it%s. Keep it in a local variable%s.",
+		value_moves(critical) ? "The element that was just stored and is read"
+				      : "The variable that is updated",
+		value_place(loop, critical).text,
+		has_check(loop) ? ", or a check end the loop early" : "",
+		loop->build.is_fortran || !case_takes_options(loop)
+			? ""
+			: ", or declare the pointers restrict");
 }

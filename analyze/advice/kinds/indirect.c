@@ -50,7 +50,7 @@ static bool block_stores(const Function *function, const Block *block)
 		if (instruction->info.operand_count_visible &&
 		    operand_touches_memory(instruction, target) &&
 		    target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-		    !operand_is_on_stack(target))
+		    !function_has_slot_at(function, target))
 			return true;
 	}
 	return false;
@@ -148,8 +148,16 @@ static bool is_binary_search(const Body *body, const Value *load)
 	return follows_halving(body, load, most_steps);
 }
 
+/* Samples gather on a chain's load wherever its items lie, and the core overlaps short chains by
+ * itself. So it takes a count, of cycles or of long runs, to tell what an array would gain. */
+static bool is_measured(const Case *loop)
+{
+	return loop->least_gap > 0 || loop->facts->trips >= FEW_TRIPS;
+}
+
 static void advise_on_chain(Case *loop, const Value *load, double gain)
 {
+	gain = is_measured(loop) ? gain : 0;
 	if (reads_length(&loop->body, load))
 		case_advise(loop, gain, load->instruction->address,
 			    "The byte that is read at %s tells where the next item begins, so each "
@@ -162,13 +170,21 @@ static void advise_on_chain(Case *loop, const Value *load, double gain)
 			    "node at a time. Use a hash table if the order does not matter, or "
 			    "else a sorted vector or a B-tree.",
 			    value_place(loop, load).text);
+	else if (case_is_in_header(loop, "search.rs"))
+		case_advise(
+			loop, gain, load->instruction->address,
+			"The search at %s goes down the tree of a BTreeMap or BTreeSet, one node "
+			"at a time. Use a HashMap if the order does not matter, or else sort the "
+			"keys first and visit them in order.",
+			value_place(loop, load).text);
 	else if (is_search(loop))
 		/* Most searches in a hash table end at their first item, and have no chain to
 		 * break. */
 		case_advise(
 			loop, loop->facts->trips > 0 ? gain : 0, load->instruction->address,
 			"The search at %s follows a chain, and waits for each item that it looks "
-			"at. If it takes many steps, make them fewer, as with a larger hash table; "
+			"at. If it takes many steps, make them fewer, as with a larger hash table "
+			"or a wider tree; "
 			"if few, keep the keys or their hashes in the table itself.",
 			value_place(loop, load).text);
 	else

@@ -239,6 +239,10 @@ static GArray *find_loop_tips(const View *view, const LoopView *loop, const Diag
 
 	for (guint i = 0; i < diagnosis->advice->len; i++) {
 		const Advice *advice = &g_array_index(diagnosis->advice, Advice, i);
+
+		/* Fresh pages are what is not in the cache, and they have advice of their own. */
+		if (g_str_equal(advice->kind, "locality") && advice_is_mostly_faults(view, loop))
+			continue;
 		double share = view_share(view, advice->covers_callees ? loop->total : loop->self);
 		Tip tip = { .kind = advice->kind,
 			    .text = g_strdup(advice->text),
@@ -252,6 +256,8 @@ static GArray *find_loop_tips(const View *view, const LoopView *loop, const Diag
 
 		g_array_append_val(tips, tip);
 	}
+	if (!diagnosis->repeats && !tips->len)
+		advise_on_spots(view, loop, tips);
 	advise_on_calls(view, loop, tips);
 	return tips;
 }

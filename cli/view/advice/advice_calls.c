@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analyze/origin.h"
+#include "cli/view/advice/advice_paging.h"
 #include "cli/view/name.h"
 
 /* Of the job's time, and of the loop's. */
@@ -152,7 +153,8 @@ static void advise(const View *view, const LibraryCall *call, GArray *tips)
 		double loop_part = MIN(share * routines[routine].saved / loop_share, 0.95);
 
 		tip.kind = routines[routine].kind;
-		tip.basis = routines[routine].saved < 1 ? GAIN_GUESSED : GAIN_CEILING;
+		tip.basis =
+			routines[routine].saved < 1 ? GAIN_GUESSED : advice_basis_of_reuse(view);
 		tip.gain = 1 / (1 - loop_part);
 		tip.saved_share = loop_part * loop_share;
 	} else if (share < LEAST_SHARE_WITHOUT_GAIN || is_mostly_paging(call)) {

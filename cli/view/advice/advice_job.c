@@ -1,9 +1,11 @@
 #include "cli/view/advice/advice_job.h"
 
+#include "analyze/advice/body.h"
 #include "analyze/effects.h"
 #include "analyze/metrics/classify.h"
 #include "analyze/origin.h"
 #include "cli/view/advice/advice_build.h"
+#include "cli/view/advice/advice_paging.h"
 #include "cli/view/advice/advice_reloads.h"
 #include "cli/view/advice/allocator.h"
 #include "cli/view/advice/runtime.h"
@@ -74,7 +76,7 @@ static void advise_on_allocation(const View *view, GArray *tips)
 	if (share >= LEAST_ALLOCATION_SHARE)
 		tips_add_for_job(tips,
 				 (Tip){ .kind = "allocation",
-					.basis = GAIN_CEILING,
+					.basis = advice_basis_of_reuse(view),
 					.saved_share = MIN(share, 0.95),
 					.text = g_strdup_printf(
 						"Allocating and freeing memory takes %.0f%% of the "
@@ -88,7 +90,8 @@ static void advise_on_allocation(const View *view, GArray *tips)
 }
 
 /* NULL if it is not of a kind that can be slow by itself. */
-static const char *describe_spot(const Instruction *instruction, const char **kind)
+static const char *describe_spot(const Function *code, const Instruction *instruction,
+				 const char **kind)
 {
 	InstructionClass class = instruction_classify(instruction);
 
@@ -100,10 +103,23 @@ static const char *describe_spot(const Instruction *instruction, const char **ki
 	    (instruction->info.attributes & ZYDIS_ATTRIB_HAS_REP))
 		return NULL;
 	for (guint i = 0; i < instruction->info.operand_count_visible; i++)
-		if (operand_is_on_stack(&instruction->operands[i]))
+		if (function_has_slot_at(code, &instruction->operands[i]))
 			return NULL;
 	return "It is a load, which seems to miss the cache: make that data smaller, keep what is "
 	       "used together side by side, or prefetch it.";
+}
+
+/* The instructions that run about as often as a block's do, and their time. */
+static guint find_peers(const BlockView *block, Tally *time)
+{
+	const Function *code = block->function->code;
+	guint count = 0;
+
+	*time = block->loop ? block->loop->self : block->self;
+	for (guint i = 0; block->loop && i < code->blocks->len; i++)
+		if (function_view_loop_of(block->function, function_block(code, i)) == block->loop)
+			count += function_block(code, i)->instruction_count;
+	return block->loop ? count : block->block->instruction_count;
 }
 
 static void advise_on_spot(const View *view, const BlockView *block, const Charge *charge,
@@ -111,15 +127,19 @@ static void advise_on_spot(const View *view, const BlockView *block, const Charg
 {
 	const Function *code = block->function->code;
 	double share = view_share(view, charge->self);
-	double excess = share - view_share(view, block->self) / block->block->instruction_count;
+	Tally peers;
 	Instruction instruction;
-	Tip tip = { .basis = GAIN_GUESSED, .saved_share = excess / 2 };
 
-	if (share < LEAST_SPOT_SHARE || charge->self.samples < LEAST_SPOT_SAMPLES ||
-	    excess < LEAST_SPOT_EXCESS * view_share(view, block->self) ||
+	if (share < LEAST_SPOT_SHARE || charge->self.samples < LEAST_SPOT_SAMPLES)
+		return;
+	guint peer_count = find_peers(block, &peers);
+	double excess = share - view_share(view, peers) / peer_count;
+	Tip tip = { .basis = GAIN_GUESSED, .saved_share = excess / 2, .loop = block->loop };
+
+	if (excess < LEAST_SPOT_EXCESS * view_share(view, peers) ||
 	    !instruction_decode_at(&instruction, code, charge->address))
 		return;
-	const char *change = describe_spot(&instruction, &tip.kind);
+	const char *change = describe_spot(code, &instruction, &tip.kind);
 
 	if (!change)
 		return;
@@ -129,22 +149,23 @@ static void advise_on_spot(const View *view, const BlockView *block, const Charg
 			 : g_strdup_printf("0x%" G_GINT64_MODIFIER "x", charge->address.value);
 	g_autofree char *name = name_bare(block->function->name);
 
-	tip.text = g_strdup_printf(
-		"One instruction at %s, outside the loops of %.60s, has %.0f%% of the time. %s",
-		place, name, 100 * share, change);
-	tips_add_for_job(tips, tip);
+	tip.text = g_strdup_printf("One instruction at %s, %s %.60s, has %.0f%% of the time. %s",
+				   place, tip.loop ? "in" : "outside the loops of", name,
+				   100 * share, change);
+	tip.gain = 1 / (1 - tip.saved_share / (tip.loop ? view_share(view, tip.loop->self) : 1));
+	g_array_append_val(tips, tip);
 }
 
-static void advise_on_spots(const View *view, GArray *tips)
+void advise_on_spots(const View *view, const LoopView *loop, GArray *tips)
 {
-	for (guint i = 0; i < view->blocks->len; i++) {
+	for (guint i = 0; view_is_timed(view) && i < view->blocks->len; i++) {
 		const BlockView *block = g_ptr_array_index(view->blocks, i);
 		const GArray *charges = block->function->charges;
 		ElfRange range = { block->block->address, block->block->size_bytes };
 
 		if (view_share(view, block->self) < LEAST_SPOT_SHARE)
 			return;
-		if (block->loop || !category_is_tunable(category_of(block->function)) ||
+		if (block->loop != loop || !category_is_tunable(category_of(block->function)) ||
 		    runtime_holds(view, block->function))
 			continue;
 		for (guint j = 0; j < charges->len; j++)
@@ -161,6 +182,6 @@ void advise_on_job(const View *view, GArray *tips)
 	advise_on_build(view, tips);
 	advise_on_threads(view, tips);
 	advise_on_allocation(view, tips);
-	advise_on_spots(view, tips);
+	advise_on_spots(view, NULL, tips);
 	advise_on_reloads(view, tips);
 }

@@ -16,6 +16,9 @@
 /* Of the faults' time, for one place to be worth naming. */
 #define LEAST_PLACE_PART 0.15
 #define MOST_SAVED_PART 0.95
+/* A fresh page also costs the job's own code misses in the caches and the TLB, which no sample
+ * tells from its work. They come to between a fiftieth and a fifth of the kernel's time. */
+#define WITH_COLD_CACHES 1.07
 
 static double share_of(const View *view, const KernelTime *time)
 {
@@ -96,6 +99,7 @@ void advise_on_paging(const View *view, const LoopView *loop, GArray *tips)
 	GString *text = g_string_new(NULL);
 	double whole = loop ? view_share(view, loop->total) : 1;
 	Tip tip = { .kind = "paging",
+		    .basis = GAIN_GUESSED,
 		    .loop = loop,
 		    .file = own.faulting->file,
 		    .line = own.faulting->line,
@@ -110,15 +114,27 @@ void advise_on_paging(const View *view, const LoopView *loop, GArray *tips)
 	} else if (share_of(view, &job.releases) - share_in_thread_ends(view) >=
 		   LEAST_RELEASE_PART * share_of(view, &job.faults)) {
 		describe_reuse(view, &job, text);
-		tip.basis = GAIN_CEILING;
-		share += share_of(view, &own.releases);
+		share = (share + share_of(view, &own.releases)) * WITH_COLD_CACHES;
 	} else {
 		describe_first_touch(view, text);
-		tip.basis = GAIN_GUESSED;
 		share *= SAVED_BY_HUGE_PAGES;
 	}
 	tip.saved_share = MIN(share, MOST_SAVED_PART * whole);
 	tip.gain = share <= 0 ? 0 : whole / (whole - tip.saved_share);
 	tip.text = g_string_free(text, FALSE);
 	g_array_append_val(tips, tip);
+}
+
+GainBasis advice_basis_of_reuse(const View *view)
+{
+	Paging job = paging_of(view, NULL);
+
+	return share_of(view, &job.faults) < LEAST_SHARE ? GAIN_CEILING : GAIN_GUESSED;
+}
+
+bool advice_is_mostly_faults(const View *view, const LoopView *loop)
+{
+	Paging own = paging_of(view, loop);
+
+	return share_of(view, &own.faults) >= MAX(LEAST_SHARE, view_share(view, loop->self));
 }

@@ -31,8 +31,44 @@ Test(advice_memory, knows_a_chain_of_masked_indexes_without_a_count)
 		"long kernel(unsigned short *next, char *text, unsigned i, unsigned mask) {\n"
 		"  while (text[i] != 7) i = next[i & mask];\n"
 		"  return i; }\n");
-	cr_expect_str_eq(first_advice(0).kind, "indirect");
-	cr_expect_gt(first_advice(0).gain, 2);
+	expect_first_advice(0, "follows a chain");
+}
+
+/* An array is no faster than short lists in the cache, and many times faster than a long one beyond
+ * it. */
+Test(advice_memory, promises_a_walk_no_gain_until_it_is_seen_to_be_long)
+{
+	compile_kernel("gcc -O2", "struct Node { struct Node *next; long value; };\n"
+				  "long kernel(struct Node *p) { long sum = 0;\n"
+				  "  for (; p; p = p->next) sum += p->value;\n"
+				  "  return sum; }\n");
+	g_autoptr(Diagnosis) brief = diagnose_in_runs(0, 3);
+	g_autoptr(Diagnosis) lengthy = diagnose_in_runs(0, 500);
+
+	cr_expect_eq(first_advice(0).gain, 0);
+	cr_assert(brief->advice->len == 1 && lengthy->advice->len == 1);
+	cr_expect_eq(g_array_index(brief->advice, Advice, 0).gain, 0);
+	cr_expect_gt(g_array_index(lengthy->advice, Advice, 0).gain, 2);
+}
+
+Test(advice_memory, knows_a_chain_through_two_arrays)
+{
+	compile_kernel("gcc -O2", "long kernel(int *a, int *b, long i, long n) {\n"
+				  "  while (n--) i = b[a[i]];\n"
+				  "  return i; }\n");
+	expect_first_advice(1, "follows a chain");
+	expect_first_advice(20, "follows a chain");
+}
+
+Test(advice_memory, names_the_tree_of_rust_s_library)
+{
+	compile_kernel("gcc -O2",
+		       "#line 1 \"/rustc/0/library/alloc/src/collections/btree/search.rs\"\n"
+		       "struct Node { struct Node *next; long key; };\n"
+		       "struct Node *kernel(struct Node *p, long key) {\n"
+		       "  while (p && p->key != key) p = p->next;\n"
+		       "  return p; }\n");
+	expect_first_advice(0, "BTreeMap");
 }
 
 Test(advice_memory, sees_no_chain_in_a_search_that_ends_at_once)
@@ -42,6 +78,21 @@ Test(advice_memory, sees_no_chain_in_a_search_that_ends_at_once)
 				  "  return i; }\n");
 	expect_in_runs(0, 1.1, LIMIT_SHORT_TRIPS, "");
 	expect_first_advice(0, "follows a chain");
+	g_autoptr(Diagnosis) diagnosis = diagnose_in_runs(0, 1.1);
+
+	expect_text(diagnosis->verdict, "100% is on loads and stores (hottest at k.c:2)");
+}
+
+Test(advice_memory, does_not_take_a_check_of_bounds_for_the_end_of_a_loop)
+{
+	compile_kernel("gcc -O2",
+		       "long kernel(unsigned *at, long n, unsigned size) { long sum = 0;\n"
+		       "  for (long i = 0; i < n; i++) { if (at[i] >= size) __builtin_abort();\n"
+		       "    sum += at[i]; }\n"
+		       "  return sum; }\n");
+	g_autoptr(Diagnosis) diagnosis = diagnose_in_runs(0, 5);
+
+	expect_text(diagnosis->verdict, "so its runs may overlap");
 }
 
 Test(advice_memory, tells_a_decoder_and_a_binary_search_from_other_chains)
@@ -159,12 +210,17 @@ Test(advice_memory, counts_the_accesses_that_restrict_would_save)
 /* As in a parser's tables, and in a lexer's. */
 Test(advice_memory, does_not_take_a_machine_s_states_for_a_chain_of_items)
 {
-	compile_kernel("gcc -O2", "long kernel(int *rule, int *next, long state, long n) {\n"
+	compile_kernel("gcc -O2", "long kernel(short *rule, short *next, long state, long n) {\n"
 				  "  while (n--) state = next[rule[state]];\n"
 				  "  return state; }\n");
 	expect_diagnosis(0, LIMIT_RECURRENCE, "");
 	expect_diagnosis(1, LIMIT_RECURRENCE, "");
 	expect_first_advice(20, "side by side, or make the data smaller.");
+	compile_kernel("gcc -O2",
+		       "long kernel(int *rule, int *next, long state) { long chosen;\n"
+		       "  while ((chosen = rule[state]) >= 0 && (state = next[chosen]) != 7) {}\n"
+		       "  return state; }\n");
+	expect_diagnosis(1, LIMIT_RECURRENCE, "");
 	compile_kernel("gcc -O2",
 		       "long kernel(int *next, long state, unsigned char *text, long n) {\n"
 		       "  for (long i = 0; i < n; i++) state = next[state + text[i]];\n"
