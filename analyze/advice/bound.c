@@ -65,6 +65,12 @@ static void describe_recurrence(const Case *loop, GString *text)
 		if (does_chain_work(value))
 			counts[value->op < G_N_ELEMENTS(counts) ? value->op : OP_OTHER]++;
 	}
+	if (slowest && slowest->cycle == CYCLE_COUNTER && loop->bounds->recurrence <= 1) {
+		g_string_append_printf(
+			text, "is limited only by its counter (%s), which takes one step a cycle.",
+			value_place(loop, slowest).text);
+		return;
+	}
 	g_string_append(text, "waits on itself: each iteration needs what an earlier one ");
 	g_string_append(text, through_memory ? "stored" : "computed");
 	if (slowest) {

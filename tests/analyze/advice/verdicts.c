@@ -102,3 +102,15 @@ Test(advice_verdicts, does_not_blame_branches_for_the_width_of_the_vector_unit)
 	expect_text(json_string_value(json_object_get(loop, "verdict")),
 		    "take 8.0 cycles to start");
 }
+
+Test(advice_verdicts, does_not_call_a_counter_a_result_to_wait_for)
+{
+	compile_kernel("gcc -O1", "char *kernel(char *at) {\n"
+				  "  while (*++at != 7) {}\n"
+				  "  return at; }\n");
+	g_autoptr(json_t) analysis = analyze_kernel("k.so", "znver5");
+	const json_t *loop = json_array_get(json_object_get(analysis, "loops"), 0);
+
+	expect_text(json_string_value(json_object_get(loop, "verdict")),
+		    "only by its counter (k.c:2)");
+}
