@@ -78,6 +78,7 @@ typedef struct {
 	guint64 begun_ns;
 	guint64 ended_ns;
 	guint64 running_ns; /* The thread's CPU time while the breakpoints were armed. */
+	guint64 sleeps;	    /* How often it went to sleep in that time, at most. */
 	double hit_cost_ns;
 	double credit_ns;
 	/* Fractions of the job's time: what samples and bursts have cost so far, and what bursts

@@ -16,7 +16,7 @@
 #include "bpf/records.h"
 
 /* Every message carries it. It changes with any struct here or in bpf/records.h. */
-#define PROTOCOL_VERSION 4
+#define PROTOCOL_VERSION 5
 
 #define SESSION_NAME_BYTES 65
 #define CGROUP_PATH_BYTES 2048

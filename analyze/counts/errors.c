@@ -6,8 +6,9 @@
 #define LEAST_RATE_ERROR 0.012
 /* Pairs that cover less of a time than this were caught only in its slowest runs. */
 #define LEAST_COVERED 0.1
-/* What a run of a loop costs beside its iterations, as so many of them. */
-#define RUN_OVERHEAD_TRIPS 10.0
+/* What a run of a loop costs beside its iterations, or saves by overlapping the next, as so many of
+ * them. */
+#define RUN_OVERHEAD_TRIPS 20.0
 /* What the rows that a triangle skips may hide, for each unit of its trips' variation. */
 #define SKIPPED_ROWS_ERROR 0.03
 /* Runs of very different lengths, the longer of them past so many trips, may work in different

@@ -17,6 +17,8 @@ typedef struct {
 	Measure timed;		/* Its iterations by its own rate. */
 	double untimed_excess;	/* What a first solution found beyond those, as a part of them. */
 	bool has_uneven_trips;	/* By any source. */
+	bool calls_uneven_loop; /* One that has most of its time, and whose trips only bursts see.
+				 */
 	bool was_never_skipped; /* In any burst. */
 	LoopCounts counts;
 } LoopFacts;

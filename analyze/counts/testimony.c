@@ -54,10 +54,32 @@ static void note_facts(Member *member, const Evidence *row)
 	}
 }
 
+/* Where the registers show a callee's trips, the rate of the loop that calls it allows for them. */
+static void note_uneven_callee(Estimate *estimate, const Member *callee, const Evidence *row)
+{
+	gint loop = loop_headed_by(callee, row->key.block.block);
+	const FunctionCensus *census = callee->census;
+
+	if (row->key.kind != EVIDENCE_TRIPS || loop == NO_INDEX ||
+	    !callee->loops[loop].has_uneven_trips || callee->loops[loop].trips_variation >= 0)
+		return;
+	for (guint i = 0; i < census->callers->len; i++) {
+		const Caller *call = &g_array_index(census->callers, Caller, i);
+		Member *caller = member_find(estimate, call->place.id.function);
+		gint around = caller ? function_block(caller->code, call->place.id.block)->loop
+				     : NO_INDEX;
+		double weight = call->time.weight * census->loops[loop].total.weight /
+				census->whole.total.weight;
+
+		if (around != NO_INDEX && weight > caller->census->loops[around].total.weight / 2)
+			caller->loops[around].calls_uneven_loop = true;
+	}
+}
+
 /* How many loops deep within this one the trips keep varying. */
 static guint count_uneven_levels(const Member *member, guint outer)
 {
-	guint most = 0;
+	guint most = member->loops[outer].calls_uneven_loop;
 
 	for (guint i = outer + 1; i < member->code->loops->len; i++)
 		if (function_loop(member->code, i)->parent == (gint)outer &&
@@ -232,6 +254,13 @@ void testimony_note_facts(Estimate *estimate, const GArray *evidence)
 			calls_note_share(member, row);
 		else
 			note_facts(member, row);
+	}
+	for (guint i = 0; i < evidence->len; i++) {
+		const Evidence *row = &g_array_index(evidence, Evidence, i);
+		const Member *member = member_find(estimate, row->key.block.function);
+
+		if (member)
+			note_uneven_callee(estimate, member, row);
 	}
 }
 

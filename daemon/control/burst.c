@@ -46,7 +46,8 @@ struct Burst {
 
 	guint64 created_ns;
 	guint64 first_switches;
-	guint64 switches; /* As last seen. */
+	guint64 switches; /* As last seen, */
+	guint64 sleeps;	  /* and the voluntary ones among them. */
 	double switches_per_ms;
 
 	/* Of the thread's samples while the burst waits. */
@@ -63,6 +64,7 @@ struct Burst {
 	guint64 over_ns; /* When the kernel, or else the daemon, ended it. */
 	guint64 ended_ns;
 	guint64 switches_when_begun;
+	guint64 sleeps_when_begun;
 	guint64 running_ns;
 	bool began_blank;
 	guint pause_count;
@@ -107,8 +109,8 @@ static BurstOutcome read_status(Burst *burst)
 	if (size <= 0)
 		return BURST_THREAD_ENDED;
 	status[size] = '\0';
-	burst->switches = read_number(status, "voluntary_ctxt_switches") +
-			  read_number(status, "nonvoluntary_ctxt_switches");
+	burst->sleeps = read_number(status, "voluntary_ctxt_switches");
+	burst->switches = burst->sleeps + read_number(status, "nonvoluntary_ctxt_switches");
 	return read_number(status, "TracerPid") == 0 ? BURST_DONE : BURST_GAVE_WAY;
 }
 
@@ -301,6 +303,7 @@ static BurstOutcome open_and_arm(Burst *burst, const struct ucred *owner)
 	if (outcome != BURST_DONE)
 		return outcome;
 	burst->switches_when_begun = burst->switches;
+	burst->sleeps_when_begun = burst->sleeps;
 	burst->begun_ns = clock_now_ns();
 	if (!breakpoints_arm(breakpoints))
 		return BURST_MISSED;
@@ -423,6 +426,7 @@ GByteArray *burst_pack_report(const Burst *burst, BurstReport report)
 	report.begun_ns = burst->begun_ns;
 	report.ended_ns = burst->over_ns;
 	report.running_ns = burst->running_ns;
+	report.sleeps = burst->sleeps - burst->sleeps_when_begun;
 	g_byte_array_append(message, (const guint8 *)&report, sizeof(report));
 	if (report.hit_count > 0)
 		g_byte_array_append(message, (const guint8 *)hit_at(burst, burst->stale_hits),

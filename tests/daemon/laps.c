@@ -8,6 +8,7 @@
 #define WARM_UP_NS 150
 #define RETURN_ADDR 0x3000
 #define INTERRUPT_NS 30000
+#define SLEEP_NS 50000
 
 static const Course CALLS = { { 0x1000, RETURN_ADDR + 3, RETURN_ADDR },
 			      COURSE_FINISH,
@@ -18,7 +19,8 @@ static const Course ITERATIONS = {
 };
 
 /* Each word is a hit of the start, the twin, the finish or the doorstep, or of the start from
- * another caller; and then the microseconds of work before it. */
+ * another caller; and then the microseconds of work before it. After a `z`, the thread also slept.
+ */
 static Laps read_hits(const Course *course, const char *text)
 {
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -27,12 +29,15 @@ static Laps read_hits(const Course *course, const char *text)
 	guint64 running_ns = 0;
 
 	report->stack_bytes = sizeof(guint64);
+	report->hit_cost_ns = HIT_NS;
 	for (GStrv word = words; *word; word++) {
 		BurstHit *hit = (BurstHit *)burst_report_hit(report, report->hit_count++);
 		double work_us = g_ascii_strtod(*word + 1, NULL);
 
 		running_ns += HIT_NS + (work_us > 0 ? (guint64)(work_us * 1e3) + WARM_UP_NS : 0);
+		report->sleeps += g_str_has_suffix(*word, "z");
 		hit->running_ns = running_ns;
+		hit->time_ns = running_ns + report->sleeps * SLEEP_NS;
 		hit->point = strchr("SO", **word) ? COURSE_START
 						  : (**word == 'T' ? COURSE_TWIN : COURSE_FINISH);
 		*(guint64 *)(hit + 1) = **word == 'O' ? 0x7000 : RETURN_ADDR;
@@ -75,6 +80,12 @@ Test(laps, a_call_that_never_comes_back_is_lost_with_its_time)
 
 	expect_laps(&laps, 2, (float[]){ 2000, 2000 });
 	cr_expect_float_eq(laps.lost_ns, 40000 + WARM_UP_NS, 1);
+}
+
+Test(laps, a_sleep_is_in_doubt_only_within_a_lap)
+{
+	cr_expect_eq(read_hits(&CALLS, "T0 S1z F20 T0 S1z F20 T0").lost_ns, 0);
+	cr_expect_geq(read_hits(&CALLS, "T0 S1 F20z T0 S1 F20z T0").lost_ns, 2 * 2 * HIT_NS);
 }
 
 Test(laps, an_iteration_that_leaves_its_loop_is_no_lap)
@@ -145,4 +156,34 @@ Test(laps, even_laps_of_work_that_is_known_to_vary_are_not_believed)
 Test(laps, time_in_laps_too_long_to_be_seen_widens_the_error)
 {
 	cr_expect_gt(find_mean_lap(STEADY, "S900 T0 S4 T0 S4 T0", 0).error, 0.4);
+}
+
+static void time_caller(Stopwatch *stopwatch, guint64 address, const char *hits)
+{
+	Course course = CALLS;
+	Laps laps = read_hits(&course, hits);
+
+	course.major_caller.value = address;
+	stopwatch_add(stopwatch, &course, &laps);
+}
+
+Test(laps, one_callers_laps_do_not_speak_for_a_caller_that_was_missed)
+{
+	const char *timed = "T0 S1 F20 T0 S1 F20 T0";
+	Stopwatch stopwatch = { 0 };
+
+	for (guint i = 0; i < 20; i++)
+		time_caller(&stopwatch, 0x10, timed);
+	cr_expect_gt(stopwatch_find_rate(&stopwatch).count, 0);
+
+	time_caller(&stopwatch, 0x20, "O1");
+	cr_expect_eq(stopwatch_find_rate(&stopwatch).count, 0);
+	cr_expect_not(stopwatch_is_failing(&stopwatch));
+
+	time_caller(&stopwatch, 0x20, "O1");
+	cr_expect(stopwatch_is_failing(&stopwatch));
+
+	time_caller(&stopwatch, 0x20, timed);
+	cr_expect_gt(stopwatch_find_rate(&stopwatch).count, 0);
+	stopwatch_clear(&stopwatch);
 }

@@ -13,6 +13,7 @@
 /* The time up to the first hit includes the interrupts that arm the burst. */
 #define ARMING_HITS 10
 #define LONG_LAP 3
+#define LEAST_ABSENCE_NS 3000
 /* An interrupt takes from one hit's time to so many. It is taken out of laps that are shorter than
  * the next number, as long as it has hit few of them. */
 #define LONGEST_INTERRUPT_HITS 10
@@ -94,12 +95,15 @@ static bool find_call_course(const Rung *rung, const Census *census, Course *cou
 
 	ElfVaddr call = place_find_direct_call(rung->caller, code);
 	guint64 finish = rung_return_addr(rung);
-	*course = (Course){ { call.value ? call.value + rung->caller_bias
-					 : code->entry.value + rung->bias,
-			      find_next(rung->caller.code, rung->caller_bias, finish), finish },
-			    .twin_of = COURSE_FINISH,
-			    .is_shared = !call.value,
-			    .excess = find_tail_share(rung, census) };
+	*course = (Course){
+		{ call.value ? call.value + rung->caller_bias : code->entry.value + rung->bias,
+		  find_next(rung->caller.code, rung->caller_bias, finish), finish },
+		.twin_of = COURSE_FINISH,
+		.is_shared = !call.value,
+		.major_caller = rung_has_major_caller(rung, census) ? rung->caller.address
+								    : (ElfVaddr){ 0 },
+		.excess = find_tail_share(rung, census)
+	};
 	if (!course->process_addrs[COURSE_TWIN] && call.value)
 		pair_start(rung->caller.code, rung->caller_bias, course);
 	else if (!course->process_addrs[COURSE_TWIN])
@@ -140,6 +144,13 @@ static double find_time_before(const BurstReport *report, guint index)
 			(index > 0 ? burst_report_hit(report, index - 1)->running_ns : 0));
 }
 
+static bool was_absent_before(const BurstReport *report, guint index)
+{
+	return index > 0 && (double)(burst_report_hit(report, index)->time_ns -
+				     burst_report_hit(report, index - 1)->time_ns) >
+				    find_time_before(report, index) + LEAST_ABSENCE_NS;
+}
+
 static double find_warm_up_ns(double hit_ns)
 {
 	return WARM_UP_NS + WARM_UP_HITS * hit_ns;
@@ -156,6 +167,9 @@ typedef struct {
 	Times laps;
 	guint left_count;
 	Times lost; /* From the start of a call that never finished to the next. */
+	/* The times between hits in which the thread left its CPU, and the laps among them. */
+	guint absence_count;
+	guint absent_lap_count;
 } Readings;
 
 static void add_time(Times *times, double time_ns)
@@ -182,6 +196,9 @@ static Readings read_hits(const Course *course, const BurstReport *report)
 
 		if (++hits[hit->point] > course->most_laps)
 			break;
+		readings.absence_count += was_absent_before(report, i);
+		readings.absent_lap_count += is_under_way && hit->point == find_closer(course) &&
+					     was_absent_before(report, i);
 		if (hit->point == COURSE_TWIN) {
 			if (i > 1 && burst_report_hit(report, i - 1)->point == course->twin_of)
 				add_time(&readings.twins, find_time_before(report, i));
@@ -235,6 +252,8 @@ Laps course_read(const Course *course, const BurstReport *report)
 	Laps laps = { .left_count = readings.left_count, .hit_ns = find_median(readings.twins) };
 	double longest_ns = 0;
 
+	laps.lost_ns = report_unsampled_ns(report) * readings.absent_lap_count /
+		       MAX(readings.absence_count, 1);
 	for (guint i = 0; i < readings.lost.count; i++)
 		laps.lost_ns += MAX(readings.lost.each_ns[i] - laps.hit_ns, 0);
 	if (readings.laps.count == 0 || readings.twins.count == 0)

@@ -24,7 +24,9 @@ typedef struct {
 	guint64 process_addrs[COURSE_POINTS];
 	guint twin_of;
 	bool is_loop;
-	bool is_shared;	 /* The start is a function's entry, which other calls pass too. */
+	bool is_shared; /* The start is a function's entry, which other calls pass too. */
+	/* The call that it times, if a count of the function cannot do without that; or 0. */
+	ElfVaddr major_caller;
 	guint most_laps; /* As asked for. */
 	/* What slowed code and tail calls may add to a lap, as a part of it. */
 	double excess;
@@ -47,7 +49,8 @@ typedef struct {
 	guint left_count;      /* Laps that left the loop, and are not among them. */
 	Stragglers stragglers; /* Nor are these. */
 	Stragglers interrupts; /* Those between twins, which can be nothing else. */
-	/* The time, at most, of calls that never came back, as after a throw. */
+	/* The time, at most, that only the laps or only the samples hold: that of calls which never
+	 * came back, as after a throw, and of going to sleep. */
 	double lost_ns;
 	double hit_ns;
 	bool began_in_long_lap; /* One far longer than any that it saw. */

@@ -11,7 +11,7 @@
  * The first is also the most, so that a gauge with no figure yet goes before others. */
 #define ASSUMED_ERROR 1.0
 #define LEAST_ERROR 0.04
-#define CLOCK_LIKE_HITS 0.2
+#define CLOCK_LIKE_HITS 0.5
 #define REGROWTH 1.25
 #define LEAST_RUN_KEPT 0.01
 #define MOST_DOUBT 0.04
@@ -218,11 +218,11 @@ static void publish_laps(Gauges *gauges, Gauge *gauge, double weight_per_ns)
 {
 	EvidenceSums rate = stopwatch_find_rate(&gauge->stopwatch);
 
-	if (rate.count == 0)
-		return;
-	gauge->spacing_ns = rate.x / rate.y;
+	if (rate.count > 0)
+		gauge->spacing_ns = rate.x / rate.y;
 	evidence_scale(&rate, weight_per_ns, 1);
-	offer_rate(gauges, gauge, rate, BY_LAPS);
+	if (rate.count > 0 || gauge->method == BY_LAPS)
+		offer_rate(gauges, gauge, rate, BY_LAPS);
 }
 
 /* Empty if either is unknown. */

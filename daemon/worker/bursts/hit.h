@@ -24,3 +24,10 @@ static inline guint64 hit_return_addr(const BurstHit *hit)
 {
 	return *(const guint64 *)(hit + 1);
 }
+
+/* A thread's clock runs while it is put to sleep and woken, with interrupts off, and a timer then
+ * finds another thread. This is as much of the burst's time as the samples may lack that way. */
+static inline double report_unsampled_ns(const BurstReport *report)
+{
+	return 2.5 * report->hit_cost_ns * (double)report->sleeps;
+}

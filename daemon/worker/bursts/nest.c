@@ -26,7 +26,8 @@ guint64 rung_find_bare_addr(const Rung *rung)
 	return last.address.value + rung->bias;
 }
 
-double rung_find_share_of_call(const Rung *rung, const Census *census)
+/* NULL if the census has not seen it. */
+static const Caller *find_caller(const Rung *rung, const Census *census)
 {
 	const GArray *callers = census_function(census, rung->id.function)->callers;
 
@@ -35,9 +36,23 @@ double rung_find_share_of_call(const Rung *rung, const Census *census)
 
 		if (caller->place.code == rung->caller.code &&
 		    caller->place.address.value == rung->caller.address.value)
-			return caller->time.weight / caller->site_time->weight;
+			return caller;
 	}
-	return 0;
+	return NULL;
+}
+
+double rung_find_share_of_call(const Rung *rung, const Census *census)
+{
+	const Caller *caller = find_caller(rung, census);
+
+	return caller ? caller->time.weight / caller->site_time->weight : 0;
+}
+
+bool rung_has_major_caller(const Rung *rung, const Census *census)
+{
+	const Caller *caller = find_caller(rung, census);
+
+	return caller && census_caller_is_major(census_function(census, rung->id.function), caller);
 }
 
 gint rung_loop(const Rung *rung)

@@ -48,6 +48,8 @@ guint64 rung_return_addr(const Rung *rung);
 guint64 rung_find_bare_addr(const Rung *rung);
 /* For such a rung, its function's part of the time of all that the call leads to. */
 double rung_find_share_of_call(const Rung *rung, const Census *census);
+/* For such a rung, whether a count of its function's calls cannot do without that caller's. */
+bool rung_has_major_caller(const Rung *rung, const Census *census);
 /* The innermost loop that holds it, or NO_INDEX. */
 gint rung_loop(const Rung *rung);
 bool rung_heads_loop(const Rung *rung);

@@ -26,7 +26,7 @@
 #define SCOUTED_ERROR 0.08
 #define MOST_SCOUTINGS 3
 #define FEWEST_SCOUTED_TRIPS 100
-#define LONGEST_SCOUTED_HITS 3
+#define LONGEST_SCOUTED_HITS 1
 #define SCOUTED_PATIENCE_NS (2 * NS_PER_SECOND)
 
 /* The time that the rung's loop or function takes for each execution. */
@@ -152,7 +152,8 @@ Prospect prospect_of_timing(const Ladder *ladder, guint rung)
 	if (rate->gap_ns < LONGEST_LAP_NS && !stopwatch_is_failing(&rate->stopwatch) &&
 	    course_find(ladder->nest, rung, ladder_census(ladder), &course)) {
 		timing.kind = ERRAND_LAPS;
-		timing.error = hypot(course_find_error(lap_ns, ladder->hit_cost_ns), course.excess);
+		timing.error = hypot(course_find_error(lap_ns, ladder->hit_cost_ns),
+				     course.excess + stopwatch_find_lost_share(&rate->stopwatch));
 	} else if (rung_find_quiet_addr(ladder_rung(ladder, rung), ladder_census(ladder))) {
 		timing.error = window_find_error(lap_ns, ladder->hit_cost_ns);
 	}

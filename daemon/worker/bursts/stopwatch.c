@@ -10,6 +10,7 @@
 #define FAR_UNMET_ERROR 1.5
 #define EVEN_WORK_VARIATION 0.25
 #define MOST_EXCESS_LAPLESS 4
+#define MOST_TRIES_FOR_A_CALLER 2
 
 void stopwatch_clear(Stopwatch *stopwatch)
 {
@@ -23,8 +24,31 @@ static void add_stragglers(Stragglers *sum, Stragglers more)
 	sum->exposure_ns += more.exposure_ns;
 }
 
+static void note_caller(Stopwatch *stopwatch, ElfVaddr address, bool is_timed)
+{
+	for (guint i = 0; address.value && i < STOPWATCH_CALLERS; i++) {
+		CallerTries *tries = &stopwatch->callers[i];
+
+		if (tries->address.value && tries->address.value != address.value)
+			continue;
+		*tries = (CallerTries){ address, tries->lapless_count + !is_timed,
+					tries->is_timed || is_timed };
+		return;
+	}
+}
+
+/* A caller whose turn is over before its burst begins may well make the quickest calls. */
+static bool has_missed_caller(const Stopwatch *stopwatch, guint times)
+{
+	for (guint i = 0; i < STOPWATCH_CALLERS; i++)
+		if (!stopwatch->callers[i].is_timed && stopwatch->callers[i].lapless_count >= times)
+			return true;
+	return false;
+}
+
 void stopwatch_add(Stopwatch *stopwatch, const Course *course, const Laps *laps)
 {
+	note_caller(stopwatch, course->major_caller, laps->rounds.count > 0);
 	stopwatch->left_count += laps->left_count;
 	stopwatch->lost_ns += laps->lost_ns;
 	if (laps->rounds.count == 0) {
@@ -37,6 +61,8 @@ void stopwatch_add(Stopwatch *stopwatch, const Course *course, const Laps *laps)
 		ratio_add_blank(stopwatch->laps, 0);
 	stopwatch->burst_count++;
 	stopwatch->lap_count += laps->rounds.count;
+	for (guint i = 0; i < laps->rounds.count; i++)
+		stopwatch->timed_ns += laps->rounds.executions[i];
 	add_stragglers(&stopwatch->stragglers, laps->stragglers);
 	add_stragglers(&stopwatch->interrupts, laps->interrupts);
 	stopwatch->hit_ns = laps->hit_ns;
@@ -67,8 +93,8 @@ EvidenceSums stopwatch_find_rate(const Stopwatch *stopwatch)
 	EvidenceSums laps =
 		stopwatch->laps ? ratio_per_round(stopwatch->laps) : (EvidenceSums){ 0 };
 
-	if (laps.count == 0)
-		return laps;
+	if (laps.count == 0 || has_missed_caller(stopwatch, 1))
+		return (EvidenceSums){ 0 };
 
 	double unmet = pow(stopwatch->work_variation, 2) - pow(evidence_variation(&laps), 2);
 	/* The last lap of a run may be a part of one. */
@@ -78,7 +104,7 @@ EvidenceSums stopwatch_find_rate(const Stopwatch *stopwatch)
 	double far_unmet = stopwatch->work_variation - SAME_VARIATION * evidence_variation(&laps);
 	restore_stragglers(stopwatch, &laps);
 	evidence_widen(&laps, FAR_UNMET_ERROR * pow(MAX(far_unmet, 0), 2));
-	evidence_widen(&laps, stopwatch->lost_ns / (stopwatch->lap_count * laps.y / laps.x));
+	evidence_widen(&laps, stopwatch_find_lost_share(stopwatch));
 	evidence_widen(&laps, Z_95 * sqrt(MAX(unmet, 0) / stopwatch->lap_count));
 	evidence_widen(&laps, UNMET_SPEED_ERROR / sqrt(laps.count));
 	evidence_widen(&laps, course_find_error(laps.y / laps.x, stopwatch->hit_ns));
@@ -88,5 +114,11 @@ EvidenceSums stopwatch_find_rate(const Stopwatch *stopwatch)
 
 bool stopwatch_is_failing(const Stopwatch *stopwatch)
 {
-	return stopwatch->lapless_count >= stopwatch->burst_count + MOST_EXCESS_LAPLESS;
+	return stopwatch->lapless_count >= stopwatch->burst_count + MOST_EXCESS_LAPLESS ||
+	       has_missed_caller(stopwatch, MOST_TRIES_FOR_A_CALLER);
+}
+
+double stopwatch_find_lost_share(const Stopwatch *stopwatch)
+{
+	return stopwatch->timed_ns > 0 ? stopwatch->lost_ns / stopwatch->timed_ns : 0;
 }

@@ -1,6 +1,7 @@
 #include "daemon/worker/bursts/window.h"
 
 #include "base/clock.h"
+#include "daemon/worker/bursts/hit.h"
 
 /* A burst may wait long for its turn, and only the samples of its own time matter. */
 #define MAX_TICKS 8192
@@ -10,6 +11,7 @@
 #define LONE_HIT_COST 1.5
 /* How far a hit's cost to the job may be from that, as a part of the trial's. */
 #define HIT_COST_ERROR 0.5
+#define MOST_UNSAMPLED 0.01
 
 typedef struct {
 	guint64 time_ns;
@@ -82,7 +84,8 @@ bool window_read(const Window *window, double weight_per_ns, WindowResult *resul
 	/* Samples tell the smaller part best, and the thread's own clock has the whole. Those
 	 * around each hit were dropped, with more time than the hit took. */
 	result->hits = report->hit_count;
-	if (inside > outside && weight_per_ns == 1)
+	if (inside > outside && weight_per_ns == 1 &&
+	    report_unsampled_ns(report) < MOST_UNSAMPLED * (double)report->running_ns)
 		result->weight =
 			(double)report->running_ns - missed_ns - outside - hit_ns * LONE_HIT_COST;
 	else
