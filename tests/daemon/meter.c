@@ -73,6 +73,40 @@ Test(meter, a_bound_gives_the_trips_at_the_guard)
 	cr_expect_not(entry_is_taken(&points->entry, &(BurstHit){ .flags = ZYDIS_CPUFLAG_ZF }));
 }
 
+/* As rustc compiles `for i in 1..=n`, for 64 bits, for 32, and in reverse. */
+Test(meter, a_step_that_only_the_last_iteration_leaves_out_gives_a_bound)
+{
+	const char *const loops[] = {
+		"mov $1, %ecx; nop; 1: mov %rcx, %rdi; cmp %rsi, %rcx; adc $0, %rcx; xor %rdi, "
+		"%rax;"
+		"cmp %rsi, %rdi; jae 2f; cmp %rsi, %rcx; jbe 1b; 2: ret",
+		"mov $1, %ecx; nop; 1: xor %edi, %edi; cmp %esi, %ecx; setl %r8b; xor %rcx, %rax;"
+		"cmp %esi, %ecx; jge 2f; mov %r8b, %dil; add %edi, %ecx; cmp %esi, %ecx; jle 1b; "
+		"2: ret",
+		"nop; 1: mov %rsi, %rdx; dec %rsi; cmove %rdx, %rsi; je 2f; test %rsi, %rsi; jne "
+		"1b;"
+		"2: ret",
+	};
+	BurstHit entered = { .registers = { [REGISTER_RCX] = 1, [REGISTER_RSI] = 17 } };
+
+	for (guint i = 0; i < G_N_ELEMENTS(loops); i++) {
+		g_autoptr(Meter) meter = create(loops[i]);
+
+		cr_assert(meter && meter_points(meter)->exit_count == 0, "loop %u", i);
+		cr_expect_eq(meter_read(meter, NO_LIST, &entered, 0, NULL), 17, "loop %u", i);
+	}
+}
+
+Test(meter, a_step_is_not_presumed_from_another_test_nor_read_at_the_exit)
+{
+	cr_expect_null(create("nop; 1: cmp %rsi, %rcx; adc $0, %rcx; cmp %rdx, %rcx; jb 1b; ret"));
+	cr_expect_null(create("nop; 1: mov %rcx, %rdi; cmp %rsi, %rcx; adc $0, %rcx;"
+			      "cmp %rsi, %rdi; jl 1b; ret"));
+	cr_expect_null(
+		create("nop; 1: mov (%rdi), %rdi; add $8, %rdi; cmp %rsi, %rdi; adc $0, %rcx;"
+		       "cmp %rsi, %rdi; jb 1b; ret"));
+}
+
 static ListSource own_memory(Lists *lists)
 {
 	lists_take_memory(lists, 1, open("/proc/self/mem", O_RDONLY | O_CLOEXEC));

@@ -57,6 +57,15 @@ Condition condition_mirror(Condition condition)
 	       (condition & CONDITION_GREATER ? CONDITION_LESS : 0);
 }
 
+bool condition_implies(Condition premise, Condition condition)
+{
+	bool ignores_order = condition == condition_mirror(condition);
+
+	return premise && !(premise & ~condition & ANY_ORDER) &&
+	       (ignores_order || premise == CONDITION_EQUAL ||
+		!((premise ^ condition) & CONDITION_UNSIGNED));
+}
+
 /* `kind` tells whether they are unsigned. */
 static Condition compare(Condition kind, Number left, Number right)
 {

@@ -28,6 +28,8 @@ gint64 number_signed(Number number);
 Condition condition_of_jump(ZydisMnemonic jump, const Comparison *flags, bool taken);
 /* For the same test with its sides exchanged. */
 Condition condition_mirror(Condition condition);
+/* Whether the second holds of any two numbers of which the first does. */
+bool condition_implies(Condition premise, Condition condition);
 bool condition_holds(Condition condition, Number left, Number right);
 
 /* How often a test is made, the one that fails included, if left minus right is `gap` at first and

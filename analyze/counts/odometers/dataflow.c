@@ -36,6 +36,18 @@ static void note_changes(const Machine *machine, const Cells *from, const Cells 
 	}
 }
 
+/* The cells that may hold something else on an edge than the end of its block says. */
+static CellSet find_unsure(const Dataflow *dataflow, guint from, guint to)
+{
+	CellSet presumed = dataflow->blocks[from].presumed;
+
+	return presumed && !function_loop_holds_block(
+				   dataflow->code,
+				   (guint)function_block(dataflow->code, from)->loop, to)
+		       ? presumed
+		       : 0;
+}
+
 /* A cell gets a symbol of its own where the paths disagree. `first` is for the entry block. */
 static Run join(Dataflow *dataflow, guint block, const Cells *first)
 {
@@ -51,6 +63,7 @@ static Run join(Dataflow *dataflow, guint block, const Cells *first)
 			continue;
 		first = first ?: &from->end.cells;
 		doubtful |= from->end.cells.doubtful;
+		changes.varying |= find_unsure(dataflow, predecessors->targets[i], block);
 		note_changes(dataflow->machine, first, &from->end.cells, &changes);
 	}
 
@@ -79,9 +92,12 @@ static bool is_mathematics(const char *callee)
 	return false;
 }
 
-/* Runs a block's instructions up to the one that holds `stop`, and leaves the last one decoded. */
-static void run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *instruction)
+/* Runs a block's instructions up to the one that holds `stop`, and leaves the last one decoded.
+ * True if a premise could decide any of them. */
+static bool run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *instruction)
 {
+	const Premise *premise = &dataflow->blocks[run->block].premise;
+	bool has_choice = false;
 	const Block *block = function_block(dataflow->code, run->block);
 	gsize size_bytes = 0;
 	const guint8 *bytes = function_code(dataflow->code, block->address, &size_bytes);
@@ -92,12 +108,43 @@ static void run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *
 
 		if (!instruction_decode(instruction, address, bytes + at, size_bytes - at) ||
 		    stop.value - address.value < instruction->info.length)
-			return;
-		execute_instruction(dataflow->machine, run, instruction);
+			break;
+
+		bool is_choice = foregone_is_possible(instruction);
+		has_choice |= is_choice;
+		if (!is_choice || !foregone_execute(dataflow->machine, run, instruction, premise))
+			execute_instruction(dataflow->machine, run, instruction);
 		if (instruction->info.meta.category == ZYDIS_CATEGORY_CALL &&
 		    !is_mathematics(function_find_callee(dataflow->code, address)))
 			machine_forget_globals(dataflow->machine, run);
 	}
+	return has_choice;
+}
+
+/* Runs a block that may end its loop once more, as an iteration that goes on does. */
+static void presume_going_on(Dataflow *dataflow, guint index, Run start)
+{
+	const Function *code = dataflow->code;
+	const Block *block = function_block(code, index);
+	BlockFlow *flow = &dataflow->blocks[index];
+	Changes changes = { 0 };
+	Instruction last;
+
+	if (block->loop == NO_INDEX || flow->taken == NO_INDEX || block->successor_count != 2 ||
+	    function_loop_holds_block(code, (guint)block->loop,
+				      function_successor(code, block, 0)) ==
+		    function_loop_holds_block(code, (guint)block->loop,
+					      function_successor(code, block, 1)))
+		return;
+	flow->premise =
+		(Premise){ flow->end.flags,
+			   condition_of_jump(flow->last, &flow->end.flags,
+					     function_loop_holds_block(code, (guint)block->loop,
+								       (guint)flow->taken)) };
+	run_block(dataflow, &start, (ElfVaddr){ G_MAXUINT64 }, &last);
+	note_changes(dataflow->machine, &flow->end.cells, &start.cells, &changes);
+	flow->presumed = changes.varying;
+	flow->end = start;
 }
 
 static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
@@ -106,10 +153,14 @@ static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
 	Instruction last = { 0 };
 	ZyanU64 target = 0;
 
-	flow->end = flow->front_door ? (Run){ .cells = flow->front_door->start, .block = block }
+	Run start = flow->front_door ? (Run){ .cells = flow->front_door->start, .block = block }
 				     : join(dataflow, block, on_entry);
-	flow->start = flow->end.cells;
-	run_block(dataflow, &flow->end, (ElfVaddr){ G_MAXUINT64 }, &last);
+	flow->start = start.cells;
+	flow->end = start;
+	flow->premise.condition = 0;
+	flow->presumed = 0;
+
+	bool has_choice = run_block(dataflow, &flow->end, (ElfVaddr){ G_MAXUINT64 }, &last);
 	flow->reached = true;
 	flow->last = last.info.mnemonic;
 	flow->taken = NO_INDEX;
@@ -117,15 +168,20 @@ static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
 	    ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&last.info, last.operands, last.address.value,
 						  &target)))
 		flow->taken = function_find_block(dataflow->code, (ElfVaddr){ target });
+	if (has_choice)
+		presume_going_on(dataflow, block, start);
 }
 
 /* Each pass hopes that an edge back to a block changes nothing. True if it has to think again. */
-static bool learn_from_edge(Dataflow *dataflow, const BlockFlow *from, BlockFlow *to)
+static bool learn_from_edge(Dataflow *dataflow, Edge edge)
 {
+	const BlockFlow *from = &dataflow->blocks[edge.from];
+	BlockFlow *to = &dataflow->blocks[edge.to];
 	Changes before = to->back;
 	guint32 doubtful = to->start.doubtful;
 
 	note_changes(dataflow->machine, &to->start, &from->end.cells, &to->back);
+	to->back.varying |= find_unsure(dataflow, edge.from, edge.to);
 	to->start.doubtful |= from->end.cells.doubtful;
 	return before.varying != to->back.varying || before.narrowed != to->back.narrowed ||
 	       doubtful != to->start.doubtful;
@@ -149,12 +205,8 @@ static bool run_pass(Dataflow *dataflow, const GraphSearch *search)
 			if (dataflow->blocks[graph->targets[j]].reached)
 				edges_add(back_edges, block, graph->targets[j]);
 	}
-	for (guint i = 0; i < back_edges->len; i++) {
-		Edge edge = g_array_index(back_edges, Edge, i);
-
-		again |= learn_from_edge(dataflow, &dataflow->blocks[edge.from],
-					 &dataflow->blocks[edge.to]);
-	}
+	for (guint i = 0; i < back_edges->len; i++)
+		again |= learn_from_edge(dataflow, g_array_index(back_edges, Edge, i));
 	return again || version != machine_slot_version(dataflow->machine);
 }
 
@@ -297,7 +349,8 @@ bool dataflow_find_arriving(const Dataflow *dataflow, guint loop, guint cell, bo
 
 		Value arriving =
 			machine_value(dataflow->machine, &dataflow->blocks[from].end.cells, cell);
-		if (found && !value_agrees(value, &arriving))
+		if ((found && !value_agrees(value, &arriving)) ||
+		    find_unsure(dataflow, from, header) & cell_bit(cell))
 			return false;
 		arriving.narrow |= found && value->narrow;
 		*value = arriving;

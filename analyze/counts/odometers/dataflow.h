@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/counts/odometers/machine.h"
+#include "analyze/counts/odometers/foregone.h"
 #include "analyze/flow/graph.h"
 
 typedef struct {
@@ -20,6 +20,8 @@ typedef struct BlockFlow {
 	Run end;
 	ZydisMnemonic last; /* Of its last instruction. */
 	gint taken;	    /* The block that a conditional branch there goes to, or NO_INDEX. */
+	Premise premise;    /* Where that branch may end its loop. */
+	CellSet presumed;   /* The cells whose values at the end hold only if it does not. */
 	Changes back;	    /* At a loop's head: what an iteration may do. */
 } BlockFlow;
 

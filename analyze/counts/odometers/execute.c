@@ -157,6 +157,17 @@ static bool undo_scaling(const Derivation *shift, Value *result)
 	       !result->narrow && (bits & ((1ULL << count) - 1)) == 0;
 }
 
+/* NO_INDEX unless the operand is the lowest byte of a general register. */
+static gint find_byte_register(const ZydisDecodedOperand *operand)
+{
+	ZydisRegister reg = operand->reg.value;
+
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->size == 8 &&
+			       (reg < ZYDIS_REGISTER_AH || reg > ZYDIS_REGISTER_BH)
+		       ? register_dwarf_number(reg)
+		       : NO_INDEX;
+}
+
 static bool shift_or_mask(Machine *machine, Run *run, const Instruction *instruction, Value *result)
 {
 	const ZydisDecodedOperand *operands = instruction->operands;
@@ -165,15 +176,13 @@ static bool shift_or_mask(Machine *machine, Run *run, const Instruction *instruc
 					  tests ? ZYDIS_MNEMONIC_AND : instruction->info.mnemonic,
 				  .size_bits = MAX(operands[0].size, 32),
 				  .constant = operands[1].imm.value.u };
-	ZydisRegister reg = operands[0].reg.value;
 
 	if (operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		return false;
 	/* A test of low bits uses a register's low byte. */
 	if (tests && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size == 8)
-		return derivation.constant < 0x80 &&
-		       (reg < ZYDIS_REGISTER_AH || reg > ZYDIS_REGISTER_BH) &&
-		       add_register(machine, run, &derivation.input, reg, 1) &&
+		return derivation.constant < 0x80 && find_byte_register(operands) != NO_INDEX &&
+		       add_register(machine, run, &derivation.input, operands[0].reg.value, 1) &&
 		       machine_derive(machine, derivation, result);
 	return read_operand(machine, run, instruction, 0, &derivation.input) &&
 	       (undo_scaling(&derivation, result) || machine_derive(machine, derivation, result));
@@ -348,9 +357,59 @@ static bool move_through_vector(Machine *machine, Run *run, const Instruction *i
 	return true;
 }
 
+static bool has_known_byte(const Value *value)
+{
+	guint64 factors = 0;
+
+	for (guint i = 0; i < AFFINE_MAX_TERMS; i++)
+		factors |= value->sum.factors[i];
+	return (guint8)factors == 0;
+}
+
+/* NO_INDEX unless it is known. */
+static gint read_byte(const Machine *machine, const Run *run, const ZydisDecodedOperand *operand)
+{
+	gint cell = find_byte_register(operand);
+
+	if (cell == NO_INDEX)
+		return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? (guint8)operand->imm.value.u
+								     : NO_INDEX;
+
+	Value value = machine_value(machine, &run->cells, (guint)cell);
+	return has_known_byte(&value) && !(run->cells.doubtful & 1U << cell)
+		       ? (guint8)value.sum.constant
+		       : NO_INDEX;
+}
+
+/* Where the rest of the register is not known, it is 256 times a new symbol. */
+static bool move_byte(Machine *machine, Run *run, const Instruction *instruction)
+{
+	const ZydisDecodedOperand *to = &instruction->operands[0];
+	bool extends = instruction->info.mnemonic == ZYDIS_MNEMONIC_MOVZX && to->size >= 32;
+
+	if (!extends && instruction->info.mnemonic != ZYDIS_MNEMONIC_MOV)
+		return false;
+
+	gint cell = extends ? register_dwarf_number(to->reg.value) : find_byte_register(to);
+	gint byte =
+		cell == NO_INDEX ? NO_INDEX : read_byte(machine, run, &instruction->operands[1]);
+	if (byte == NO_INDEX)
+		return false;
+
+	Value value = extends ? (Value){ 0 } : machine_value(machine, &run->cells, (guint)cell);
+	run->position++;
+	if (!extends && (!has_known_byte(&value) || run->cells.doubtful & 1U << cell)) {
+		machine_forget(machine, run, (guint)cell);
+		scale(&value, machine_value(machine, &run->cells, (guint)cell), 256);
+	}
+	value.sum.constant = (value.sum.constant & ~0xffULL) | (guint)byte;
+	machine_write(machine, run, (guint)cell, value);
+	return true;
+}
+
 void execute_instruction(Machine *machine, Run *run, const Instruction *instruction)
 {
-	if (move_through_vector(machine, run, instruction))
+	if (move_through_vector(machine, run, instruction) || move_byte(machine, run, instruction))
 		return;
 
 	const ZydisDecodedOperand *first = &instruction->operands[0];

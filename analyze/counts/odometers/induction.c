@@ -105,13 +105,27 @@ static bool are_opposite(Value a, const Value *b)
 	return value_add(&a, b, 1) && value_is_constant(&a) && (guint32)a.sum.constant == 0;
 }
 
-static bool are_one_test(const ExitTest *a, const ExitTest *b)
+/* Of whole numbers, `a <= b` says that `a - 1 < b`. */
+static ExitTest make_strict(ExitTest test)
 {
-	if (a->goes_on == b->goes_on && value_equals(&a->first_gap, &b->first_gap) &&
-	    value_equals(&a->gap_step, &b->gap_step))
+	bool is_less = test.goes_on & CONDITION_LESS;
+
+	if (!(test.goes_on & CONDITION_EQUAL) || test.goes_on == CONDITION_EQUAL)
+		return test;
+	test.goes_on &= ~CONDITION_EQUAL;
+	test.first_gap.sum.constant += is_less ? -1 : 1;
+	return test;
+}
+
+static bool are_one_test(ExitTest a, ExitTest b)
+{
+	a = make_strict(a);
+	b = make_strict(b);
+	if (a.goes_on == b.goes_on && value_equals(&a.first_gap, &b.first_gap) &&
+	    value_equals(&a.gap_step, &b.gap_step))
 		return true;
-	return a->goes_on == condition_mirror(b->goes_on) &&
-	       are_opposite(a->first_gap, &b->first_gap) && are_opposite(a->gap_step, &b->gap_step);
+	return a.goes_on == condition_mirror(b.goes_on) &&
+	       are_opposite(a.first_gap, &b.first_gap) && are_opposite(a.gap_step, &b.gap_step);
 }
 
 /* A compiler may copy the test to the end of each way through an iteration. */
@@ -128,7 +142,7 @@ static void find_bound(const Dataflow *dataflow, guint loop, Induction *inductio
 			continue;
 
 		ExitTest test = read_exit(dataflow, loop, induction->counters, i);
-		if (!test.goes_on || (first.goes_on && !are_one_test(&first, &test)))
+		if (!test.goes_on || (first.goes_on && !are_one_test(first, test)))
 			return;
 		first = test;
 	}

@@ -130,7 +130,7 @@ static bool plan_way(const Search *search, const Counter *counter, Way *way, Val
 	const BlockFlow *flow = &search->dataflow->blocks[way->from];
 	Value in_last_trip = value_of_symbol(counter->symbol);
 
-	if (!flow->reached)
+	if (!flow->reached || flow->presumed & cell_bit(counter->cell))
 		return false;
 
 	Value at_exit = *after_one =
@@ -171,7 +171,7 @@ static bool plan_list_way(const Search *search, const Chain *chain, Way *way)
 {
 	const BlockFlow *flow = &search->dataflow->blocks[way->from];
 
-	if (!flow->reached)
+	if (!flow->reached || flow->presumed)
 		return false;
 
 	g_autoptr(Equations) equations = create_equations(search, &flow->end.cells);
