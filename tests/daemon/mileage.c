@@ -97,6 +97,27 @@ Test(mileage, code_that_a_jit_enters_past_a_trap_is_counted)
 	expect_counted(drive("nop; int3; " POINTER_LOOP, pose_after_trap), 5000000);
 }
 
+static guint pose_iterator(guint64 done, guint64 *registers, guint64 *stack)
+{
+	stack[1] = done % 5000000;
+	registers[REGISTER_RDI] = 0x7f0000000000;
+	return 1;
+}
+
+/* As V8 compiles `for (const item of array)`. */
+Test(mileage, an_iterator_is_counted_though_its_last_step_only_sets_a_flag)
+{
+	Drive driven = drive("movq $0, 8(%rsp); 1: mov 8(%rsp), %ecx; cmp (%rdi), %ecx; jb 2f;"
+			     "movq $-1, 8(%rsp); mov $1, %ecx; jmp 3f;"
+			     "2: lea 1(%rcx), %eax; mov %rax, 8(%rsp); xor %ecx, %ecx;"
+			     "3: test %ecx, %ecx; je 1b; ret",
+			     pose_iterator);
+
+	cr_expect_eq(driven.counts.iterations.source, MEASURE_REGISTERS);
+	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 1, 0.002);
+	cr_expect_not(measure_is_known(driven.counts.trips));
+}
+
 static guint pose_aliased_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	return pose_pointer(done, 850000, registers);

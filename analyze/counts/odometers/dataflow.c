@@ -7,6 +7,7 @@
 /* Real code settles in about six. */
 #define MAX_PASSES 24
 #define MAX_CODE_BYTES (64 << 10)
+#define MAX_FLAG_TEST_INSTRUCTIONS 8
 
 static bool can_follow(const Function *code)
 {
@@ -48,8 +49,9 @@ static CellSet find_unsure(const Dataflow *dataflow, guint from, guint to)
 		       : 0;
 }
 
-/* A cell gets a symbol of its own where the paths disagree. `first` is for the entry block. */
-static Run join(Dataflow *dataflow, guint block, const Cells *first)
+/* A cell gets a symbol of its own where the paths disagree. `first` is for the entry block.
+ * `passed_over` is a predecessor to leave out, or NULL. */
+static Run join(Dataflow *dataflow, guint block, const Cells *first, const BlockFlow *passed_over)
 {
 	const Graph *predecessors = dataflow->predecessors;
 	guint cell_count = machine_cell_count(dataflow->machine);
@@ -59,7 +61,7 @@ static Run join(Dataflow *dataflow, guint block, const Cells *first)
 	for (guint i = predecessors->first[block]; i < predecessors->first[block + 1]; i++) {
 		const BlockFlow *from = &dataflow->blocks[predecessors->targets[i]];
 
-		if (!from->reached)
+		if (!from->reached || from == passed_over)
 			continue;
 		first = first ?: &from->end.cells;
 		doubtful |= from->end.cells.doubtful;
@@ -121,30 +123,79 @@ static bool run_block(Dataflow *dataflow, Run *run, ElfVaddr stop, Instruction *
 	return has_choice;
 }
 
-/* Runs a block that may end its loop once more, as an iteration that goes on does. */
-static void presume_going_on(Dataflow *dataflow, guint index, Run start)
+/* Whether its last branch has one way that stays in its loop, and one that leaves. */
+static bool may_end_loop(const Dataflow *dataflow, guint index)
 {
-	const Function *code = dataflow->code;
-	const Block *block = function_block(code, index);
+	const Block *block = function_block(dataflow->code, index);
+	guint staying_count = 0;
+
+	for (guint i = 0; block->loop != NO_INDEX && i < block->successor_count; i++)
+		staying_count +=
+			function_loop_holds_block(dataflow->code, (guint)block->loop,
+						  function_successor(dataflow->code, block, i));
+	return dataflow->blocks[index].taken != NO_INDEX && block->successor_count == 2 &&
+	       staying_count == 1;
+}
+
+/* For such a block, with these flags at its end. */
+static Premise find_premise(const Dataflow *dataflow, guint index, const Comparison *flags)
+{
+	const BlockFlow *flow = &dataflow->blocks[index];
+	bool stays_by_jump = function_loop_holds_block(
+		dataflow->code, (guint)function_block(dataflow->code, index)->loop,
+		(guint)flow->taken);
+
+	return (Premise){ *flags, condition_of_jump(flow->last, flags, stays_by_jump) };
+}
+
+/* A way to such a block that sets a flag for it to end the loop, as an iterator does when it has
+ * run out; or NULL. */
+static const BlockFlow *find_last_way(Dataflow *dataflow, guint index)
+{
+	const Graph *predecessors = dataflow->predecessors;
+	const BlockFlow *found = NULL;
+	guint way_count = 0;
+	Instruction last;
+
+	if (predecessors->first[index + 1] - predecessors->first[index] < 2 ||
+	    function_block(dataflow->code, index)->instruction_count > MAX_FLAG_TEST_INSTRUCTIONS)
+		return NULL;
+	for (guint i = predecessors->first[index]; i < predecessors->first[index + 1]; i++) {
+		guint from = predecessors->targets[i];
+		Run run = { .cells = dataflow->blocks[from].end.cells, .block = index };
+
+		if (function_block(dataflow->code, from)->loop !=
+		    function_block(dataflow->code, index)->loop)
+			return NULL;
+		if (!dataflow->blocks[from].reached)
+			continue;
+		way_count++;
+		run_block(dataflow, &run, (ElfVaddr){ G_MAXUINT64 }, &last);
+		if (premise_is_false(find_premise(dataflow, index, &run.flags)))
+			found = &dataflow->blocks[from];
+	}
+	return way_count > 1 ? found : NULL;
+}
+
+/* Runs such a block once more, as an iteration that goes on does. */
+static void presume_going_on(Dataflow *dataflow, guint index, Run start, bool has_choice)
+{
 	BlockFlow *flow = &dataflow->blocks[index];
+	const BlockFlow *last_way = flow->front_door ? NULL : find_last_way(dataflow, index);
 	Changes changes = { 0 };
 	Instruction last;
 
-	if (block->loop == NO_INDEX || flow->taken == NO_INDEX || block->successor_count != 2 ||
-	    function_loop_holds_block(code, (guint)block->loop,
-				      function_successor(code, block, 0)) ==
-		    function_loop_holds_block(code, (guint)block->loop,
-					      function_successor(code, block, 1)))
+	if (!has_choice && !last_way)
 		return;
-	flow->premise =
-		(Premise){ flow->end.flags,
-			   condition_of_jump(flow->last, &flow->end.flags,
-					     function_loop_holds_block(code, (guint)block->loop,
-								       (guint)flow->taken)) };
+	if (last_way)
+		start = join(dataflow, index, NULL, last_way);
+	flow->start = start.cells;
+	flow->premise = find_premise(dataflow, index, &flow->end.flags);
 	run_block(dataflow, &start, (ElfVaddr){ G_MAXUINT64 }, &last);
 	note_changes(dataflow->machine, &flow->end.cells, &start.cells, &changes);
-	flow->presumed = changes.varying;
+	flow->presumed = changes.varying | changes.narrowed;
 	flow->end = start;
+	flow->end.flags.known &= !last_way;
 }
 
 static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
@@ -154,7 +205,7 @@ static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
 	ZyanU64 target = 0;
 
 	Run start = flow->front_door ? (Run){ .cells = flow->front_door->start, .block = block }
-				     : join(dataflow, block, on_entry);
+				     : join(dataflow, block, on_entry, NULL);
 	flow->start = start.cells;
 	flow->end = start;
 	flow->premise.condition = 0;
@@ -168,8 +219,8 @@ static void flow_through(Dataflow *dataflow, guint block, const Cells *on_entry)
 	    ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&last.info, last.operands, last.address.value,
 						  &target)))
 		flow->taken = function_find_block(dataflow->code, (ElfVaddr){ target });
-	if (has_choice)
-		presume_going_on(dataflow, block, start);
+	if (!on_entry && may_end_loop(dataflow, block))
+		presume_going_on(dataflow, block, start, has_choice);
 }
 
 /* Each pass hopes that an edge back to a block changes nothing. True if it has to think again. */

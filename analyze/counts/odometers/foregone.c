@@ -2,6 +2,20 @@
 
 #include "analyze/counts/odometers/execute.h"
 
+static Number read_constant(const Value *value)
+{
+	return (Number){ value_is_constant(value), value->narrow, value->sum.constant };
+}
+
+bool premise_is_false(Premise premise)
+{
+	Number left = read_constant(&premise.flags.left);
+	Number right = read_constant(&premise.flags.right);
+
+	return premise.condition && left.known && right.known &&
+	       !condition_holds(premise.condition, left, right);
+}
+
 static bool adds_carry(const Instruction *instruction)
 {
 	return (instruction->info.mnemonic == ZYDIS_MNEMONIC_ADC ||

@@ -13,6 +13,9 @@ typedef struct {
 	Condition condition;
 } Premise;
 
+/* Whether it compares two constants, of which it does not hold. */
+bool premise_is_false(Premise premise);
+
 /* Whether it is a conditional move, a set, or an addition of the carry. */
 bool foregone_is_possible(const Instruction *instruction);
 /* Runs such an instruction. False, with nothing done, unless the premise decides it. */
