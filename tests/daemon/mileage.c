@@ -118,6 +118,20 @@ Test(mileage, an_iterator_is_counted_though_its_last_step_only_sets_a_flag)
 	cr_expect_not(measure_is_known(driven.counts.trips));
 }
 
+static guint pose_calls(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
+{
+	registers[REGISTER_RBX] = done;
+	return 0;
+}
+
+Test(mileage, arguments_that_a_callee_pops_are_no_counter)
+{
+	Drive driven = drive("1: push %rbx; call *%r12; inc %rbx; test %eax, %eax; jne 1b; ret",
+			     pose_calls);
+
+	cr_expect_float_eq(driven.counts.iterations.value / driven.truth, 1, 0.002);
+}
+
 static guint pose_aliased_runs(guint64 done, guint64 *registers, guint64 *stack G_GNUC_UNUSED)
 {
 	return pose_pointer(done, 850000, registers);

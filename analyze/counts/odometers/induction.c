@@ -5,7 +5,8 @@
 
 #define MAX_GUARDS 24
 
-/* Only the first few are read, so those that a sample may not show come last. */
+/* Only the first few are read, so those that a sample may not show come last. The stack pointer
+ * only seems to be one, where callees pop their arguments, as V8's do. */
 static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters)
 {
 	guint header = function_loop(dataflow->code, loop)->header;
@@ -15,7 +16,7 @@ static void find_counters(const Dataflow *dataflow, guint loop, GArray *counters
 		Counter counter = { .cell = cell, .symbol = symbol_make(header, 0, cell) };
 		Value before = value_of_symbol(counter.symbol);
 
-		if (!(dataflow->blocks[header].back.varying & cell_bit(cell)) ||
+		if (!(dataflow->blocks[header].back.varying & cell_bit(cell)) || cell == CELL_RSP ||
 		    machine_is_global(dataflow->machine, cell) ||
 		    !dataflow_find_arriving(dataflow, loop, cell, true, &counter.step) ||
 		    !value_add(&counter.step, &before, -1) ||
