@@ -218,6 +218,9 @@ bool routes_always_pass(const Function *code, guint block)
 	g_autofree bool *avoided = g_new0(bool, code->blocks->len);
 	g_autofree bool *returning = routes_find_returning(code);
 
+	/* Within an endless loop, no way out leads to a return, and none is colder than another. */
+	if (!returning[block])
+		memset(returning, true, code->blocks->len * sizeof(bool));
 	avoided[block] = true;
 	return !finds_way_round(code, function_block(code, block)->loop, avoided, returning);
 }

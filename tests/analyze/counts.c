@@ -4,6 +4,7 @@
 
 #include "analyze/counts/errors.h"
 #include "analyze/counts/estimate.h"
+#include "analyze/counts/routes.h"
 #include "tests/support/assembled.h"
 #include "tests/support/shell.h"
 
@@ -239,4 +240,15 @@ Test(counts, runs_that_work_in_different_caches_have_unsure_mean_trips)
 {
 	cr_expect_gt(error_of_mixed_trips(1000, 1e6), 0.4);
 	cr_expect_lt(error_of_mixed_trips(1000, 2000), 0.02);
+}
+
+Test(counts, a_last_iteration_may_skip_a_block_even_where_the_function_never_returns)
+{
+	g_autoptr(Function) endless =
+		assembled_function("0: nop; 1: test %eax, %eax; je 0b; call *%rbx; jmp 1b");
+	g_autoptr(Function) fatal = assembled_function(
+		"nop; 1: test %eax, %eax; je 2f; call *%rbx; dec %ebp; jne 1b; ret; 2: ud2");
+
+	cr_expect_not(routes_always_pass(endless, 2));
+	cr_expect(routes_always_pass(fatal, 2));
 }

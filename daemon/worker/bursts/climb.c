@@ -23,6 +23,8 @@
 /* One that bursts have been spent on is kept, unless another promises this much of its error. */
 #define WORTH_A_CHANGE 0.7
 #define WORST_ERROR 0.4
+/* A chain that promises more has many links, and would starve the short ones. */
+#define FAIR_ERROR 0.1
 
 static bool has_count(const Ladder *ladder, BlockId block, double most_error)
 {
@@ -136,7 +138,8 @@ static void consider(Search *search, guint rung, Prospect prospect, double weigh
 
 	if (error < WORST_ERROR &&
 	    (search->best.importance == 0 || weight * error < search->best.error))
-		search->best = (Ending){ rung, prospect.kind, weight * error, search->importance };
+		search->best = (Ending){ rung, prospect.kind, weight * error,
+					 search->importance * MIN(pow(FAIR_ERROR / error, 2), 1) };
 }
 
 /* False if no rung from this one on can do better. */
