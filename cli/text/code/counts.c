@@ -69,6 +69,14 @@ static void print_speed(const Page *page, const LoopView *loop, const Speed *spe
 			"trust the measurement.");
 }
 
+static void print_ways_to_count(const Page *page)
+{
+	terminal_paragraph(
+		page->terminal, STYLE_FAINT,
+		" A longer session or a larger --budget may count it. `perfd record --exact` "
+		"counts every loop, at many times the job's time.");
+}
+
 void code_section_counts(const Page *page, const Subject *subject)
 {
 	const LoopView *loop = subject->loop;
@@ -84,6 +92,8 @@ void code_section_counts(const Page *page, const Subject *subject)
 
 		print_counts(page, &loop->counts, &speed);
 		print_speed(page, loop, &speed);
+		if (!measure_is_known(loop->counts.iterations))
+			print_ways_to_count(page);
 	} else {
 		print_measure(page, "Calls", function->calls, "");
 	}
