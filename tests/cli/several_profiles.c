@@ -9,7 +9,8 @@ static void record_ranks(void)
 {
 	shell("for rank in 0 1 2; do printf 'spin alpha %%s\\nspin beta 100\\n' $((100 + 200 * "
 	      "rank)) | "
-	      "SLURM_PROCID=$rank perfd record -o 'out/node-%%r' -- ./puppet >/dev/null; done");
+	      "SLURM_PROCID=$rank perfd record -F 2000 -o 'out/node-%%r' -- ./puppet >/dev/null; "
+	      "done");
 }
 
 static json_t *element(const json_t *document, const char *list, size_t index)
@@ -114,7 +115,7 @@ Test(several_profiles, since_reads_recent_periods_as_one)
 	g_auto(Puppet) puppet = puppet_start("./puppet");
 
 	for (guint i = 0; i < 3; i++) {
-		shell("perfd start --pid %d --name always --rotate 1h", puppet.pid);
+		shell("perfd start --pid %d --name always --rotate 1h -F 2000", puppet.pid);
 		puppet_order(&puppet, i == 0 ? "spin beta 100" : "spin alpha 100");
 		shell("perfd stop");
 		if (i == 0)
@@ -134,8 +135,10 @@ Test(several_profiles, diff_follows_a_loop_that_moved_and_tells_change_from_nois
 {
 	shell("{ seq 40 | tr -dc '\\n'; cat \"$ROOT/tests/programs/puppet.c\"; } >puppet.c && "
 	      "gcc -D_GNU_SOURCE -O3 -g -pthread -o moved puppet.c");
-	shell("printf 'spin alpha 300\\nspin beta 300\\n' | perfd record -o old -- ./puppet");
-	shell("printf 'spin alpha 600\\nspin beta 300\\n' | perfd record -o new -- ./moved");
+	shell("printf 'spin alpha 300\\nspin beta 300\\n' | perfd record -F 2000 -o old -- "
+	      "./puppet");
+	shell("printf 'spin alpha 600\\nspin beta 300\\n' | perfd record -F 2000 -o new -- "
+	      "./moved");
 
 	g_autoptr(json_t) diff = shell_json("perfd diff old new --json");
 	const json_t *slower = element(diff, "loops", 0);

@@ -189,6 +189,18 @@ Test(real_stacks, a_function_that_jumps_on_to_a_library_is_not_taken_for_one)
 		       "{'callee': 'getppid', 'function': 'main'}");
 }
 
+/* With that variable, the loader looks the function up at each call. */
+Test(real_stacks, the_loaders_part_in_a_call_does_not_make_it_the_systems)
+{
+	shell("echo 'double exp(double); int main(void) { for (int i = 0; i < 1000000; i++) "
+	      "exp(i * 1e-6); }' | gcc -O1 -g -fno-builtin -x c - -o binds -lm -z lazy && "
+	      "perfd record --frequency 2000 -o p -- env LD_BIND_NOT=1 ./binds");
+	g_autoptr(json_t) report = shell_json("perfd report p --json");
+
+	expect_members(element(report, "library_calls", 0),
+		       "{'callee': 'exp', 'category': 'math'}");
+}
+
 Test(real_stacks, a_barrier_is_waiting_in_its_region_and_no_hot_loop)
 {
 	if (parallel_count_cpus() < 2)

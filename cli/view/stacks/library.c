@@ -256,8 +256,10 @@ static LibraryCall *find_call(Charger *charger, const Path *path)
 		g_hash_table_add(charger->calls, call);
 		g_ptr_array_add(call->waits ? stacks->waits : stacks->library_calls, call);
 	}
-	/* A stub on the way to a library has no category of its own. */
-	if (call->category == CATEGORY_OTHERS)
+	/* A stub on the way to a library has no category of its own, and may seem the system's
+	 * where the loader binds it or the kernel interrupts it. */
+	if (call->category == CATEGORY_OTHERS ||
+	    (call->category == CATEGORY_SYSTEM && key.category != CATEGORY_OTHERS))
 		call->category = key.category;
 	return call;
 }
