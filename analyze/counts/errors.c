@@ -101,6 +101,15 @@ double errors_of_slope(const EvidenceSums *rate, Amount time, guint uneven_level
 	       pow(find_unseen_share(rate, time), 1.0 / (uneven_levels + 1));
 }
 
+/* Where nothing shows the inner trips, only a rate that varies more than a busy machine explains
+ * tells of quick runs. */
+double errors_of_hidden_work(const EvidenceSums *rate, Amount time)
+{
+	double belief = (evidence_variation(rate) - USUAL_VARIATION) / USUAL_VARIATION;
+
+	return belief > 0 ? MIN(belief, 1) * errors_of_slope(rate, time, 1) : 0;
+}
+
 /* The registers weigh each run by its time, which may well depend on the ratio. */
 Measure errors_judge_ratio(const Evidence *ratio)
 {

@@ -23,6 +23,8 @@ Measure errors_judge_rate(const Evidence *rate, Amount time);
 
 /* What such a rate's error gains if the trips vary in so many nested loops within its own. */
 double errors_of_slope(const EvidenceSums *rate, Amount time, guint uneven_levels);
+/* Or if most of its time is in loops or callees whose trips are unknown. */
+double errors_of_hidden_work(const EvidenceSums *rate, Amount time);
 
 Measure errors_judge_ratio(const Evidence *ratio);
 Measure errors_judge_trips(const Evidence *trips);

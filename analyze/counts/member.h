@@ -19,6 +19,7 @@ typedef struct {
 	bool has_uneven_trips;	/* By any source. */
 	bool calls_uneven_loop; /* One that has most of its time, and whose trips only bursts see.
 				 */
+	bool knows_inner_trips; /* Of a loop in it or in a callee that has most of its time. */
 	bool was_never_skipped; /* In any burst. */
 	LoopCounts counts;
 } LoopFacts;

@@ -55,14 +55,11 @@ static void note_facts(Member *member, const Evidence *row)
 }
 
 /* Where the registers show a callee's trips, the rate of the loop that calls it allows for them. */
-static void note_uneven_callee(Estimate *estimate, const Member *callee, const Evidence *row)
+static void tell_callers(Estimate *estimate, const Member *callee, guint loop)
 {
-	gint loop = loop_headed_by(callee, row->key.block.block);
 	const FunctionCensus *census = callee->census;
+	const LoopFacts *facts = &callee->loops[loop];
 
-	if (row->key.kind != EVIDENCE_TRIPS || loop == NO_INDEX ||
-	    !callee->loops[loop].has_uneven_trips || callee->loops[loop].trips_variation >= 0)
-		return;
 	for (guint i = 0; i < census->callers->len; i++) {
 		const Caller *call = &g_array_index(census->callers, Caller, i);
 		Member *caller = member_find(estimate, call->place.id.function);
@@ -71,9 +68,40 @@ static void note_uneven_callee(Estimate *estimate, const Member *callee, const E
 		double weight = call->time.weight * census->loops[loop].total.weight /
 				census->whole.total.weight;
 
-		if (around != NO_INDEX && weight > caller->census->loops[around].total.weight / 2)
-			caller->loops[around].calls_uneven_loop = true;
+		if (around == NO_INDEX ||
+		    !(weight > caller->census->loops[around].total.weight / 2))
+			continue;
+		caller->loops[around].knows_inner_trips = true;
+		caller->loops[around].calls_uneven_loop |=
+			facts->has_uneven_trips && facts->trips_variation < 0;
 	}
+}
+
+static void tell_of_trips(Estimate *estimate, Member *member, const Evidence *row)
+{
+	gint loop = loop_headed_by(member, row->key.block.block);
+
+	if (row->key.kind != EVIDENCE_TRIPS || loop == NO_INDEX ||
+	    row->sums.count < EVIDENCE_FEWEST_OBSERVATIONS)
+		return;
+
+	const Region *regions = member->census->loops;
+	gint parent = function_loop(member->code, (guint)loop)->parent;
+	tell_callers(estimate, member, (guint)loop);
+	if (parent != NO_INDEX && regions[loop].total.weight > regions[parent].total.weight / 2)
+		member->loops[parent].knows_inner_trips = true;
+}
+
+/* Whether most of its time is in inner loops or callees, of whose trips nothing is known. */
+static bool hides_its_work(const Member *member, guint loop)
+{
+	double own_weight = 0;
+
+	for (guint i = 0; i < member->code->blocks->len; i++)
+		if (function_block(member->code, i)->loop == (gint)loop)
+			own_weight += member->census->time[i].weight;
+	return !member->loops[loop].knows_inner_trips &&
+	       own_weight < member->census->loops[loop].total.weight / 2;
 }
 
 /* How many loops deep within this one the trips keep varying. */
@@ -89,6 +117,14 @@ static guint count_uneven_levels(const Member *member, guint outer)
 	return most;
 }
 
+static double find_error_of_inner_work(const Member *member, guint loop, const EvidenceSums *rate)
+{
+	Amount time = member->census->loops[loop].total;
+
+	return MAX(errors_of_slope(rate, time, count_uneven_levels(member, loop)),
+		   hides_its_work(member, loop) ? errors_of_hidden_work(rate, time) : 0);
+}
+
 static void take_rate(Estimate *estimate, Member *member, Member *per, const Evidence *row)
 {
 	gint loop = function_block(per->code, row->key.per.block)->loop;
@@ -97,8 +133,7 @@ static void take_rate(Estimate *estimate, Member *member, Member *per, const Evi
 
 	if (row->key.source == MEASURE_REGISTERS && loop != NO_INDEX)
 		rate.error =
-			hypot(rate.error, errors_of_slope(&row->sums, region->total,
-							  count_uneven_levels(per, (guint)loop)));
+			hypot(rate.error, find_error_of_inner_work(per, (guint)loop, &row->sums));
 
 	Measure count = measure_scale(rate, region->total.weight);
 
@@ -257,10 +292,10 @@ void testimony_note_facts(Estimate *estimate, const GArray *evidence)
 	}
 	for (guint i = 0; i < evidence->len; i++) {
 		const Evidence *row = &g_array_index(evidence, Evidence, i);
-		const Member *member = member_find(estimate, row->key.block.function);
+		Member *member = member_find(estimate, row->key.block.function);
 
 		if (member)
-			note_uneven_callee(estimate, member, row);
+			tell_of_trips(estimate, member, row);
 	}
 }
 

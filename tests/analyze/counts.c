@@ -224,6 +224,35 @@ Test(counts, a_rate_is_unsure_where_inner_trips_vary_and_it_varies_with_them)
 	cr_expect_eq(errors_of_slope(&steady, time, 1), 0);
 }
 
+/* A loop whose rate is `1 - swing` in half of its pairs, and `1 + swing` in the others. They cover
+ * nine tenths of its time, all of which is in an inner loop with no count of trips. */
+static double error_above_unknown_trips(double swing)
+{
+	g_autoptr(Function) code = assembled_function(
+		"nop; 0: nop; 1: cmpb $0, (%rdi); jne 1b; dec %ebp; jne 0b; ret");
+	g_autoptr(Census) census = census_create();
+	g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(Evidence));
+	Place inner = place_find(code, 0, function_block(code, 2)->address);
+	Evidence rate = { .key = { EVIDENCE_RATE, MEASURE_REGISTERS, { 0, 1 }, { 0, 1 } } };
+
+	census_add_time(census, &inner, 1, (Amount){ 1e5, 1e4 });
+	for (guint i = 0; i < 9000; i++) {
+		EvidenceSums pair = evidence_observe(1, i % 2 ? 1 + swing : 1 - swing);
+
+		evidence_add(&rate.sums, &pair);
+	}
+	g_array_append_val(evidence, rate);
+
+	g_autoptr(Estimate) estimate = estimate_create(census, evidence);
+	return estimate_executions(estimate, rate.key.block).error;
+}
+
+Test(counts, a_rate_that_varies_widely_above_unknown_trips_may_have_missed_quick_runs)
+{
+	cr_expect_gt(error_above_unknown_trips(0.6), 0.2);
+	cr_expect_lt(error_above_unknown_trips(0.2), 0.03);
+}
+
 static double error_of_mixed_trips(double few, double many)
 {
 	Evidence row = { .key = { .kind = EVIDENCE_TRIPS, .source = MEASURE_REGISTERS } };
