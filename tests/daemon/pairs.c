@@ -75,8 +75,8 @@ Test(pairs, no_length_of_run_gives_a_wrong_rate)
 	cr_expect_gt(known_count, 60);
 }
 
-/* A new run is told by its registers. Returns the rate over the true one. */
-static double simulate_changing_speed(double trips, guint32 seed)
+/* A new run is told by its registers, or by a sleep. Returns the rate over the true one. */
+static double simulate_changing_speed(double trips, bool sleeps, guint32 seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 	Pairs pairs = { 0 };
@@ -94,7 +94,8 @@ static double simulate_changing_speed(double trips, guint32 seed)
 		if (fmod(done, trips) + step < trips)
 			pairs_add(&pairs, &stretch, gap, step);
 		else
-			pairs_end_run(&pairs, &stretch, gap);
+			pairs_end_run(&pairs, &stretch,
+				      sleeps ? (Gap){ .usual_time = USUAL_GAP_NS } : gap);
 		done += step;
 		time += gap.time;
 	}
@@ -102,15 +103,25 @@ static double simulate_changing_speed(double trips, guint32 seed)
 	return rate.sums.y / rate.sums.x / (done / time);
 }
 
-Test(pairs, their_rate_allows_for_slow_gaps_staying_in_a_run_more_often)
+static void expect_no_bias_from_changing_speed(bool sleeps)
 {
 	for (guint trips = 100000; trips < 20000000; trips *= 2) {
 		double mean = 0;
 
 		for (guint32 seed = 0; seed < 10; seed++)
-			mean += simulate_changing_speed(trips, seed) / 10;
-		cr_expect_float_eq(mean, 1, 0.012, "%u trips: %g", trips, mean);
+			mean += simulate_changing_speed(trips, sleeps, seed) / 10;
+		cr_expect_float_eq(mean, 1, sleeps ? 0.02 : 0.012, "%u trips: %g", trips, mean);
 	}
+}
+
+Test(pairs, their_rate_allows_for_slow_gaps_staying_in_a_run_more_often)
+{
+	expect_no_bias_from_changing_speed(false);
+}
+
+Test(pairs, it_does_so_where_the_thread_sleeps_between_runs)
+{
+	expect_no_bias_from_changing_speed(true);
 }
 
 /* Each half second has a speed of its own, and its own number of close pairs. */

@@ -228,11 +228,37 @@ typedef struct {
 	SampleCost cost;
 } Choice;
 
-/* The closest pairs fall short of the others' rate by it. */
-static SampleCost measure_cost(const GapClass *close, const GapClass *others)
+/* A gap of a few iterations shows their rounding, and not how their rate varies. */
+static double find_variation(const Choice *choice)
 {
+	const EvidenceSums *longest = &choice->pairs->classes[choice->last].forward;
+	double of_all = evidence_variation(&choice->sum.forward);
+
+	return longest->count >= CONVINCING_PAIRS ? MIN(evidence_variation(longest), of_all)
+						  : of_all;
+}
+
+/* The less way a gap has made, the likelier it is to have stayed in its run, so pairs show too low
+ * a rate. That does not hold of a rate that follows the place in the run, as in a triangle. */
+static double find_slow_runs_factor(const Choice *choice)
+{
+	double variation = find_variation(choice);
+	double paired = choice->sum.forward.x / choice->sum.tried_time;
+	const EvidenceSums *lightness = &choice->pairs->lightness;
+	double by_place = lightness->count > 0 ? evidence_variation(lightness) : 0;
+	double shortfall = errors_find_shortfall(1 - paired, variation, MOST_SLOW_RUNS_ODDS);
+
+	return 1 + shortfall / (by_place > variation / 2 ? 2 : 1);
+}
+
+/* The closest pairs fall short of the others' rate by it. */
+static SampleCost measure_cost(const Choice *choice)
+{
+	const GapClass *close = &choice->pairs->classes[choice->close];
+	const GapClass *others = &choice->sum;
 	double usual_gap = others->usual_time / others->forward.count;
-	double pace = close->forward.y / close->forward.x * others->forward.x / others->forward.y;
+	double pace = close->forward.y / close->forward.x * others->forward.x / others->forward.y /
+		      find_slow_runs_factor(choice);
 	double cost = (1 - pace) / (1 / mean_gap(close) - pace / mean_gap(others));
 	double error = hypot(evidence_error(&close->forward), evidence_error(&others->forward)) *
 		       (mean_gap(close) - MAX(cost, 0)) / (1 - mean_gap(close) / mean_gap(others));
@@ -332,16 +358,6 @@ static double find_covered_share(const Choice *choice)
 	return CLAMP(1 - unpaired.value - unpaired.error, paired, 1);
 }
 
-/* A gap of a few iterations shows their rounding, and not how their rate varies. */
-static double find_variation(const Choice *choice)
-{
-	const EvidenceSums *longest = &choice->pairs->classes[choice->last].forward;
-	double of_all = evidence_variation(&choice->sum.forward);
-
-	return longest->count >= CONVINCING_PAIRS ? MIN(evidence_variation(longest), of_all)
-						  : of_all;
-}
-
 /* Echoes of one length come together, so close pairs tell of fewer moments than their number says.
  * Those of neighbouring classes tell of the same ones. */
 static double find_error_of_clumps(const Choice *choice)
@@ -396,18 +412,6 @@ static void allow_for_inner_work(EvidenceSums *rate, const EvidenceSums *all,
 	evidence_widen(rate, MIN(evidence_error(all), fabs(factor - 1)));
 }
 
-/* The less way a gap has made, the likelier it is to have stayed in its run, so pairs show too low
- * a rate. That does not hold of a rate that follows the place in the run, as in a triangle. */
-static double find_slow_runs_factor(const Choice *choice, double variation)
-{
-	double paired = choice->sum.forward.x / choice->sum.tried_time;
-	const EvidenceSums *lightness = &choice->pairs->lightness;
-	double by_place = lightness->count > 0 ? evidence_variation(lightness) : 0;
-	double shortfall = errors_find_shortfall(1 - paired, variation, MOST_SLOW_RUNS_ODDS);
-
-	return 1 + shortfall / (by_place > variation / 2 ? 2 : 1);
-}
-
 /* Few pairs reach the ends of a run, where the inner work may be unlike that between them. */
 static double find_error_of_ends(const Choice *choice)
 {
@@ -432,18 +436,34 @@ static PairRate judge(const Choice *choice, EvidenceSums sums)
 		evidence_widen(&sums, MIN(backward_share(gaps), variation * variation) / 2);
 	evidence_widen(&sums, SHORT_RUNS_ERROR * find_share_of_short_runs(choice));
 	evidence_widen(&sums, find_error_of_ends(choice));
-	evidence_scale(&sums, 1, find_slow_runs_factor(choice, variation));
+	evidence_scale(&sums, 1, find_slow_runs_factor(choice));
 	allow_for_inner_work(&sums, &choice->pairs->lightness, &gaps->lightness);
 	return (PairRate){ .sums = sums,
 			   .error = hypot(evidence_error(&sums),
 					  errors_of_unpaired(unpaired, variation)) };
 }
 
-/* A gap in which the thread slept has no class. The beat spreads gaps evenly up to twice the usual
- * one, which tells how much time those of a class would have held at least. */
+/* The beat spreads gaps evenly up to twice the usual one, which tells how much time those of a
+ * class would have held at least. */
 static double expect_time(const Pairs *pairs, guint index)
 {
 	return pairs->time * (pow(longest_gaps[index], 2) - pow(longest_gaps[index - 1], 2)) / 4;
+}
+
+/* A gap in which the thread slept or ended has no class. Echoes hide that loss in the close
+ * classes, but for its length a gap is no less likely to be lost than a longer one. */
+static double find_time_with_lost_gaps(const Pairs *pairs, guint index)
+{
+	double lost = 0;
+
+	for (guint i = index + 1; i < GAP_CLASSES - 1; i++) {
+		const GapClass *longer = &pairs->classes[i];
+		double kept = longer->tried_time / expect_time(pairs, i) *
+			      (1 + Z_95 / sqrt(MAX(longer->tried_count, 1)));
+
+		lost = MAX(lost, (1 - kept) * longest_gaps[index] / longest_gaps[i]);
+	}
+	return MAX(pairs->classes[index].tried_time / (1 - lost), expect_time(pairs, index));
 }
 
 static guint find_close_class(SampleCost cost)
@@ -470,14 +490,12 @@ bool pairs_find_rate(const Pairs *pairs, SampleCost usual_cost, PairRate *best)
 		if (longest.tried_time == 0)
 			continue;
 		if (!is_all && !pairs->has_skipped)
-			longest.tried_time =
-				MAX(longest.tried_time, expect_time(pairs, choice.last));
+			longest.tried_time = find_time_with_lost_gaps(pairs, choice.last);
 		add_class(&choice.sum, &longest);
 		if (!are_sound(pairs, &choice.sum, &longest))
 			continue;
 
-		choice.cost = choose_cost(measure_cost(&pairs->classes[choice.close], &choice.sum),
-					  usual_cost);
+		choice.cost = choose_cost(measure_cost(&choice), usual_cost);
 
 		PairRate rate = judge(&choice, is_all ? pairs->stretches : extrapolate(&choice));
 		if (rate.error < best->error)
