@@ -150,9 +150,11 @@ static void describe_front_end(const Case *loop, GString *text)
 
 	if (loop->bounds->front_end < 2 && loop->facts->path->prediction->cycles > 1.95 &&
 	    crosses_line(&loop->body))
-		g_string_append(text,
-				"is limited by the fetch of its code, which is short but lies "
-				"across two cache lines; -falign-loops=64 avoids that.");
+		g_string_append_printf(
+			text,
+			"is limited by the fetch of its code, which is short but lies across two "
+			"cache lines%s.",
+			case_takes_options(loop) ? "; -falign-loops=64 avoids that" : "");
 	else if (loop->bounds->front_end <= 1)
 		g_string_append(text, "is as short as a loop can usefully be: the core starts at "
 				      "most one iteration in a cycle.");

@@ -53,6 +53,7 @@ Build build_parse(const char *producer)
 	build.compiler = find_compiler(producer);
 	build.is_fortran = strstr(producer, "Fortran") || strstr(producer, "flang");
 	build.is_rust = strstr(producer, "rustc");
+	build.is_go = g_str_has_prefix(producer, "Go");
 	if (build.compiler == COMPILER_GCC || build.compiler == COMPILER_CLANG)
 		for (char **word = words; *word; word++)
 			if (**word == '-')
@@ -62,7 +63,8 @@ Build build_parse(const char *producer)
 	    (g_str_has_prefix(producer, "GNU GIMPLE") && !strstr(producer, " -O")))
 		return (Build){ .compiler = build.compiler,
 				.is_fortran = build.is_fortran,
-				.is_rust = build.is_rust };
+				.is_rust = build.is_rust,
+				.is_go = build.is_go };
 
 	build.is_unoptimized = IS_ONE_OF(build.level, "-O0", "-Og");
 	build.is_below_o2 = build.is_unoptimized || IS_ONE_OF(build.level, "-O", "-O1");

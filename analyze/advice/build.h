@@ -20,6 +20,7 @@ typedef struct {
 	Compiler compiler;
 	bool is_fortran;
 	bool is_rust;
+	bool is_go;
 	bool has_options;    /* Without them, the rest is not set. */
 	char level[8];	     /* "-O2" */
 	bool is_unoptimized; /* -O0 or -Og */

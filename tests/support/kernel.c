@@ -41,6 +41,14 @@ void compile_kernel(const char *command, const char *source)
 	shell("%s -g -shared -fPIC -o k.so k.c", command);
 }
 
+void compile_kernel_as(const char *producer, const char *command, const char *source)
+{
+	cr_assert(g_file_set_contents("k.c", source, -1, NULL));
+	shell("%s -g -S -fPIC -o - k.c | sed 's|\"GNU C[^\"]*\"|\"%s\"|' >k.s && "
+	      "gcc -shared -o k.so k.s",
+	      command, producer);
+}
+
 bool advises(const char *kind)
 {
 	g_autoptr(json_t) analysis = analyze_kernel("k.so", "znver3");
@@ -70,6 +78,22 @@ Diagnosis *diagnose_with(LoopFacts facts, guint skipped)
 	facts.measured_cycles *= path->prediction->cycles;
 	facts.least_cycles *= path->prediction->cycles;
 	return diagnosis_create(view_model(view), &facts, DIAGNOSE_ADVICE);
+}
+
+static const Function *find_callee(ElfVaddr entry, gconstpointer callee)
+{
+	return ((const Function *)callee)->entry.value == entry.value ? callee : NULL;
+}
+
+Diagnosis *diagnose_with_callee(LoopFacts facts, const char *name)
+{
+	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
+	g_autoptr(View) view = binary_select(binary, name, NULL);
+
+	facts.callee_share = 0.9;
+	facts.find_function = find_callee;
+	facts.find_data = ((const FunctionView *)view->functions->pdata[0])->code;
+	return diagnose_with(facts, 0);
 }
 
 Diagnosis *diagnose_at_load(double gap, double trips, guint skipped)

@@ -12,6 +12,8 @@
 /* Enters a scratch folder, or skips the test off x86-64. */
 void kernel_set_up(void);
 void compile_kernel(const char *command, const char *source);
+/* The same with gcc, but the debug info names another compiler. */
+void compile_kernel_as(const char *producer, const char *command, const char *source);
 
 /* What `perfd analyze` gives. */
 json_t *analyze_kernel(const char *path, const char *uarch);
@@ -27,6 +29,8 @@ Diagnosis *diagnose_in_runs(double gap, double trips);
 Diagnosis *diagnose_as_run(double gap);
 /* Adds the loop and such samples to other facts, whose cycles are in units of the model's. */
 Diagnosis *diagnose_with(LoopFacts facts, guint skipped);
+/* The same for a loop with most of its time in that function. */
+Diagnosis *diagnose_with_callee(LoopFacts facts, const char *name);
 /* Its text is gone. */
 Advice first_advice(double gap);
 

@@ -77,6 +77,21 @@ static bool is_costliest(const Case *loop, const Value *call)
 				   costliest));
 }
 
+static const char *describe_means(const Case *loop)
+{
+	const Build *build = &loop->build;
+
+	if (build->is_rust)
+		return ": mark it #[inline], or build with LTO";
+	if (build->is_go)
+		return "; go build -gcflags=-m=2 says why it does not";
+	if (build->is_fortran)
+		return ": define it in the same file, or link with -flto";
+	return case_takes_options(loop)
+		       ? ": define it in the same file or a header, or link with -flto"
+		       : "";
+}
+
 void advise_inline(Case *loop)
 {
 	const Value *call = NULL;
@@ -97,9 +112,8 @@ void advise_inline(Case *loop)
 	Advice *advice = case_advise(
 		loop, gain_of_inlining(loop, call, callee), call->instruction->address,
 		"Each iteration calls %.60s at %s, which does little more than the call costs. Let "
-		"the compiler inline it: define it in the same file or a header, or link with "
-		"-flto.",
-		callee->name, value_place(loop, call).text);
+		"the compiler inline it%s.",
+		callee->name, value_place(loop, call).text, describe_means(loop));
 
 	if (advice)
 		advice->covers_callees = true;

@@ -58,8 +58,13 @@ static char *describe_change(const Case *loop, const Survey *survey)
 	GString *text = g_string_new(NULL);
 	bool needs_level = build->has_options && !build->vectorizes;
 
-	if (!case_takes_options(loop))
-		return g_string_free(g_string_append(text, "Vectorize it."), FALSE);
+	if (!case_takes_options(loop)) {
+		g_string_append(text, build->is_go
+					      ? "Go's compiler makes no vectors, so that takes "
+						"assembly or a library."
+					      : "Vectorize it.");
+		return g_string_free(text, FALSE);
+	}
 	if (needs_level || !build->targets_cpu)
 		g_string_append_printf(text, "Build with %s%s", build->vectorizes ? "" : "-O3 ",
 				       "-march=native");

@@ -51,9 +51,10 @@ static void advise_own_vectors(Case *loop, const Value *packed)
 
 static void advise_avx2(Case *loop, const Value *packed)
 {
-	g_autofree char *choice = g_strconcat("has at least 256. Build with -march=native, or "
-					      "-march=x86-64-v3 for any recent CPU.",
-					      widen_further(loop), NULL);
+	const char *option = loop->build.is_rust ? "-Ctarget-cpu" : "-march";
+	g_autofree char *choice = g_strdup_printf(
+		"has at least 256. Build with %s=native, or %s=x86-64-v3 for any recent CPU.%s",
+		option, option, widen_further(loop));
 
 	advise(loop, packed, "vectors", "have 128 bits", choice);
 }
@@ -94,7 +95,7 @@ void advise_wider(Case *loop)
 			advise_own_vectors(loop, packed);
 		return;
 	}
-	if (!steps_by_vectors || !case_takes_options(loop) ||
+	if (!steps_by_vectors || !(case_takes_options(loop) || loop->build.is_rust) ||
 	    (loop->facts->trips > 0 && loop->facts->trips < 4))
 		return;
 	if (has_avx)

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analyze/advice/build.h"
 #include "analyze/origin.h"
 #include "cli/view/advice/advice_paging.h"
 #include "cli/view/name.h"
@@ -9,10 +10,6 @@
 /* Of the job's time, and of the loop's. */
 #define LEAST_JOB_SHARE 0.02
 #define LEAST_LOOP_SHARE 0.15
-
-#define VECTOR_MATH                                                                                \
-	"let the compiler call a vector version: gcc does with -O3 -ffast-math -march=native, "    \
-	"where the loop vectorizes."
 
 static const struct {
 	const char *kind;
@@ -22,14 +19,14 @@ static const struct {
 } routines[] = {
 	{ "math", "pow?(f)", 0.75,
 	  "For a small whole power, multiply; for a half, take a square root. Otherwise compute it "
-	  "fewer times, or " VECTOR_MATH },
+	  "fewer times" },
 	{ "math",
 	  "@(exp|exp2|expm1|log|log2|log10|log1p|?(a)sin?(h)|?(a)cos?(h)|?(a)tan?(h)|atan2|"
 	  "sincos|erf?(c)|cbrt|hypot)?(f)",
-	  0.75, "Move what repeats out of the loop or into a table, or " VECTOR_MATH },
+	  0.75, "Move what repeats out of the loop or into a table" },
 	{ "allocation",
 	  "@(malloc|calloc|realloc|free|operator new*|operator delete*|_Zn[wa]m*|_Zd[la]Pv*)", 1,
-	  "Keep the memory and use it again, or take it from a pool." },
+	  "Keep the memory and use it again, or take it from a pool" },
 };
 
 /* For any other routine. What these gain cannot be told, so they need more of the job's time. */
@@ -89,6 +86,20 @@ static gint find_routine(const char *callee)
 		if (fnmatch(routines[i].callees, callee, FNM_EXTMATCH) == 0)
 			return (gint)i;
 	return NO_INDEX;
+}
+
+static char *describe_routine_change(const LibraryCall *call, gint routine)
+{
+	Compiler compiler = build_parse(call->caller->code->producer).compiler;
+	const char *vector_math =
+		compiler == COMPILER_OTHER
+			? ", or use a library that works on whole vectors"
+			: ", or let the compiler call a vector version: gcc does with -O3 "
+			  "-ffast-math -march=native, where the loop vectorizes";
+
+	return g_strconcat(routines[routine].change,
+			   g_str_equal(routines[routine].kind, "math") ? vector_math : "", ".",
+			   NULL);
 }
 
 static bool allocates(const LibraryCall *call)
@@ -160,8 +171,10 @@ static void advise(const View *view, const LibraryCall *call, GArray *tips)
 	} else if (share < LEAST_SHARE_WITHOUT_GAIN || is_mostly_paging(call)) {
 		return;
 	}
-	tip.text = describe(view, call,
-			    routine != NO_INDEX ? routines[routine].change : find_change(call));
+	g_autofree char *change = routine != NO_INDEX ? describe_routine_change(call, routine)
+						      : g_strdup(find_change(call));
+
+	tip.text = describe(view, call, change);
 	g_array_append_val(tips, tip);
 }
 

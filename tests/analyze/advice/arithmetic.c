@@ -188,24 +188,14 @@ Test(advice_arithmetic, splits_a_loop_that_spills_only_if_its_parts_are_independ
 	cr_expect_not(find_advice(hidden, "spills"));
 }
 
-static const Function *find_callee(ElfVaddr entry, gconstpointer callee)
-{
-	return ((const Function *)callee)->entry.value == entry.value ? callee : NULL;
-}
-
 Test(advice_arithmetic, does_not_credit_inlining_with_the_time_of_another_call)
 {
 	compile_kernel("gcc -O2 -fvisibility=hidden",
 		       "__attribute__((noipa)) long tiny(long x) { return x + 1; }\n"
 		       "void kernel(long *a, long n) { while (n--) a[n] = tiny(a[n]); }\n");
-	g_autoptr(Binary) binary = binary_open("k.so", uarch_find("znver3"), NULL);
-	g_autoptr(View) view = binary_select(binary, "tiny", NULL);
-	const Function *tiny = ((const FunctionView *)view->functions->pdata[0])->code;
-	LoopFacts facts = { .callee_share = 0.9, .find_function = find_callee, .find_data = tiny };
-	g_autoptr(Diagnosis) alone = diagnose_with(facts, 0);
-
-	facts.costliest_call = (ElfVaddr){ 1 };
-	g_autoptr(Diagnosis) beside = diagnose_with(facts, 0);
+	g_autoptr(Diagnosis) alone = diagnose_with_callee((LoopFacts){ 0 }, "tiny");
+	g_autoptr(Diagnosis) beside =
+		diagnose_with_callee((LoopFacts){ .costliest_call = { 1 } }, "tiny");
 
 	cr_assert_eq(alone->advice->len, 1, "%s", alone->verdict);
 	cr_expect_str_eq(g_array_index(alone->advice, Advice, 0).kind, "inline");
