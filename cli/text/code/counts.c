@@ -14,12 +14,12 @@ static void print_measure(const Page *page, const char *label, Measure measure, 
 		code_print_field(page, label, "unknown");
 }
 
-/* `factor` turns the figure for the binary's iterations into that for the source's. */
-static void append_in_source(GString *text, Measure measure, const Speed *speed, double factor)
+static void append_in_source(GString *text, Measure in_binary, Measure in_source)
 {
-	if (speed->source_iterations > 1)
+	if (measure_is_known(in_source) &&
+	    !g_str_equal(format_measure(in_source).text, format_measure(in_binary).text))
 		g_string_append_printf(text, "; %s in source iterations",
-				       format_measure(measure_scale(measure, factor)).text);
+				       format_measure(in_source).text);
 }
 
 static void print_counts(const Page *page, const LoopCounts *counts, const Speed *speed)
@@ -27,14 +27,16 @@ static void print_counts(const Page *page, const LoopCounts *counts, const Speed
 	g_autoptr(GString) iterations = g_string_new("");
 	g_autoptr(GString) trips = g_string_new("");
 
-	append_in_source(iterations, counts->iterations, speed, speed->source_iterations);
+	append_in_source(iterations, counts->iterations,
+			 measure_multiply(counts->iterations, speed->source_iterations));
 	print_measure(page, "Iterations", counts->iterations, iterations->str);
 	if (counts->trips_spread > 0)
 		g_string_printf(trips, " on average, with a standard deviation of %.3g",
 				counts->trips_spread);
 	else if (counts->trips_spread == 0)
 		g_string_assign(trips, " in every run seen");
-	append_in_source(trips, counts->trips, speed, speed->source_iterations);
+	append_in_source(trips, counts->trips,
+			 measure_multiply(counts->trips, speed->source_iterations));
 	print_measure(page, "Trips", counts->trips, trips->str);
 	if (measure_is_known(counts->entries))
 		print_measure(page, "Entries", counts->entries, "");
@@ -55,7 +57,7 @@ static void print_speed(const Page *page, const LoopView *loop, const Speed *spe
 				speed->bound_cycles, speed->most_bound_cycles);
 	else if (speed->bound_cycles > 0)
 		g_string_printf(more, " against a bound of %.2f", speed->bound_cycles);
-	append_in_source(more, cycles, speed, 1.0 / MAX(speed->source_iterations, 1));
+	append_in_source(more, cycles, measure_divide(cycles, speed->source_iterations));
 	print_measure(page, "Cycles/iter", cycles, more->str);
 	if (speed->gflop_per_second.value > 0 && format_is_telling(speed->gflop_per_second))
 		print_measure(page, "GFLOP/s", speed->gflop_per_second, " on each core");

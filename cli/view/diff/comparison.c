@@ -6,6 +6,7 @@
 #include "base/compare.h"
 #include "cli/view/analysis.h"
 #include "cli/view/diff/source_loops.h"
+#include "cli/view/loop/last_pass.h"
 
 /* Many loops are compared at once, so 95% would cry wolf in most reports. */
 #define STANDARD_ERRORS 3.0
@@ -22,7 +23,8 @@ static void add_model(LoopSide *side, const View *view)
 	side->vectorization = body->vectorization;
 	if (factor == 0 || !loop_view_is_innermost(side->hottest))
 		return;
-	side->cycles = measure_scale(side->hottest->cycles_per_iteration, 1.0 / factor);
+	side->cycles = measure_divide(side->hottest->cycles_per_iteration,
+				      last_pass_find_source_factor(view, side->hottest));
 	for (guint i = 0; i < body->path_count; i++)
 		side->bound_cycles += body->paths[i].weight *
 				      body->paths[i].analysis->prediction->bounds.overall / factor;

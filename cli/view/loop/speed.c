@@ -5,6 +5,7 @@
 #include "analyze/advice/overlap.h"
 #include "cli/view/analysis.h"
 #include "cli/view/counts.h"
+#include "cli/view/loop/last_pass.h"
 
 /* Below this share of a loop's time, a path does not count. */
 #define LEAST_PATH_WEIGHT 0.02
@@ -47,8 +48,17 @@ static Measure mean_over_paths(const View *view, const BodyView *body, const dou
 	return (Measure){ by_time, range, body->loop->counts.iterations.source };
 }
 
+/* The mean amount for an iteration, of which only a share are whole. */
+static Measure mix_in(Measure of_whole, Measure share, double of_others)
+{
+	Measure mean = measure_multiply(of_whole, share);
+
+	mean.value += (1 - share.value) * of_others;
+	return mean;
+}
+
 static void find_throughput(const View *view, const LoopView *loop, const BodyView *body,
-			    Speed *speed)
+			    const LastPass *last, Speed *speed)
 {
 	double seconds = view_seconds(view, loop->self);
 	Measure pace = measure_scale(loop->counts.iterations, 1e-9 / seconds);
@@ -61,14 +71,15 @@ static void find_throughput(const View *view, const LoopView *loop, const BodyVi
 		flop[i] = metrics->flop;
 		bytes[i] = metrics->bytes_loaded + metrics->bytes_stored;
 	}
-	speed->gflop_per_second = measure_multiply(pace, mean_over_paths(view, body, flop));
-	speed->gb_per_second = measure_multiply(pace, mean_over_paths(view, body, bytes));
+	speed->gflop_per_second = measure_multiply(
+		pace, mix_in(mean_over_paths(view, body, flop), last->whole, last->flop));
+	speed->gb_per_second = measure_multiply(
+		pace, mix_in(mean_over_paths(view, body, bytes), last->whole, last->bytes));
 }
 
 Speed speed_of_loop(const View *view, const LoopView *loop)
 {
 	Speed speed = { .ipc = counts_ipc(view, loop->instructions, loop->self) };
-	Measure cycles = loop->cycles_per_iteration;
 
 	if (!loop_view_is_innermost(loop) || !measure_is_known(loop->counts.iterations))
 		return speed;
@@ -76,8 +87,11 @@ Speed speed_of_loop(const View *view, const LoopView *loop)
 	const BodyView *body = view_loop_body(view, loop);
 	if (body->path_count == 0)
 		return speed;
-	speed.source_iterations = view_loop_version(view, loop)->factors.source_iterations;
-	find_throughput(view, loop, body, &speed);
+	LastPass last = last_pass_of_loop(view, loop);
+	Measure cycles = measure_divide(loop->cycles_per_iteration, last.whole);
+
+	speed.source_iterations = last_pass_find_source_factor(view, loop);
+	find_throughput(view, loop, body, &last, &speed);
 	double trips = measure_is_known(loop->counts.trips) ? loop->counts.trips.value : 0;
 	double least_cycles = INFINITY;
 

@@ -9,7 +9,7 @@
 
 /* Only the IPC is known of a loop with others inside it. */
 typedef struct {
-	guint source_iterations; /* For each of the binary's; 0 if unknown. */
+	Measure source_iterations; /* For each of the binary's. */
 	/* For each second of CPU time, so for one core. The bytes are those of loads and stores. */
 	Measure gflop_per_second;
 	Measure gb_per_second;
