@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "cli/view/advice/advice_groups.h"
+#include "cli/view/advice/advice_job.h"
 #include "cli/view/job/category.h"
 #include "cli/view/stacks/library.h"
 #include "tests/support/example.h"
@@ -143,6 +144,19 @@ Test(diagnosis, threads_that_share_a_function_are_compared)
 		       "{'kind': 'balance', 'job_gain': 1.54}");
 }
 
+Test(diagnosis, the_threads_of_go_are_not_compared)
+{
+	g_autoptr(Function) function = example_function();
+
+	function->producer = g_strdup("Go cmd/compile go1.19.8; regabi");
+	example_write("go.perfd", function);
+	example_alter("go.perfd", "UPDATE samples SET thread = 1 WHERE site = 1; UPDATE session "
+				  "SET elapsed_seconds = 0.8");
+	g_autoptr(json_t) report = shell_json("perfd report go.perfd --json");
+
+	expect_members(json_object_get(report, "summary"), "{'balance': null}");
+}
+
 Test(diagnosis, threads_that_took_turns_are_not_compared)
 {
 	example_alter("heat.perfd", "UPDATE samples SET thread = 1 WHERE site = 1");
@@ -193,6 +207,31 @@ Test(diagnosis, allocation_from_everywhere_gets_advice)
 		strstr(json_string_value(json_object_get(
 			       json_array_get(json_object_get(report, "advice"), 0), "text")),
 		       "another allocator"));
+}
+
+static bool adds_to_loop_s_allocation_advice(double saved_share)
+{
+	g_autoptr(View) view = view_create(profile_load("heat.perfd", NULL), (ViewFilter){ 0 });
+	g_autoptr(GArray) tips = g_array_new(FALSE, FALSE, sizeof(Tip));
+	Tip of_loop = { .kind = "allocation", .saved_share = saved_share };
+	guint count = 0;
+
+	g_array_append_val(tips, of_loop);
+	advise_on_job(view, tips);
+	for (guint i = 0; i < tips->len; i++) {
+		count += g_str_equal(g_array_index(tips, Tip, i).kind, "allocation");
+		g_free(g_array_index(tips, Tip, i).text);
+	}
+	return count > 1;
+}
+
+/* The allocator has 15% of the time. */
+Test(diagnosis, one_loop_s_small_part_of_allocation_does_not_hide_the_rest)
+{
+	example_alter("heat.perfd",
+		      "UPDATE modules SET kind = 0, path = '/lib/libjemalloc.so.2' WHERE id = 1");
+	cr_expect(adds_to_loop_s_allocation_advice(0.03));
+	cr_expect_not(adds_to_loop_s_allocation_advice(0.12));
 }
 
 Test(diagnosis, code_from_a_jit_compiler_is_given_no_options)

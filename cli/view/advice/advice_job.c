@@ -56,15 +56,16 @@ static void advise_on_threads(const View *view, GArray *tips)
 				       100 * (1 - 1 / balance.perfect_runtime_gain)) });
 }
 
-/* Where no one loop has much of it. */
+/* Where the advice on loops covers less than half of it. */
 static void advise_on_allocation(const View *view, GArray *tips)
 {
 	double share = 0;
+	double covered = 0;
 
 	for (guint i = 0; i < tips->len; i++)
 		if (g_str_equal(g_array_index(tips, Tip, i).kind, "allocation") &&
 		    g_array_index(tips, Tip, i).saved_share >= LEAST_SAVED_SHARE)
-			return;
+			covered += g_array_index(tips, Tip, i).saved_share;
 	for (guint i = 0; i < view->functions->len; i++) {
 		const FunctionView *function = g_ptr_array_index(view->functions, i);
 
@@ -73,7 +74,7 @@ static void advise_on_allocation(const View *view, GArray *tips)
 		if (category_of(function) == CATEGORY_MEMORY)
 			share += view_share(view, function->self);
 	}
-	if (share >= LEAST_ALLOCATION_SHARE)
+	if (share >= LEAST_ALLOCATION_SHARE && covered < share / 2)
 		tips_add_for_job(tips,
 				 (Tip){ .kind = "allocation",
 					.basis = advice_basis_of_reuse(view),

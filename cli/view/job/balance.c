@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/advice/build.h"
 #include "cli/view/job/ranks.h"
 #include "cli/view/stacks/library.h"
 
@@ -42,6 +43,12 @@ static bool has_ranks(const View *view)
 	return false;
 }
 
+/* Go's scheduler moves work from thread to thread, so a thread's time is no one task's. */
+static bool moves_work(const FunctionView *function)
+{
+	return function && build_parse(function->code->producer).is_go;
+}
+
 static Load *sum_loads(const View *view)
 {
 	const Profile *profile = view->profile;
@@ -53,7 +60,8 @@ static Load *sum_loads(const View *view)
 
 		categories[function - view->all_functions] = category_of(function);
 	}
-	const FunctionView *shared = find_shared_function(view, categories);
+	const FunctionView *hottest = find_shared_function(view, categories);
+	const FunctionView *shared = moves_work(hottest) ? NULL : hottest;
 	g_autofree bool *in_mpi = has_ranks(view) ? ranks_find_mpi_samples(view) : NULL;
 
 	for (guint i = 0; i < view->samples->len; i++) {
