@@ -9,6 +9,8 @@ ADVICE_INPUTS := workloads/advice/main.c workloads/advice/kernel.h $(BUILD)/work
 ADVICE_FLAGS := -O2 -fno-tree-vectorize
 $(ADVICE_BUILD)/optimize-slow: ADVICE_FLAGS := -O0
 $(ADVICE_BUILD)/fma-fixed: ADVICE_FLAGS := -O2 -march=x86-64-v3
+$(ADVICE_BUILD)/complex-slow: ADVICE_FLAGS := -O2
+$(ADVICE_BUILD)/complex-fixed: ADVICE_FLAGS := -O2 -fcx-fortran-rules
 $(ADVICE_BUILD)/wider-slow: ADVICE_FLAGS := -O3
 $(ADVICE_BUILD)/wider-fixed $(ADVICE_BUILD)/vectorize-fixed: ADVICE_FLAGS := -O3 -march=x86-64-v3
 $(ADVICE_BUILD)/records-fixed: ADVICE_FLAGS := -O3 -march=x86-64-v3

@@ -103,15 +103,26 @@ void case_reset(Case *loop)
 		loop->scales[i] = (InstructionScale){ 1, 1 };
 }
 
+static bool is_still_used(Case *loop, guint producer)
+{
+	BODY_FOR_EACH (user, &loop->body)
+		for (guint i = 0; i < user->input_count; i++)
+			if (user->inputs[i].producer == producer &&
+			    case_scale(loop, user)->work > 0)
+				return true;
+	return false;
+}
+
 void case_drop(Case *loop, const Value *value)
 {
 	*case_scale(loop, value) = (InstructionScale){ 0, 0 };
 	for (guint i = 0; i < value->input_count; i++) {
 		const Value *producer = &loop->body.values[value->inputs[i].producer];
 
-		if (producer < value && producer->user_count == 1 && producer->op != OP_CALL &&
+		if (producer < value && producer->op != OP_CALL &&
 		    !(producer->access && producer->access->stores) &&
-		    case_scale(loop, producer)->work > 0)
+		    case_scale(loop, producer)->work > 0 &&
+		    (producer->user_count == 1 || !is_still_used(loop, value->inputs[i].producer)))
 			case_drop(loop, producer);
 	}
 }

@@ -3,6 +3,7 @@
 #include "analyze/advice/case.h"
 #include "analyze/advice/cycles.h"
 #include "analyze/effects.h"
+#include "analyze/model/registers.h"
 
 /* How far back an address is followed. */
 #define MAX_DEPTH 6
@@ -195,6 +196,32 @@ static void advise_on_chain(Case *loop, const Value *load, double gain)
 			    value_place(loop, load).text);
 }
 
+/* Whether its address is a pointer from a list, plus an index that the loop leaves alone. */
+static bool goes_down_column(const Case *loop, const Value *access)
+{
+	const ZydisDecodedOperandMem *memory =
+		&access->instruction->operands[access->access->operand].mem;
+	const Input *row = NULL;
+
+	for (guint i = 0; i < access->input_count; i++) {
+		if (!access->inputs[i].is_address)
+			continue;
+		if (row)
+			return false;
+		row = &access->inputs[i];
+	}
+	if (!row || memory->base == ZYDIS_REGISTER_NONE || memory->index == ZYDIS_REGISTER_NONE)
+		return false;
+	const Value *load = &loop->body.values[row->producer];
+	/* Unscaled, an array of bytes and an index into it would look the same. */
+	bool is_pointer = memory->scale > 1 ? row->reg == registers_renamed(memory->base)
+					    : access->access->size_bytes > 1;
+
+	return is_pointer && case_is_nested(loop) && load->op == OP_MOVE && load->access &&
+	       load->access->size_bytes == sizeof(guint64) && value_moves(load) &&
+	       load->stream->kind == STEP_CONSTANT;
+}
+
 static void advise_on_jumps(Case *loop, const Value *access)
 {
 	bool is_foreseen = knows_next_items(loop) && !follows_state(&loop->body, access, 0);
@@ -216,9 +243,17 @@ static void advise_on_jumps(Case *loop, const Value *access)
 	} else if (loop->limit == LIMIT_MEMORY || loop->limit == LIMIT_UNEXPLAINED) {
 		double gain = case_waiting_gain(loop);
 
-		case_advise(loop, gain, access->instruction->address,
-			    "The access at %s jumps about in memory. Put %s.",
-			    value_place(loop, access).text, change);
+		if (goes_down_column(loop, access))
+			case_advise(
+				loop, gain, access->instruction->address,
+				"The access at %s seems to take one element from each row of a "
+				"table. Interchange the loops so that the inner one runs along a "
+				"row, or transpose the table.",
+				value_place(loop, access).text);
+		else
+			case_advise(loop, gain, access->instruction->address,
+				    "The access at %s jumps about in memory. Put %s.",
+				    value_place(loop, access).text, change);
 	}
 }
 

@@ -60,6 +60,8 @@ static const struct {
 	  "that each call finds more to do." },
 	{ "@(send|recv)?(to|from|msg)",
 	  "Each call enters the kernel: send and receive more in each, or batch the requests." },
+	{ "__div[sdx]c3", "It divides complex numbers with care for infinities. If there are none, "
+			  "build with -fcx-fortran-rules (gcc, or clang from 18)." },
 	{ "qsort?(_r)", "It calls a function for each comparison: use a sort that inlines it, or "
 			"sort less often." },
 };

@@ -14,7 +14,7 @@ Test(advice_arithmetic, is_given_for_the_slow_workload_and_not_for_the_fixed_one
 	static const char *const kinds[] = { "alias",	 "checks",    "conversion", "fma",
 					     "optimize", "precision", "reciprocal", "reduction",
 					     "reorder",	 "spills",    "stride",	    "vectorize",
-					     "wider",	 "mask",      "records" };
+					     "wider",	 "mask",      "records",    "complex" };
 	static const char *const uarchs[] = { "znver3", "sapphirerapids" };
 
 	for (guint i = 0; i < G_N_ELEMENTS(kinds) * G_N_ELEMENTS(uarchs); i++) {
@@ -29,6 +29,16 @@ Test(advice_arithmetic, is_given_for_the_slow_workload_and_not_for_the_fixed_one
 		cr_expect(find_advice(slow, kind), "%s on %s", kind, uarchs[i % 2]);
 		cr_expect_not(find_advice(fixed, kind), "%s on %s", kind, uarchs[i % 2]);
 	}
+}
+
+Test(advice_arithmetic, takes_no_other_check_for_nan_for_that_of_a_complex_product)
+{
+	compile_kernel("gcc -O2", "void report(void);\n"
+				  "void kernel(double *a, long n) {\n"
+				  "  for (long i = 0; i < n; i++) {\n"
+				  "    if (a[i] * a[i] - a[i] != a[i] * a[i] - a[i]) report();\n"
+				  "    a[i] += 1; } }\n");
+	cr_expect_not(advises("complex"));
 }
 
 /* Three adds and a multiply of 4 cycles each become one add and the multiply. */

@@ -260,6 +260,31 @@ Test(advice_memory, does_not_take_a_walk_that_stores_for_a_search)
 	expect_first_advice(0, "in the order of their visits");
 }
 
+/* The second load is the one that waits. */
+static void expect_advice_on_second_load(const char *access, const char *part)
+{
+	g_autofree char *source =
+		g_strdup_printf("double kernel(double **rows, long *at, double *x, long n) {\n"
+				"  double sum = 0;\n"
+				"  for (long j = 0; j < n; j++)\n"
+				"    for (long i = 0; i < n; i++) sum += %s;\n"
+				"  return sum; }\n",
+				access);
+
+	compile_kernel("gcc -O2", source);
+	g_autoptr(Diagnosis) diagnosis = diagnose_at_load(10, 1000, 1);
+
+	cr_assert_gt(diagnosis->advice->len, 0, "%s", diagnosis->verdict);
+	expect_text(g_array_index(diagnosis->advice, Advice, 0).text, part);
+}
+
+Test(advice_memory, tells_a_column_of_rows_behind_pointers_from_a_gather)
+{
+	expect_advice_on_second_load("rows[i][j]", "Interchange the loops");
+	expect_advice_on_second_load("x[at[i]]", "jumps about in memory");
+	expect_advice_on_second_load("rows[i][3]", "jumps about in memory");
+}
+
 Test(advice_memory, offers_no_prefetch_to_the_probes_of_a_hash_table)
 {
 	compile_kernel("gcc -O2",
