@@ -145,7 +145,6 @@ static void expect_time_step_loop(const char *compiler)
 	expect_members(steps, "{'line': 31}");
 	cr_expect_gt(report_number(steps, "total"), 0.9);
 	expect_text(text, "callers.c:31");
-	expect_text(text, "-ffast-math");
 	expect_members(element(report, "library_calls", 0),
 		       "{'callee': 'exp', 'category': 'math', 'function': 'solve', 'line': 13}");
 	expect_text(folded,

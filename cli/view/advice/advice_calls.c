@@ -15,18 +15,30 @@ static const struct {
 	const char *kind;
 	const char *callees; /* An extended glob. */
 	double saved;	     /* The part of the routine's time that the change is taken to save. */
+	bool has_vector_version;
 	const char *change;
 } routines[] = {
-	{ "math", "pow?(f)", 0.75,
+	{ "math", "pow?(f)", 0.75, true,
 	  "For a small whole power, multiply; for a half, take a square root. Otherwise compute it "
 	  "fewer times" },
 	{ "math",
 	  "@(exp|exp2|expm1|log|log2|log10|log1p|?(a)sin?(h)|?(a)cos?(h)|?(a)tan?(h)|atan2|"
 	  "sincos|erf?(c)|cbrt|hypot)?(f)",
-	  0.75, "Move what repeats out of the loop or into a table" },
+	  0.75, true, "Move what repeats out of the loop or into a table" },
+	{ "math", "f@(min|max)?(f)", 0.75, false,
+	  "If no value is NaN, write it as a comparison, which is one instruction" },
+	{ "math", "@(floor|ceil|trunc|rint|nearbyint)?(f)", 0.75, false,
+	  "Build for this CPU, or any with SSE4.1, where it is one instruction" },
+	{ "math", "round?(f)", 0.75, false,
+	  "If halves may round to even, use rint, which is one instruction in a build for this "
+	  "CPU" },
+	{ "math", "fmod?(f)", 0.75, false,
+	  "If the result need not be exact, use x - y * trunc(x / y)" },
+	{ "math", "@(rand|random)", 0.75, false,
+	  "It takes a lock: give each thread a small generator that inlines, such as xoshiro" },
 	{ "allocation",
 	  "@(malloc|calloc|realloc|free|operator new*|operator delete*|_Zn[wa]m*|_Zd[la]Pv*)", 1,
-	  "Keep the memory and use it again, or take it from a pool" },
+	  false, "Keep the memory and use it again, or take it from a pool" },
 };
 
 /* For any other routine. What these gain cannot be told, so they need more of the job's time. */
@@ -100,8 +112,7 @@ static char *describe_routine_change(const LibraryCall *call, gint routine)
 			  "-ffast-math -march=native, where the loop vectorizes";
 
 	return g_strconcat(routines[routine].change,
-			   g_str_equal(routines[routine].kind, "math") ? vector_math : "", ".",
-			   NULL);
+			   routines[routine].has_vector_version ? vector_math : "", ".", NULL);
 }
 
 static bool allocates(const LibraryCall *call)
