@@ -35,14 +35,13 @@ void advise_complex(Case *loop)
 		return;
 	/* With no call in its way, the compiler may do more than drop the checks. */
 	loop->basis = GAIN_GUESSED;
-	Advice *advice = case_advise(loop, case_gain(loop), first->instruction->address,
-				     "Each complex product, as at %s, is checked for NaN, in case "
-				     "a factor was infinite. "
-				     "If none ever is, build with -fcx-fortran-rules%s.",
-				     value_place(loop, first).text,
-				     loop->build.compiler == COMPILER_GCC
-					     ? ""
-					     : ", or before clang 18 with -ffast-math");
+	bool is_gcc = loop->build.compiler == COMPILER_GCC;
+	Advice *advice = case_advise(
+		loop, case_gain(loop), first->instruction->address,
+		"Each complex product, as at %s, is checked for NaN, in case a factor was "
+		"infinite. If none ever is, build with -fcx-fortran-rules%s.",
+		value_place(loop, first).text,
+		is_gcc ? "" : ", or before clang 18 with -ffast-math");
 
 	if (advice)
 		advice->is_for_build = true;
