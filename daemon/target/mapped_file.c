@@ -116,11 +116,14 @@ static char *find_type(guint tid, dev_t device)
 	return dash ? g_strndup(dash + 3, strcspn(dash + 3, " ")) : NULL;
 }
 
+/* A process in a chroot does not list the mount that its root lies in, but init may. */
 bool mapped_file_is_local(const MmapRecord *mapping)
 {
-	g_autofree char *type =
-		find_type(getpid(), mapping->key.device)
-			?: find_type(process_live_thread(mapping->header.pid), mapping->key.device);
+	dev_t device = mapping->key.device;
+	g_autofree char *type = find_type(getpid(), device);
+
+	type = type ?: find_type(process_live_thread(mapping->header.pid), device);
+	type = type ?: find_type(1, device);
 
 	return type && g_strv_contains(local_types, type);
 }

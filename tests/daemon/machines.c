@@ -58,6 +58,7 @@ static void deny(int call)
 
 static void expect_cores_apart(void)
 {
+	puppet_need_namespaces();
 	if (!shell_succeeds("taskset -c 0 true && taskset -c 1 true"))
 		cr_skip_test("it needs CPUs 0 and 1");
 	shell("mkdir -p pmus/cpu_core pmus/cpu_atom && cd pmus && echo 0 >cpu_core/cpus && "
@@ -210,6 +211,7 @@ Test(machines, low_soft_limits_are_raised_and_rings_shrink_to_fit)
 
 Test(machines, a_recycled_pid_brings_nothing_into_the_session)
 {
+	puppet_need_namespaces();
 	g_autoptr(json_t) report = shell_json(
 		"mkfifo orders && unshare -pf --mount-proc sh -c '"
 		"sh -c \"read go; echo spin alpha 100 | ./puppet; read go\" <orders >done & "

@@ -66,6 +66,7 @@ static void expect_hot_loop(const json_t *report)
 /* With a /tmp of its own, and pid 1 there. */
 static Puppet start_compiler(const char *first)
 {
+	puppet_need_namespaces();
 	g_autofree char *command = g_strdup_printf(
 		"unshare -pfm sh -c 'mount -t tmpfs none /tmp && %s && exec ./job'", first);
 
@@ -166,6 +167,8 @@ Test(mappings, a_perf_map_that_is_not_the_jobs_own_is_refused)
 
 Test(mappings, a_users_own_compiled_code_is_named)
 {
+	if (!shell_succeeds(AS_NOBODY "unshare -Urm true"))
+		cr_skip_test("a user can make no namespace here");
 	puppet_share_scratch();
 	g_auto(Puppet) job = puppet_start(
 		AS_NOBODY "unshare -Urm sh -c 'mount -t tmpfs none /tmp && exec ./job'");
@@ -337,6 +340,7 @@ Test(mappings, a_program_replaced_before_the_session_has_its_own_names)
 
 Test(mappings, programs_with_one_path_and_inode_number_are_told_apart)
 {
+	puppet_need_namespaces();
 	build("one", "-Wl,--build-id=none -Dhot=in_one");
 	build("two", "-Wl,--build-id=none -Dhot=in_two");
 	g_autoptr(json_t) report = shell_json(

@@ -7,6 +7,7 @@ TestSuite(mounts, .init = puppet_prepare, .fini = scratch_leave);
 
 Test(mounts, a_file_server_that_hangs_holds_up_no_other_session)
 {
+	puppet_need_namespaces();
 	if (access("/dev/fuse", R_OK | W_OK) != 0)
 		cr_skip_test("this machine has no FUSE");
 	shell("gcc -o served \"$ROOT/tests/programs/served.c\" && mkdir place");
@@ -28,6 +29,7 @@ Test(mounts, a_file_server_that_hangs_holds_up_no_other_session)
 
 Test(mounts, the_mount_of_a_library_that_was_unloaded_can_be_unmounted)
 {
+	puppet_need_namespaces();
 	puppet_build("plugin.so", "-shared -fPIC -DPLUGIN=gamma_spin");
 	shell("mkdir place");
 	g_auto(Puppet) job = puppet_start("unshare -m sh -c 'mount -t tmpfs none place && cp "
@@ -43,6 +45,7 @@ Test(mounts, the_mount_of_a_library_that_was_unloaded_can_be_unmounted)
 
 Test(mounts, the_root_of_a_process_that_has_ended_can_be_unmounted)
 {
+	puppet_need_namespaces();
 	puppet_build("static", "-static");
 	shell("mkdir place && unshare -m sh -c 'mount -t tmpfs none place && cp static place && "
 	      "perfd record -o job -- sh -c \"echo spin alpha 400 | chroot place /static; "

@@ -317,6 +317,7 @@ Test(sampling, samples_that_find_the_ring_full_are_counted_as_lost)
 
 Test(sampling, a_pid_namespace_has_its_own_numbers)
 {
+	puppet_need_namespaces();
 	g_autoptr(json_t) report = shell_json("echo fork alpha 300 | unshare -pf --mount-proc "
 					      "perfd record -- ./puppet >/dev/null "
 					      "&& perfd report --json");
@@ -328,6 +329,7 @@ Test(sampling, a_pid_namespace_has_its_own_numbers)
 
 Test(sampling, a_job_one_pid_namespace_down_has_the_numbers_of_perfds)
 {
+	puppet_need_namespaces();
 	g_autoptr(json_t) report =
 		shell_json("echo spin alpha 300 | unshare -pf --mount-proc perfd record -- "
 			   "unshare -pf --mount-proc ./puppet >/dev/null && perfd report --json");
@@ -339,6 +341,7 @@ Test(sampling, a_job_one_pid_namespace_down_has_the_numbers_of_perfds)
 
 Test(sampling, a_program_in_a_mount_namespace_is_not_taken_for_its_namesake)
 {
+	puppet_need_namespaces();
 	shell("mkdir inner");
 	puppet_build("inner/app", "-Dalpha=decoy");
 	g_auto(Puppet) puppet = puppet_start("unshare -m sh -c 'mount -t tmpfs none inner && cp "

@@ -68,6 +68,7 @@ Test(storage, a_session_that_resumes_deletes_only_its_own_old_periods)
 
 Test(storage, a_full_disk_ends_the_session_and_keeps_what_was_written)
 {
+	puppet_need_namespaces();
 	g_auto(Puppet) puppet = puppet_start("./puppet");
 
 	/* The rest of the test runs in the namespace, by way of a process that lives there. */
@@ -94,6 +95,7 @@ Test(storage, a_full_disk_ends_the_session_and_keeps_what_was_written)
 
 Test(storage, a_folder_that_cannot_be_written_is_refused_at_the_start)
 {
+	puppet_need_namespaces();
 	shell("mkdir locked");
 	shell_expect_error(1, "Read-only file system",
 			   "unshare -m sh -c 'mount -t tmpfs -o ro none locked && "

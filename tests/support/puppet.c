@@ -20,6 +20,12 @@ void puppet_prepare(void)
 	puppet_build("puppet", "");
 }
 
+void puppet_need_namespaces(void)
+{
+	if (!shell_succeeds("unshare -m true"))
+		cr_skip_test("no mount namespace can be made here, as in a plain chroot");
+}
+
 void puppet_share_scratch(void)
 {
 	g_autofree char *path = g_strconcat(g_getenv("SCRATCH"), "/bin:", g_getenv("PATH"), NULL);

@@ -22,6 +22,8 @@ typedef struct {
 /* A suite's .init: skips aloud unless the test may load BPF programs, enters the scratch folder,
  * and builds ./puppet there. */
 void puppet_prepare(void);
+/* Skips the test where it cannot have mounts of its own. */
+void puppet_need_namespaces(void);
 /* Builds it again under another name, with more flags. */
 void puppet_build(const char *name, const char *flags);
 /* Lets other users into the scratch folder, with a copy of perfd, and starts root's daemon. */
