@@ -22,8 +22,9 @@ class Exports(ScratchCase):
         cls.output("objcopy", "--redefine-sym", b"solve=" + ODD_NAME, "odd")
         cls.build_callers("moved", "-g", "-Dsolve=moved", "-Ddecay=fade",
                           b"-fdebug-prefix-map=" + bytes(ROOT) + b'=@"a";\n\xff')
-        cls.output("perfd", "record", "-o", "p", "--",
-                   "sh", "-c", "./callers 200; ./odd 50; ./moved 50")
+        # The default rate falls on a busy host, and leaves the short jobs too few samples.
+        cls.output("perfd", "record", "--frequency", "2000", "-o", "p", "--",
+                   "sh", "-c", "./callers 200; ./odd 100; ./moved 50")
         cls.report = cls.json("perfd", "report", "p", "--json")
 
     def export(self, name: str) -> str:
