@@ -193,6 +193,15 @@ bool function_loop_holds_block(const Function *function, guint loop, guint block
 	return function_loop_contains(function, loop, function_block(function, block)->loop);
 }
 
+bool function_block_can_leave(const Function *function, guint loop, const Block *block)
+{
+	for (guint i = 0; i < block->successor_count; i++)
+		if (!function_loop_holds_block(function, loop,
+					       function_successor(function, block, i)))
+			return true;
+	return false;
+}
+
 bool function_block_leads_to(const Function *function, guint from, guint to)
 {
 	const Block *block = function_block(function, from);

@@ -140,5 +140,7 @@ LoopLevel function_loop_level(const Function *function, guint loop);
 /* Whether `inner` (which may be NO_INDEX) is `outer` or lies inside it. */
 bool function_loop_contains(const Function *function, guint outer, gint inner);
 bool function_loop_holds_block(const Function *function, guint loop, guint block);
+/* Whether one of the ways from a block goes out of the loop. */
+bool function_block_can_leave(const Function *function, guint loop, const Block *block);
 /* For each loop, the index just past the last loop inside it. The caller frees the array. */
 guint32 *function_find_loop_ends(const Function *function);

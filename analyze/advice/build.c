@@ -43,17 +43,20 @@ static void read_option(Build *build, const char *option, int *vectorize)
 
 Build build_parse(const char *producer)
 {
-	Build build = { .level = "-O0" };
 	int vectorize = 0;
 
 	if (!producer)
 		return (Build){ 0 };
 	g_auto(GStrv) words = g_strsplit(producer, " ", -1);
+	const Build without_options = {
+		.compiler = find_compiler(producer),
+		.is_fortran = strstr(producer, "Fortran") || strstr(producer, "flang"),
+		.is_rust = strstr(producer, "rustc"),
+		.is_go = g_str_has_prefix(producer, "Go"),
+	};
+	Build build = without_options;
 
-	build.compiler = find_compiler(producer);
-	build.is_fortran = strstr(producer, "Fortran") || strstr(producer, "flang");
-	build.is_rust = strstr(producer, "rustc");
-	build.is_go = g_str_has_prefix(producer, "Go");
+	g_strlcpy(build.level, "-O0", sizeof(build.level));
 	if (build.compiler == COMPILER_GCC || build.compiler == COMPILER_CLANG)
 		for (char **word = words; *word; word++)
 			if (**word == '-')
@@ -61,10 +64,7 @@ Build build_parse(const char *producer)
 	/* Code made at link time lists the linker's options, which need not have the level. */
 	if (!build.has_options ||
 	    (g_str_has_prefix(producer, "GNU GIMPLE") && !strstr(producer, " -O")))
-		return (Build){ .compiler = build.compiler,
-				.is_fortran = build.is_fortran,
-				.is_rust = build.is_rust,
-				.is_go = build.is_go };
+		return without_options;
 
 	build.is_unoptimized = IS_ONE_OF(build.level, "-O0", "-Og");
 	build.is_below_o2 = build.is_unoptimized || IS_ONE_OF(build.level, "-O", "-O1");

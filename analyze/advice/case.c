@@ -257,13 +257,7 @@ const Advice *case_find_advice(const Case *loop, const char *kind)
 
 bool case_block_can_leave(const Case *loop, const Block *block)
 {
-	const Function *function = loop->facts->function;
-
-	for (guint i = 0; i < block->successor_count; i++)
-		if (!function_loop_holds_block(function, loop->facts->loop,
-					       function_successor(function, block, i)))
-			return true;
-	return false;
+	return function_block_can_leave(loop->facts->function, loop->facts->loop, block);
 }
 
 bool case_can_leave(const Case *loop, const Value *branch)

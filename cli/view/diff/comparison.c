@@ -24,7 +24,7 @@ static void add_model(LoopSide *side, const View *view)
 	if (factor == 0 || !loop_view_is_innermost(side->hottest))
 		return;
 	side->cycles = measure_divide(side->hottest->cycles_per_iteration,
-				      last_pass_find_source_factor(view, side->hottest));
+				      last_pass_of_loop(view, side->hottest).source_iterations);
 	for (guint i = 0; i < body->path_count; i++)
 		side->bound_cycles += body->paths[i].weight *
 				      body->paths[i].analysis->prediction->bounds.overall / factor;

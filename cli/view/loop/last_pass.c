@@ -5,10 +5,7 @@
 
 static bool leaves_loop(const Function *code, guint loop, const Block *block)
 {
-	for (guint i = 0; i < block->successor_count; i++)
-		if (!function_loop_holds_block(code, loop, function_successor(code, block, i)))
-			return !function_block_is_check(code, block);
-	return false;
+	return function_block_can_leave(code, loop, block) && !function_block_is_check(code, block);
 }
 
 /* After any other exit, the last iteration has begun its work. */
@@ -30,7 +27,10 @@ LastPass last_pass_of_loop(const View *view, const LoopView *loop)
 	const Function *code = loop->function->code;
 	const BodyView *body = view_loop_body(view, loop);
 	Measure trips = loop->counts.trips;
-	LastPass pass = { .whole = { 1, 0, MEASURE_EXACT } };
+	guint factor = view_loop_version(view, loop)->factors.source_iterations;
+	LastPass pass = { .whole = { 1, 0, MEASURE_EXACT },
+			  .source_iterations = { factor, 0,
+						 factor ? MEASURE_EXACT : MEASURE_UNKNOWN } };
 
 	if (!measure_is_known(trips) || body->path_count == 0 ||
 	    !ends_only_at_top(code, (guint)(loop - loop->function->loops)))
@@ -41,23 +41,15 @@ LastPass last_pass_of_loop(const View *view, const LoopView *loop)
 
 	const Block *header = function_block(code, loop->loop->header);
 	const PathAnalysis *path = body->paths[0].analysis;
+	/* A mere test is no iteration of the source, but a header can also hold all the work. */
+	bool is_test = 2 * header->instruction_count <= path->code.count;
 
-	pass.is_test = 2 * header->instruction_count <= path->code.count;
 	for (guint i = 0; i < MIN(header->instruction_count, path->code.count); i++) {
-		pass.is_test &= !path->classes[i].flop && !path->classes[i].bytes_stored;
+		is_test &= !path->classes[i].flop && !path->classes[i].bytes_stored;
 		pass.flop += path->classes[i].flop;
 		pass.bytes += path->classes[i].bytes_loaded + path->classes[i].bytes_stored;
 	}
+	if (is_test && factor)
+		pass.source_iterations = measure_scale(pass.whole, factor);
 	return pass;
-}
-
-Measure last_pass_find_source_factor(const View *view, const LoopView *loop)
-{
-	guint factor = view_loop_version(view, loop)->factors.source_iterations;
-	LastPass pass = last_pass_of_loop(view, loop);
-
-	if (factor == 0)
-		return (Measure){ 0 };
-	return pass.is_test ? measure_scale(pass.whole, factor)
-			    : (Measure){ factor, 0, MEASURE_EXACT };
 }

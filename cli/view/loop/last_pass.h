@@ -10,11 +10,9 @@
 typedef struct {
 	Measure whole; /* The share of iterations that are no such pass: 1 for other loops. */
 	double flop;
-	double bytes; /* Loaded and stored. */
-	bool is_test; /* And so no iteration of the source. A header can also hold all the work. */
+	double bytes;		   /* Loaded and stored. */
+	Measure source_iterations; /* For each that is counted; unknown if the unroll factor is. */
 } LastPass;
 
-/* These take an innermost loop. */
+/* It takes an innermost loop. */
 LastPass last_pass_of_loop(const View *view, const LoopView *loop);
-/* The source's iterations for each that is counted; unknown if its unroll factor is. */
-Measure last_pass_find_source_factor(const View *view, const LoopView *loop);

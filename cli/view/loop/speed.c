@@ -90,7 +90,7 @@ Speed speed_of_loop(const View *view, const LoopView *loop)
 	LastPass last = last_pass_of_loop(view, loop);
 	Measure cycles = measure_divide(loop->cycles_per_iteration, last.whole);
 
-	speed.source_iterations = last_pass_find_source_factor(view, loop);
+	speed.source_iterations = last.source_iterations;
 	find_throughput(view, loop, body, &last, &speed);
 	double trips = measure_is_known(loop->counts.trips) ? loop->counts.trips.value : 0;
 	double least_cycles = INFINITY;
