@@ -183,11 +183,7 @@ static bool leaves_loop(const Dataflow *dataflow, guint loop, guint index)
 {
 	const Block *block = function_block(dataflow->code, index);
 
-	for (guint i = 0; block->loop == (gint)loop && i < block->successor_count; i++)
-		if (!function_loop_holds_block(dataflow->code, loop,
-					       function_successor(dataflow->code, block, i)))
-			return true;
-	return false;
+	return block->loop == (gint)loop && function_block_can_leave(dataflow->code, loop, block);
 }
 
 /* Whether a branch that may end the loop compares it. */
