@@ -80,6 +80,15 @@ Test(lists, later_walks_leap_and_count_the_same)
 	}
 }
 
+/* Such a walk learns a leg just as it comes to one that it knows. */
+Test(lists, walks_that_begin_ever_earlier_count_the_same)
+{
+	g_auto(Ring) ring = ring_make();
+
+	for (guint from = NODES - 10; from > 0; from -= 10)
+		cr_assert_eq(walk(&ring, from, NODES - 1, NODES).links, NODES - 1 - from);
+}
+
 Test(lists, a_walk_stops_at_the_end_at_its_limit_and_at_a_bad_pointer)
 {
 	g_auto(Ring) ring = ring_make();

@@ -126,11 +126,12 @@ static guint64 find_next_landmark(Walker *walker, guint64 node)
 	return node;
 }
 
-static const Leg *find_leg(const Walker *walker, guint64 from)
+/* One that is not known has no links. */
+static Leg find_leg(const Walker *walker, guint64 from)
 {
 	gint id = ids_find(walker->lists->leg_ids, from, walker->links.base);
 
-	return id < 0 ? NULL : &g_array_index(walker->lists->legs, Leg, id);
+	return id < 0 ? (Leg){ 0 } : g_array_index(walker->lists->legs, Leg, id);
 }
 
 static void note_leg(Walker *walker, guint64 from, Leg leg)
@@ -152,7 +153,7 @@ static ListWalk walk(Walker *walker, guint64 node, guint64 goal, guint64 most_li
 	guint64 count = 0;
 
 	while (node != goal) {
-		const Leg *leg = is_landmark(node) ? find_leg(walker, node) : NULL;
+		Leg ahead = is_landmark(node) ? find_leg(walker, node) : (Leg){ 0 };
 
 		if (is_landmark(node)) {
 			if (behind.links > 0)
@@ -161,11 +162,11 @@ static ListWalk walk(Walker *walker, guint64 node, guint64 goal, guint64 most_li
 		}
 		if (count >= most_links)
 			return (ListWalk){ WALK_PASSED_END, count, .steps = walker->steps };
-		if (leg && most_links > 1)
+		if (ahead.links > 0 && most_links > 1)
 			past_goal = past_goal ?: find_next_landmark(walker, goal);
-		if (leg && leg->to != past_goal && most_links > 1) {
-			node = leg->to;
-			count += leg->links;
+		if (ahead.links > 0 && ahead.to != past_goal && most_links > 1) {
+			node = ahead.to;
+			count += ahead.links;
 			walker->steps++;
 		} else if (step(walker, &node)) {
 			count++;
