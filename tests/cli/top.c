@@ -119,7 +119,7 @@ Test(top, a_name_cannot_drive_the_terminal)
 Test(top_live, recent_shares_follow_a_change_of_phase_and_no_file_is_left)
 {
 	g_auto(Puppet) puppet = puppet_start("./puppet");
-	g_autofree char *target = g_strdup_printf("--pid %d", puppet.pid);
+	g_autofree char *target = g_strdup_printf("--pid %d --frequency 2000", puppet.pid);
 
 	start_top(target);
 	puppet_order(&puppet, "spin alpha 300");

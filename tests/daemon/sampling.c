@@ -356,8 +356,8 @@ Test(sampling, a_program_in_a_mount_namespace_is_not_taken_for_its_namesake)
 
 Test(sampling, a_second_session_reads_the_same_from_the_cache)
 {
-	const char *command = "echo spin alpha 100 | perfd record -- ./puppet >/dev/null && "
-			      "perfd report --json";
+	const char *command = "echo spin alpha 400 | perfd record --frequency 2000 -- ./puppet "
+			      ">/dev/null && perfd report --json";
 	g_autoptr(json_t) cold = shell_json("%s", command);
 	shell("test -n \"$(find perfd -path '*/cache/*' -size +0)\"");
 	g_autoptr(json_t) warm = shell_json("%s", command);
