@@ -15,6 +15,13 @@
 #define MEMORY_LIMIT_BYTES (4ULL << 30)
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
 
+/* AddressSanitizer reserves terabytes, and opens a file for its report. */
+#ifdef __SANITIZE_ADDRESS__
+#define IS_SANITIZED true
+#else
+#define IS_SANITIZED false
+#endif
+
 static const char *const allowed_calls[] = {
 	"read",		  "pread64",	  "write",
 	"lseek",	  "close",	  "fstat",
@@ -53,6 +60,9 @@ static int add_rules(scmp_filter_ctx filter)
 	for (guint i = 0; i < G_N_ELEMENTS(allowed_calls) && result == 0; i++)
 		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
 					  seccomp_syscall_resolve_name(allowed_calls[i]), 0);
+	if (IS_SANITIZED)
+		result = result ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(open), 0) ?:
+			 seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 0);
 	/* F_DUPFD to F_SETFL, and no locks or leases, which could hold up the job. */
 	return result ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
 					  SCMP_A1(SCMP_CMP_LE, F_SETFL, 0)) ?:
@@ -73,10 +83,10 @@ bool sandbox_enter(GError **error)
 		return false;
 	limit(RLIMIT_CORE, 0);
 	limit(RLIMIT_FSIZE, SPILL_MAX_BYTES);
-#ifndef __SANITIZE_ADDRESS__ /* It reserves terabytes. */
-	limit(RLIMIT_DATA, MEMORY_LIMIT_BYTES);
-#endif
-	forbid_writing();
+	if (!IS_SANITIZED) {
+		limit(RLIMIT_DATA, MEMORY_LIMIT_BYTES);
+		forbid_writing();
+	}
 
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
 	int result = filter ? add_rules(filter) ?: seccomp_load(filter) : -ENOMEM;

@@ -254,6 +254,21 @@ Test(trust, a_reader_has_a_limit_on_memory_and_leaves_no_core)
 #endif
 }
 
+#ifdef __SANITIZE_ADDRESS__
+Test(trust, the_sandbox_hides_no_report_of_a_sanitizer)
+{
+	g_auto(Puppet) puppet = puppet_start("./puppet");
+
+	shell("ASAN_OPTIONS=log_path=$PWD/report:detect_leaks=0 UBSAN_OPTIONS=log_path=$PWD/report "
+	      "perfd start --pid %d",
+	      puppet.pid);
+	puppet_order(&puppet, "spin alpha 100");
+	shell_until("perfd report | grep -q alpha");
+	shell("kill -SEGV %d", perfd_process("perfd-reader"));
+	shell_until("grep -q 'SUMMARY: AddressSanitizer: SEGV' report.*");
+}
+#endif
+
 Test(trust, what_a_job_holds_in_registers_and_on_its_stack_reaches_no_file)
 {
 	shell("echo 'int main(int argc, char **argv) { volatile long words[64]; long word = *(long "
