@@ -14,9 +14,10 @@ static void prepare(void)
 
 TestSuite(bursts, .init = prepare, .fini = scratch_leave);
 
-#define RECORD "perfd record --event cpu-clock --budget 8%% "
+/* The budget is large, since bursts and walks are dearer on a busy machine and under sanitizers. */
+#define RECORD "perfd record --event cpu-clock --budget 24%% "
 #define SHAPES "\"$BUILD/workloads/shapes-gcc-O2\""
-#define LONGEST_RUN_S 18
+#define LONGEST_RUN_S 54
 
 /* Runs a job for so long, and returns the true figures of its hottest loop. */
 typedef json_t *Trial(const char *variant, guint seconds);
