@@ -265,12 +265,12 @@ Test(mappings, every_linkers_layout_gives_the_same_loop)
 
 Test(mappings, a_stripped_function_has_its_loop_and_no_neighbours_name)
 {
-	g_autoptr(json_t) report =
-		shell_json("echo 'void idle(void) {} __asm__(\".globl bare; bare: ret\");"
-			   "__attribute__((constructor)) static void hot(void) {"
-			   "for (long n = 300000000; n--;) __asm__(\"\"); }' | "
-			   "gcc -O1 -fno-toplevel-reorder -shared -fPIC -s -x c - -o lib.so && "
-			   "perfd record -- env LD_PRELOAD=./lib.so true && perfd report --json");
+	g_autoptr(json_t) report = shell_json(
+		"echo 'void idle(void) {} __asm__(\".globl bare; bare: ret\");"
+		"__attribute__((constructor)) static void hot(void) {"
+		"for (long n = 300000000; n--;) __asm__(\"\"); }' | "
+		"gcc -O1 -fno-toplevel-reorder -shared -fPIC -s -x c - -o lib.so && "
+		"perfd record -F 2000 -- env LD_PRELOAD=./lib.so true && perfd report --json");
 	const json_t *loop = json_array_get(json_object_get(report, "loops"), 0);
 
 	cr_expect_gt(report_number(loop, "self"), MOST);
@@ -285,7 +285,8 @@ Test(mappings, time_goes_to_the_clone_that_ran)
 	g_autoptr(json_t) report = shell_json(
 		"echo '__attribute__((target_clones(\"avx2\", \"default\"))) void pick(long n) {"
 		"while (n--) __asm__(\"\"); } int main(void) { pick(300000000); }' | "
-		"gcc -O1 -g -x c - -o clones && perfd record -- ./clones && perfd report --json");
+		"gcc -O1 -g -x c - -o clones && "
+		"perfd record -F 2000 -- ./clones && perfd report --json");
 
 	expect_most(report, __builtin_cpu_supports("avx2") ? "pick.avx2" : "pick.default");
 }
@@ -299,7 +300,7 @@ Test(mappings, hand_written_loops_keep_all_their_samples)
 		"irreducible(450000000, 1);"
 		"exotic(200000000, 0); unresolved((char *)unresolved + 3, 300000000); }' | "
 		"gcc -x c - -x none \"$ROOT/tests/programs/loops/control.s\" -o flow && "
-		"perfd record -- ./flow && perfd report --json");
+		"perfd record -F 2000 -- ./flow && perfd report --json");
 
 	for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
 		const json_t *loop = report_find(report, "loops", "function", names[i]);
@@ -426,8 +427,9 @@ Test(mappings, a_dwo_file_that_comes_back_is_not_hidden_by_the_cache)
 {
 	shell("gcc -D_GNU_SOURCE -O2 -g -gsplit-dwarf -c " SOURCE
 	      " && gcc mappings.o -o job && mv mappings.dwo away");
-	shell("echo spin 100 | perfd record -- ./job && perfd report | grep -q 'split DWARF'");
-	shell("mv away mappings.dwo && echo spin 100 | perfd record -- ./job && "
+	shell("echo spin 100 | perfd record -F 2000 -- ./job && "
+	      "perfd report | grep -q 'split DWARF'");
+	shell("mv away mappings.dwo && echo spin 100 | perfd record -F 2000 -- ./job && "
 	      "perfd annotate --asm --json | grep -q stir");
 }
 
@@ -438,7 +440,7 @@ Test(mappings, folded_functions_are_counted_once_with_their_aliases)
 		"__asm__(\"\"); }\n"
 		"SPIN(f) SPIN(g) int main(void) { f(1); g(300000000); }' | "
 		"clang -O1 -g -ffunction-sections -fuse-ld=lld -Wl,--icf=all -x c - -o folded && "
-		"perfd record -- ./folded && perfd report --json");
+		"perfd record -F 2000 -- ./folded && perfd report --json");
 	const json_t *aliases =
 		json_object_get(report_find(report, "functions", "name", "f"), "aliases");
 

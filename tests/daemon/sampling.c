@@ -319,7 +319,7 @@ Test(sampling, a_pid_namespace_has_its_own_numbers)
 {
 	puppet_need_namespaces();
 	g_autoptr(json_t) report = shell_json("echo fork alpha 300 | unshare -pf --mount-proc "
-					      "perfd record -- ./puppet >/dev/null "
+					      "perfd record -F 2000 -- ./puppet >/dev/null "
 					      "&& perfd report --json");
 
 	expect_share(report, "alpha", 1);
@@ -331,7 +331,7 @@ Test(sampling, a_job_one_pid_namespace_down_has_the_numbers_of_perfds)
 {
 	puppet_need_namespaces();
 	g_autoptr(json_t) report =
-		shell_json("echo spin alpha 300 | unshare -pf --mount-proc perfd record -- "
+		shell_json("echo spin alpha 300 | unshare -pf --mount-proc perfd record -F 2000 -- "
 			   "unshare -pf --mount-proc ./puppet >/dev/null && perfd report --json");
 	double pid = report_number(json_array_get(json_object_get(report, "threads"), 0), "pid");
 

@@ -229,12 +229,13 @@ Test(trust, another_file_with_the_same_build_id_lends_no_names)
 	shell("echo spin alpha 100 | perfd record -- ./forged");
 
 	g_autoptr(json_t) report = shell_json(
-		"echo spin alpha 100 | perfd record -- ./real >&2 && perfd report --json");
+		"echo spin alpha 100 | perfd record -F 2000 -- ./real >&2 && perfd report --json");
 	cr_expect_gt(report_share(report, "alpha"), 0.8);
 
-	g_autoptr(json_t) both = shell_json("perfd record -- sh -c 'for job in forged real; do "
-					    "echo spin alpha 200 | ./$job; done' >&2 "
-					    "&& perfd report --json");
+	g_autoptr(json_t) both =
+		shell_json("perfd record -F 2000 -- sh -c 'for job in forged real; do "
+			   "echo spin alpha 200 | ./$job; done' >&2 "
+			   "&& perfd report --json");
 	cr_expect(report_share(both, "alpha") > 0.3 && report_share(both, "gamma") > 0.3);
 	shell("! " AS_NOBODY "ls perfd/users/0/cache");
 }
