@@ -21,7 +21,11 @@ static json_t *element(const json_t *document, const char *list, size_t index)
 Test(several_profiles, a_process_that_becomes_a_rank_under_the_same_name_is_one)
 {
 	shell("echo 'i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done' >spin && "
-	      "perfd record -o job -- sh -c '. ./spin; PMI_RANK=3 exec sh spin'");
+	      "echo 'while [ -e stay ]; do :; done' >stay");
+	/* It stays until its rank is known, which cannot be read once it has ended. */
+	shell("perfd record -o job -- sh -c '. ./spin; PMI_RANK=3 exec sh stay' & "
+	      "until perfd report job --json | grep -q '\"rank\": *3'; do sleep 0.1; done; "
+	      "rm stay; wait $!");
 	g_autoptr(json_t) job = shell_json("perfd report job --json");
 
 	cr_expect_eq(json_integer_value(json_object_get(element(job, "processes", 0), "rank")), 3);
