@@ -25,11 +25,13 @@ test_a_user_without_root_gets_the_same() {
 	expect_known_counts report.json
 }
 
+# While counters take turns, the guest drops overflows of instructions, for any sampler: up to 14% at
+# 1,000 Hz, and 1% at this rate.
 test_a_shared_pmu_gives_the_same_sums() {
-	perfd record --frequency 1000 -- pmu_hog shared known
+	perfd record --frequency 250 -- pmu_hog shared known
 	perfd report --json >report.json
 	jq -r '"# \(.samples) samples for \(.cpu_seconds) s"' report.json
-	expect report.json '.event == "cycles" and .samples < 5000'
+	expect report.json '.event == "cycles" and .samples < 1250'
 	expect report.json '(.cpu_seconds / 3.6 - 1 | fabs) < 0.05'
 	expect report.json '(.functions[0].instructions_run.value / 12e8 - 1 | fabs) < 0.1'
 }
